@@ -1,0 +1,1 @@
+"""Choosing which sentences are worth labelling, and labelling them."""

@@ -1,0 +1,1 @@
+"""Firmware for boards, and talking to the agent that runs on them."""

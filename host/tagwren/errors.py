@@ -1,0 +1,5 @@
+"""The root of every error that a user can cause or mend."""
+
+
+class TagwrenError(Exception):
+    """One message that gives the cause, the place and the next step."""

@@ -1,0 +1,1 @@
+"""The learners, and fitting their models to a size."""

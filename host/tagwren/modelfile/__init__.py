@@ -1,0 +1,1 @@
+"""The .twm model file: writing it, opening it and tagging with it."""

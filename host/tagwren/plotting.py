@@ -1,0 +1,50 @@
+"""One look for every plot, and the same bytes for the same data."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from tagwren.files import StrPath, write_bytes
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+_NO_DATES: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+
+
+def plain(text: str) -> str:
+    """A user's text, made safe from matplotlib's reading `$` as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def new_plot(
+    title: str, x_label: str, y_label: str, size: tuple[float, float] = (7.0, 4.4)
+) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=size, dpi=130, layout="constrained")
+    axes = figure.add_subplot()
+    style(axes, title, x_label, y_label)
+    return figure, axes
+
+
+def style(axes: Axes, title: str, x_label: str, y_label: str) -> None:
+    axes.set_title(plain(title), loc="left", fontsize=11)
+    axes.set(xlabel=plain(x_label), ylabel=plain(y_label), axisbelow=True)
+    axes.set_prop_cycle(color=COLOURS)
+    axes.grid(color="#e4e4e4")
+    axes.spines[["top", "right"]].set_visible(False)
+
+
+def render(figure: Figure, kind: str) -> bytes:
+    """The figure as `png`, `svg` or `pdf`."""
+    buffer = io.BytesIO()
+    with matplotlib.rc_context({"svg.hashsalt": "tagwren"}):
+        figure.savefig(buffer, format=kind, metadata=_NO_DATES.get(kind))
+    return buffer.getvalue()
+
+
+def save_plot(figure: Figure, path: StrPath) -> None:
+    kind = Path(path).suffix.lstrip(".").lower()
+    write_bytes(path, render(figure, kind if kind in ("svg", "pdf") else "png"))

@@ -1,0 +1,1 @@
+"""Power profiles, and planning a model and a clock against a deadline."""

@@ -1,0 +1,1 @@
+"""Running ARM code under a timing model."""

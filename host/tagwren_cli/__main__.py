@@ -1,0 +1,3 @@
+from tagwren_cli.main import main
+
+main(prog_name="tagwren")

@@ -1,0 +1,1 @@
+"""The lab bench: meters, runs, reports and experiments."""
