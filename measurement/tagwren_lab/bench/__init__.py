@@ -1,0 +1,1 @@
+"""The simulated bench: a meter that speaks SCPI, wired to the simulated board."""

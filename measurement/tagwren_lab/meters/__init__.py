@@ -1,0 +1,1 @@
+"""Drivers for bench multimeters, one file a meter."""

@@ -1,0 +1,1 @@
+"""From a finished run to its table, power profile, plots and page."""
