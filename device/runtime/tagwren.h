@@ -70,6 +70,9 @@ uint32_t tw_model_size(const tw_model *model);
 uint32_t tw_model_crc32(const tw_model *model);
 unsigned tw_tag_count(const tw_model *model);
 
+/* Whether raw text for this model has English contractions split: "don't" as "do", "n't". */
+int tw_splits_contractions(const tw_model *model);
+
 /* The tag's name in UTF-8, or NULL if the model has no such tag. */
 const char *tw_tag_name(const tw_model *model, unsigned tag);
 

@@ -1,0 +1,29 @@
+/* Private: decoding UTF-8, and what kind of thing a character is. */
+#ifndef TW_CHARS_H
+#define TW_CHARS_H
+
+#include <stdint.h>
+
+#define TW_REPLACEMENT_CHAR 0xFFFDu
+
+/* Only Latin, Greek and Cyrillic letters have a case. The vowel signs of other scripts are
+ * TW_UNCASED like their letters, which keeps them in their word. */
+typedef enum {
+    TW_SPACE,
+    TW_PUNCTUATION,
+    TW_SYMBOL,
+    TW_DIGIT,
+    TW_UPPER,
+    TW_LOWER,
+    TW_MARK,
+    TW_UNCASED
+} tw_kind;
+
+/* Reads the character at *at, which must be before `end`, and moves *at past it. A byte that
+ * starts no valid sequence is read alone, as TW_REPLACEMENT_CHAR. */
+uint32_t tw_next_char(const uint8_t **at, const uint8_t *end);
+
+uint32_t tw_lower(uint32_t c);
+tw_kind tw_char_kind(uint32_t c);
+
+#endif
