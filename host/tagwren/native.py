@@ -17,7 +17,7 @@ def build_library() -> Path:
     runtime = bundled("device", "runtime")
     sources = sorted(runtime.glob("*.c")) + sorted(bundled("host", "native").rglob("*.c"))
     # No fused multiply-add and no tuning for this CPU: training gives the same bytes anywhere.
-    flags = ["-shared", "-fPIC", "-O3", "-s", "-ffp-contract=off", "-fno-math-errno"]
+    flags = ["-shared", "-fPIC", "-O3", "-s", "-DTW_HOST", "-ffp-contract=off", "-fno-math-errno"]
     flags += ["-mcpu=baseline"] if platform.machine() in ("x86_64", "AMD64") else []
     return compile_c(LIBRARY_NAME, sources, flags, include=[runtime])
 
