@@ -1,0 +1,58 @@
+/* What `tagwren simulate` runs: the least that a user's firmware would do to tag some tokens. */
+#include "tagwren.h"
+
+#define END_OF_SENTENCE 0xFF
+
+/* The host fills in all but `model`. */
+typedef struct {
+    const void *model_bytes;
+    uint32_t model_size;
+    uint32_t wwin, fwin;
+    void *workspace;
+    const uint8_t *text, *text_end; /* each token after its length, and END_OF_SENTENCE */
+    uint8_t *tags;
+    const tw_model *model;
+    uint8_t *next_tag;
+} job;
+
+static void keep_tag(void *context, const tw_word *word) {
+    *((job *)context)->next_tag++ = word->tag;
+}
+
+static tw_config config_of(job *work) {
+    return (tw_config){.on_word = keep_tag,
+                       .context = work,
+                       .wwin = (uint16_t)work->wwin,
+                       .fwin = (uint16_t)work->fwin};
+}
+
+tw_status harness_open(job *work) {
+    return tw_model_open(&work->model, work->model_bytes, work->model_size);
+}
+
+size_t harness_workspace_size(job *work) {
+    tw_config config = config_of(work);
+    return tw_workspace_size(work->model, &config);
+}
+
+/* The part that is timed. */
+tw_status harness_tag(job *work, size_t workspace_size) {
+    tw_config config = config_of(work);
+    tw_tagger *tagger;
+    tw_status status = tw_start(&tagger, work->model, &config, work->workspace, workspace_size);
+    if (status != TW_OK) {
+        return status;
+    }
+    work->next_tag = work->tags;
+    for (const uint8_t *next = work->text, *end = work->text_end; next < end;) {
+        uint8_t length = *next++;
+        if (length == END_OF_SENTENCE) {
+            tw_end_sentence(tagger);
+        } else {
+            tw_push(tagger, (const char *)next, length, 0);
+            next += length;
+        }
+    }
+    tw_finish(tagger);
+    return TW_OK;
+}

@@ -1,0 +1,14 @@
+/* Programs that the simulator calls into directly. Data is loaded in place, so they need no
+ * start-up code. */
+MEMORY {
+    CODE (rx) : ORIGIN = 0x00010000, LENGTH = 64M
+    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 63M
+}
+
+SECTIONS {
+    .text : { *(.text*) } > CODE
+    .rodata : { *(.rodata*) constants_end = .; } > CODE
+    .data : { *(.data*) } > RAM
+    .bss : { *(.bss*) *(COMMON) } > RAM
+    /DISCARD/ : { *(.ARM.exidx*) *(.ARM.extab*) }
+}

@@ -1,0 +1,107 @@
+"""The binding to the timing model in host/native/timing.c, and its hook in unicorn."""
+
+import ctypes
+import enum
+import weakref
+from ctypes import c_bool, c_int, c_uint32, c_uint64, c_void_p
+from dataclasses import fields
+from typing import get_args
+
+import unicorn
+from unicorn import arm_const
+from unicorn.unicorn_py3.unicorn import uclib  # Private, and the reason that unicorn is pinned.
+
+from tagwren import native
+from tagwren.power.profile import Core, Cpu
+from tagwren.sim.counters import Counters
+
+COUNTERS = len(fields(Counters))
+REGISTERS = (
+    *(arm_const.UC_ARM_REG_R0 + number for number in range(13)),
+    arm_const.UC_ARM_REG_SP,
+    arm_const.UC_ARM_REG_LR,
+    arm_const.UC_ARM_REG_PC,
+)
+
+
+class Halt(enum.IntEnum):
+    """Why the hook stopped unicorn: C's `timing_stop`."""
+
+    RUNNING = 0
+    LIMIT = 1
+    REQUESTED = 2
+    SLEEP = 3
+    COPROCESSOR = 4
+    RETURNED = 5
+    UNALIGNED = 6
+    THUMB = 7
+    NOT_CODE = 8
+
+
+class _Shared(ctypes.Structure):
+    _fields_ = (
+        ("counters", c_uint64 * COUNTERS),
+        ("limit", c_uint64),
+        ("read_register", c_void_p),
+        ("stop_emulation", c_void_p),
+        ("register_ids", c_int * (len(REGISTERS) + 1)),
+        ("cpu", c_uint32),
+        ("miss_penalty", c_uint32),
+        ("return_address", c_uint32),
+        ("stop", c_uint32),
+        ("fault_address", c_uint32),
+    )
+
+
+class Timing:
+    """A timing model that sees every instruction which `emulator` runs."""
+
+    def __init__(self, core: Core, emulator: unicorn.Uc) -> None:
+        self._model = native.function("timing_new", c_void_p)()
+        if not self._model:
+            raise MemoryError
+        weakref.finalize(self, native.function("timing_free", None, c_void_p), self._model)
+        self.shared = _Shared.from_address(self._model)
+        self.shared.cpu = get_args(Cpu).index(core.cpu)
+        self.shared.miss_penalty = core.miss_penalty
+        self.shared.register_ids[:] = (*REGISTERS, arm_const.UC_ARM_REG_APSR_NZCV)
+        self.shared.read_register = ctypes.cast(uclib.uc_reg_read, c_void_p)
+        self.shared.stop_emulation = ctypes.cast(uclib.uc_emu_stop, c_void_p)
+
+        add = native.function("timing_add_cache", c_bool, c_void_p, c_bool, *[c_uint32] * 3, c_bool)
+        for is_data, cache in enumerate((core.icache, core.dcache)):
+            if cache and not add(
+                self._model, is_data, cache.size, cache.ways, cache.line, cache.replacement == "lru"
+            ):
+                raise MemoryError
+
+        step, handle = ctypes.cast(native.library().timing_step, c_void_p), ctypes.c_size_t()
+        everywhere = c_uint64(1), c_uint64(0)
+        status = uclib.uc_hook_add(
+            emulator._uch,
+            ctypes.byref(handle),
+            unicorn.UC_HOOK_CODE,
+            step,
+            self._model,
+            *everywhere,
+        )
+        if status:
+            raise unicorn.UcError(status)
+
+    def add_memory(self, address: int, size: int, pointer: int) -> None:
+        add = native.function("timing_add_memory", c_bool, c_void_p, c_uint32, c_uint32, c_void_p)
+        if not add(self._model, address, size, pointer):
+            raise ValueError("The timing model has no room for another region of memory")
+
+    def enable(self, icache: bool, dcache: bool, branches: bool) -> None:
+        enable = native.function("timing_enable", None, c_void_p, c_bool, c_bool, c_bool)
+        enable(self._model, icache, dcache, branches)
+
+    def make_cold(self) -> None:
+        native.function("timing_make_cold", None, c_void_p)(self._model)
+
+    def count_by_address(self, code: range, table: int | None) -> None:
+        start = native.function(
+            "timing_count_by_address", None, c_void_p, c_uint32, c_uint32, c_void_p
+        )
+        start(self._model, code.start, len(code), table)
