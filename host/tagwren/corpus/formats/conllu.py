@@ -1,0 +1,85 @@
+"""CoNLL-U, the format of Universal Dependencies.
+
+Only what could make us misread a word or a tag is checked: the ids and the count of columns.
+"""
+
+import functools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from tagwren.corpus.formats.table import Block, Table, shorten
+
+COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
+SPAN_KEY = "NER"
+"""CoNLL-U has no column for span labels, so they go in MISC under this key."""
+NOT_A_WORD = re.compile(r"[0-9]{1,9}(?:-([0-9]{1,9})|\.[0-9]+)")
+"""The id of a range or an empty node."""
+
+_SPAN_LABEL = re.compile(rf"(?:^|[|\s]){SPAN_KEY}=([^|]*)")
+
+
+def fits(lines: Sequence[str]) -> float:
+    """The share of these lines that are a word's or a range's."""
+
+    def is_row(line: str) -> bool:
+        cells = line.rstrip().split("\t") if "\t" in line.strip() else line.split()
+        if len(cells) != len(COLUMNS) or not re.fullmatch(r"[0-9]+([-.][0-9]+)?", cells[0]):
+            return False
+        return "\t" in line or "_" in cells
+
+    return sum(map(is_row, lines)) / len(lines)
+
+
+def table(head: Sequence[str]) -> Table:
+    separator = "\t" if any("\t" in line.strip() for line in head) else None
+    spans = any(_SPAN_LABEL.search(line) for line in head if not line.startswith("#"))
+    names = (*COLUMNS, SPAN_KEY) if spans else COLUMNS
+    return Table(functools.partial(_parse, separator, spans), names, frozenset({0}))
+
+
+def _parse(separator: str | None, spans: bool, lines: Iterable[str]) -> Iterator[Block]:
+    kept: list[str] = []
+    block, words, promised = Block(conllu=kept), 0, (0, 0)
+
+    def ended() -> Block:
+        if promised[0] > words:
+            block.refuse(promised[1], f"the range runs to word {promised[0]}, which is missing")
+        return block
+
+    for number, line in enumerate(lines, 1):
+        line = line.lstrip(" ")
+        if not line or line.isspace():
+            if kept:
+                yield ended()
+                block = Block(conllu=(kept := []))
+            words, promised = 0, (0, 0)
+            continue
+        if block.full:
+            block.continues = True
+            yield block
+            block = Block(conllu=(kept := []))
+        block.characters += len(line)
+        if line[0] == "#":
+            block.comments.append(line)
+            kept.append(line)
+            continue
+        cells = line.split(separator)
+        if len(cells) != len(COLUMNS) or separator is None:
+            if len(cells) < len(COLUMNS) or "".join(cells[len(COLUMNS) :]).strip():
+                block.refuse(number, f"CoNLL-U has 10 columns, but this line has {len(cells)}")
+            cells = (cells + ["_"] * len(COLUMNS))[: len(COLUMNS)]
+            line = "\t".join(cells)
+        kept.append(line)
+        if cells[0] == str(words + 1):
+            words += 1
+            if " " in cells[3] and " " in cells[3].strip():
+                block.refuse(number, f"the tag {shorten(cells[3])} holds a space")
+            if spans:
+                cells.append(found[1] if (found := _SPAN_LABEL.search(cells[9])) else "_")
+            block.add(cells, number)
+        elif other := NOT_A_WORD.fullmatch(cells[0]):
+            promised = max(promised, (int(other[1] or 0), number))
+        else:
+            block.refuse(number, f"the id is {shorten(cells[0])} where {words + 1} should come")
+    if kept:
+        yield ended()

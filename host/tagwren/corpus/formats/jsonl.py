@@ -1,0 +1,109 @@
+"""JSON Lines: a sentence on each line, as lists of tokens and tags or as text with spans."""
+
+import functools
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from tagwren.corpus.formats import names
+from tagwren.corpus.formats.markup import label_text
+from tagwren.corpus.formats.table import Block, Table, parse_lines
+from tagwren.corpus.spans import Span
+
+_SPAN_KEYS = ("spans", "entities", "label", "labels")
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+def table(head: Sequence[str], asked: Sequence[str], contractions: str) -> Table:
+    keys: dict[str, None] = {}
+    for line in head:
+        with suppress(ValueError):
+            keys |= dict.fromkeys(_columns(line, asked, contractions))
+    parse_line = functools.partial(_parse_line, tuple(keys), asked, contractions)
+    return Table(
+        functools.partial(parse_lines, parse_line=parse_line), tuple(keys), empty_words=True
+    )
+
+
+def _parse_line(
+    keys: Sequence[str],
+    asked: Sequence[str],
+    contractions: str,
+    line: str,
+    block: Block,
+    number: int,
+) -> None:
+    found = _columns(line, asked, contractions)
+    tokens = next(iter(found.values()))
+    absent = ["_"] * len(tokens)
+    if keys and keys[0] not in found:
+        raise ValueError(f"there is no list of {keys[0]!r} here, as there is in other lines")
+    for row in zip(*(found.get(key, absent) for key in keys or found), strict=True):
+        block.add(list(row), number)
+
+
+def _columns(line: str, asked: Sequence[str], contractions: str) -> dict[str, list[str]]:
+    """The line's lists with a value for each token, those of the tokens themselves first."""
+    record = _record(line)
+    lists = {
+        key: value
+        for key, value in record.items()
+        if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value)
+    }
+    keys = list(lists)
+    place = names.find(keys, (*names.WORD, *asked))
+    if place is not None:
+        word = keys[place]
+        if any(token is None or isinstance(token, bool) for token in lists[word]):
+            raise ValueError(f"{word!r} must hold only text")
+    elif isinstance(record.get("text"), str):
+        word, lists = "tokens", _from_text(record, contractions)
+    else:
+        raise ValueError('this needs a list of "tokens" or a "text", as in {"tokens": ["Hi"]}')
+
+    length = len(lists[word])
+    wanted = {*names.LABEL, *map(names.plain, asked)}
+    for key, value in record.items():
+        if names.plain(key) in wanted and key in lists and len(lists[key]) != length:
+            raise ValueError(f"there are {length} of {word!r} but {len(value)} of {key!r}")
+        if key in asked and isinstance(value, int | float | str) and key not in lists:
+            lists[key] = [value, *[None] * length][:length]
+    columns = {word: lists[word]} | {k: v for k, v in lists.items() if len(v) == length}
+    return {key: [_cell(value) for value in values] for key, values in columns.items()}
+
+
+def _record(line: str) -> dict[str, Any]:
+    try:
+        record = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"JSON Lines has one whole object on each line ({error.msg})") from error
+    except RecursionError as error:
+        raise ValueError("this JSON is nested too deeply") from error
+    if not isinstance(record, dict | list):
+        raise ValueError('this should be an object, like {"tokens": ["Hi"], "tags": ["UH"]}')
+    return record if isinstance(record, dict) else {"tokens": record}
+
+
+def _cell(value: object) -> str:
+    return "_" if value is None else _HALF_CHARACTER.sub("\ufffd", str(value))
+
+
+def _from_text(record: dict[str, Any], contractions: str) -> dict[str, list[Any]]:
+    text = _cell(record["text"])
+    marked = next((record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)), None)
+    tokens, labels = label_text(text, sorted(map(_span, marked or [])), contractions)
+    return {"tokens": tokens} if marked is None else {"tokens": tokens, "tags": labels}
+
+
+def _span(item: object) -> Span:
+    match item:
+        case (
+            [int(start), int(end), str(kind)]
+            | {"start": int(start), "end": int(end), "type": str(kind)}
+            | {"start": int(start), "end": int(end), "label": str(kind)}
+            | {"start": int(start), "end": int(end), "entity": str(kind)}
+        ) if kind.strip():
+            return Span(start, end, kind.strip())
+    raise ValueError('a span should be like [7, 11, "city"], or have "start", "end" and "type"')

@@ -1,0 +1,59 @@
+"""A sentence on each line, with its spans marked in place: `fly to [Oslo](city)`."""
+
+import functools
+import re
+from collections.abc import Sequence
+
+from tagwren.corpus.formats.table import Block, Table, parse_lines, shorten
+from tagwren.corpus.spans import OUTSIDE, Span, to_labels
+from tagwren.corpus.tokeniser import split_words
+
+# Rasa's files may give a value after the type, as in (city:oslo); (https://…) is a link.
+MARK = re.compile(r"\[([^\[\]]*)\]\(\s*(\w[\w.-]*)\s*(?::(?!//)[^()]*)?\)")
+_BROKEN_MARK = re.compile(r"\]\s?[({]|\[[^\[\]]*\([\w.-]+\)|\[[^\[\]]*$")
+_BULLET = re.compile(r"\s*[-*]\s+")
+_HEADING = re.compile(r"\s*(#+(\s|$)|(-\s+)?(version|nlu|intent|examples):)")
+
+
+def table(contractions: str) -> Table:
+    parse_line = functools.partial(_parse_line, contractions)
+    return Table(functools.partial(parse_lines, parse_line=parse_line))
+
+
+def _parse_line(contractions: str, line: str, block: Block, number: int) -> None:
+    if _HEADING.match(line):
+        block.comments.append(line)
+        return
+    if bullet := _BULLET.match(line):
+        line = line[bullet.end() :]
+    text, spans = "", []
+    parts = [*MARK.split(line), None, None]
+    for plain, marked, kind in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        if broken := _BROKEN_MARK.search(plain):
+            near = shorten(plain[max(broken.start() - 15, 0) :])
+            raise ValueError(f"the mark near {near} should be written like [Oslo](city)")
+        text += plain
+        if marked is not None:
+            spans.append(Span(len(text), len(text) + len(marked), kind))
+            text += marked
+    for row in zip(*label_text(text, spans, contractions), strict=True):
+        block.add(list(row), number)
+
+
+def label_text(text: str, spans: Sequence[Span], contractions: str) -> tuple[list[str], list[str]]:
+    """Tokens and IOB2 labels for text with spans over its characters, given in order."""
+    tokens: list[str] = []
+    labels: list[str] = []
+    done = 0
+    for start, end, kind in spans:
+        if not done <= start <= end <= len(text):
+            raise ValueError(f"the span {start} to {end} overlaps another or leaves the text")
+        before = split_words(text[done:start], contractions)
+        inside = split_words(text[start:end], contractions)
+        if not inside:
+            raise ValueError(f"a span of {shorten(kind)} holds no word")
+        tokens += before + inside
+        labels += [OUTSIDE] * len(before) + to_labels([Span(0, len(inside), kind)], len(inside))
+        done = end
+    after = split_words(text[done:], contractions)
+    return tokens + after, labels + [OUTSIDE] * len(after)

@@ -1,0 +1,37 @@
+"""A sentence on each line, as `Owls/NNS hunt/VBP` or `Owls_NNS hunt_VBP`."""
+
+import functools
+from collections.abc import Sequence
+
+from tagwren.corpus.formats.columns import METADATA, split
+from tagwren.corpus.formats.table import Block, Table, parse_lines, shorten
+
+_SEPARATORS = ("/", "_", "|")
+
+
+def _pair(item: str, separator: str) -> list[str] | None:
+    """Splits at the last separator that leaves a tag: `1/2/CD`, and `owls__` for no tag."""
+    place = item.rfind(separator, 1, -1)
+    return [item[:place], item[place + 1 :]] if place > 0 else None
+
+
+def tags(lines: Sequence[str]) -> tuple[str, list[str]]:
+    """The likeliest separator, and the tags that it would give."""
+    items = [item for line in lines for item in split(line, None)]
+    found = {s: [pair[1] for item in items if (pair := _pair(item, s))] for s in _SEPARATORS}
+    return max(found.items(), key=lambda entry: len(entry[1]))
+
+
+def table(head: Sequence[str]) -> Table:
+    parse_line = functools.partial(_parse_line, tags(head)[0])
+    return Table(functools.partial(parse_lines, parse_line=parse_line))
+
+
+def _parse_line(separator: str, line: str, block: Block, number: int) -> None:
+    if line.startswith("# ") or METADATA.match(line):
+        block.comments.append(line)
+        return
+    for item in split(line, None):
+        if not (pair := _pair(item, separator)):
+            raise ValueError(f"{shorten(item)} has no tag: write it as word{separator}TAG")
+        block.add(pair, number)

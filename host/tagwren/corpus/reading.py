@@ -1,0 +1,271 @@
+"""Reading labelled sentences, or bare tokens, from files in any format."""
+
+import functools
+import logging
+import os
+import re
+import sys
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+from tagwren.corpus.formats import names
+from tagwren.corpus.formats.choice import Columns
+from tagwren.corpus.formats.table import MAX_SENTENCE_TOKENS, Block, shorten
+from tagwren.corpus.passages import read_passages
+from tagwren.corpus.sentence import Sentence
+from tagwren.corpus.source import Source
+from tagwren.corpus.spans import is_span_label, is_span_labels, to_iob2
+from tagwren.errors import TagwrenError
+from tagwren.files import StrPath
+
+MAX_CORPUS_TOKENS = 20_000_000
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Labelled sentences, with tokens in NFC and span labels in IOB2."""
+
+    sentences: list[Sentence]
+    label: str
+    """The name or number of the labels' column in the first file."""
+    spans: bool
+    numbers: list[tuple[float | None, ...]] = field(default_factory=list)
+    """For each sentence, each token's value in the column that `number` named."""
+    dropped: int = 0
+    """Broken sentences that `skip_bad` left out."""
+
+
+def read_corpus(
+    paths: StrPath | Iterable[StrPath],
+    *,
+    word: str | None = None,
+    label: str | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_bad: bool = False,
+    number: str | None = None,
+    usual_label: str = "",
+    tags: Collection[str] = (),
+) -> Corpus:
+    """Reads files, or names like `ewt:train`, finding the format and columns from the content.
+
+    `word`, `label` and `number` are columns' names, or their numbers from 1. Without `label`, a
+    column named `usual_label` is preferred, and then the one that holds most of `tags`: so a test
+    file is read as the training file was.
+    """
+    parts: list[Corpus] = []
+    room = MAX_CORPUS_TOKENS
+    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        source = Source(
+            path,
+            format=format,
+            encoding=encoding,
+            skip_bad=skip_bad,
+            asked=[word, label, number],
+            labelled=True,
+        )
+        columns, blocks = _open_labelled(source)
+        words = columns.word(word)
+        labels = columns.label(label, words, usual_label, tags)
+        if word is None and label is None:
+            _report_choice(source, columns, words, labels)
+        part = _read_file(source, columns, blocks, (words, labels), number, room)
+        if parts and part.spans != parts[0].spans and _labels_of(part.sentences) != {"O"}:
+            _log.warning(f"Of {source.name} and the first file, only one has span labels.")
+        room -= sum(len(sentence.tokens) for sentence in part.sentences)
+        if not parts:
+            usual_label, tags = part.label, _labels_of(part.sentences)
+        parts.append(part)
+    if not parts:
+        raise TagwrenError("No file of labelled text was named.")
+    sentences = [sentence for part in parts for sentence in part.sentences]
+    return Corpus(
+        sentences,
+        parts[0].label,
+        is_span_labels(_labels_of(sentences)),
+        [numbers for part in parts for numbers in part.numbers],
+        sum(part.dropped for part in parts),
+    )
+
+
+def read_tokens(
+    path: StrPath,
+    *,
+    word: str | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_bad: bool = False,
+    contractions: str = "english",
+) -> Iterator[list[str]]:
+    """Streams each sentence's tokens, in NFC, from any format; `-` is standard input.
+
+    Raw text is split by the runtime's tokeniser. An endless sentence comes in parts.
+    """
+    for passage in read_passages(
+        path,
+        word=word,
+        format=format,
+        encoding=encoding,
+        skip_bad=skip_bad,
+        contractions=contractions,
+    ):
+        if passage.tokens:
+            yield [unicodedata.normalize("NFC", token) for token in passage.tokens]
+
+
+def _labels_of(sentences: Iterable[Sentence]) -> set[str]:
+    found = set(chain.from_iterable(sentence.labels for sentence in sentences))
+    return {label for label in found if label is not None}
+
+
+def _open_labelled(source: Source) -> tuple[Columns, Iterator[Block]]:
+    if source.format in ("text", "tokens") and not source.is_blank:
+        raise TagwrenError(
+            f"{source.name} reads as text with no labels. Label it as columns of word and tag, as "
+            "word/TAG or as [Oslo](city); if it is labelled, name its --format."
+        )
+    # The markup's language is unknown, so English's contractions stay whole.
+    columns, blocks = (None, iter(())) if source.is_blank else source.open_table("none")
+    if columns is None:
+        source.report_dropped()
+        raise TagwrenError(f"{source.name} holds no sentences. Give a file of labelled text.")
+    return columns, blocks
+
+
+def _report_choice(source: Source, columns: Columns, word: int, label: int) -> None:
+    if source.format in ("markup", "slashed"):
+        _log.info(f"{source.name}: read as {source.description}.")
+        return
+    others = [columns.name(c) for c in columns.label_candidates(word) if c != label]
+    _log.info(
+        f"{source.name}: read as {source.description}, with words from {columns.describe(word)} "
+        f"and labels from {columns.describe(label)}"
+        + (f" (--label can choose {' or '.join(others[:4])})." if others else ".")
+    )
+
+
+@functools.lru_cache(maxsize=4096)
+def _clean_label(cell: str) -> str | None:
+    label = unicodedata.normalize("NFC", cell.strip())
+    return None if label in names.BLANK else label
+
+
+def _read_file(
+    source: Source,
+    columns: Columns,
+    blocks: Iterable[Block],
+    chosen: tuple[int, int],
+    number: str | None,
+    room: int,
+) -> Corpus:
+    word, label = chosen
+    number_column = columns.find(number) if number else None
+    sentences, numbers, comments = [], [], []
+    first_lines: dict[str | None, int] = {}
+    for block in blocks:
+        if block.continues or len(block.rows) > MAX_SENTENCE_TOKENS:
+            raise TagwrenError(
+                f"{source.name}, line {(block.lines or [1])[0]}: this sentence is over the limit "
+                f"of {MAX_SENTENCE_TOKENS:,} tokens. Part sentences with empty lines, or in a "
+                "spreadsheet with a column named sentence."
+            )
+        words = source.words(block, word, columns.table)
+        comments += block.comments if number else []
+        if number and block.rows:
+            values, comments = _numbers(block, number, number_column, comments), []
+        if not source.accepts(block) or not words:
+            continue
+        if (room := room - len(words)) < 0:
+            raise TagwrenError(
+                f"{source.name} takes the corpus over the limit of {MAX_CORPUS_TOKENS:,} tokens."
+            )
+        if not "".join(words).isascii():
+            words = [unicodedata.normalize("NFC", token) for token in words]
+        labels = tuple([_clean_label(row[label]) for row in block.rows])
+        if not first_lines.keys() >= set(labels):
+            for name, line in zip(labels, block.lines, strict=True):
+                first_lines.setdefault(name, line)
+        sentences.append(Sentence(tuple(map(sys.intern, words)), labels))
+        if number:
+            numbers.append(values)
+
+    if number and number_column is None and all(values[0] is None for values in numbers):
+        columns.require(number, "the option")
+    kept = _settle_labels(source, sentences, first_lines)
+    dropped = source.report_dropped()
+    sentences = list(kept.values())
+    _check_labels(source.name, sentences, columns.describe(label))
+    spans = is_span_labels(_labels_of(sentences))
+    numbers = [numbers[index] for index in kept] if number else []
+    return Corpus(sentences, columns.name(label), spans, numbers, dropped)
+
+
+def _numbers(
+    block: Block, name: str, column: int | None, comments: Iterable[str]
+) -> tuple[float | None, ...]:
+    """Each row's number. One in a comment, like `# seconds = 3.2`, goes to the first row."""
+    if column is not None:
+        cells = [row[column].strip() for row in block.rows]
+    else:
+        settings = (comment.lstrip("# ").partition("=") for comment in comments)
+        given = [value.strip() for key, _, value in settings if key.strip() == name]
+        cells = (given[-1:] + [""] * len(block.rows))[: len(block.rows)]
+    values: list[float | None] = []
+    for cell, line in zip(cells, block.lines, strict=True):
+        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
+            block.refuse(line, f"the comma in {cell} could mark decimals or thousands")
+        elif not names.is_number(cell) and cell not in (*names.BLANK, "-"):
+            block.refuse(line, f"{shorten(cell)} is not a number")
+        values.append(float(cell.replace(",", ".")) if names.is_number(cell) else None)
+    return tuple(values)
+
+
+def _capitalised(label: str) -> str:
+    """`b-city` as `B-city`, and `o` as `O`."""
+    return label[0].upper() + label[1:]
+
+
+def _settle_labels(
+    source: Source, sentences: list[Sentence], first_lines: dict[str | None, int]
+) -> dict[int, Sentence]:
+    """The sentences to keep, by their place, with span labels in IOB2.
+
+    One stray label would turn a corpus of spans into one of plain tags, so it is a fault.
+    """
+    counts = Counter(chain.from_iterable(sentence.labels for sentence in sentences))
+    spelled = {label: _capitalised(label) for label in counts if label is not None}
+    marking = {label for label in spelled if is_span_label(spelled[label])}
+    share = sum(counts[label] for label in marking) / (sum(map(counts.__getitem__, spelled)) or 1)
+    if share < 0.8 or not is_span_labels(spelled[label] for label in marking):
+        return dict(enumerate(sentences))
+    kept = {}
+    for index, sentence in enumerate(sentences):
+        stray = next((x for x in sentence.labels if x is not None and x not in marking), None)
+        if stray is None:
+            labels = to_iob2([label and spelled[label] for label in sentence.labels])
+            kept[index] = Sentence(sentence.tokens, tuple(x and sys.intern(x) for x in labels))
+        else:
+            problem = f"the label {shorten(stray)} is not O or like B-city, as the others are"
+            source.accepts(Block(fault=(first_lines[stray], problem)))
+    return kept
+
+
+def _check_labels(file: str, sentences: list[Sentence], column: str) -> None:
+    if not sentences:
+        raise TagwrenError(f"{file} holds no sound sentences. Mend it, or check its --format.")
+    labels = _labels_of(sentences)
+    if not labels:
+        raise TagwrenError(f"{file} has no labels in {column}. Choose a column with --label.")
+    if unlabelled := sum(sentence.labels.count(None) for sentence in sentences):
+        count = "1 token is" if unlabelled == 1 else f"{unlabelled:,} tokens are"
+        _log.info(f"{file}: {count} unlabelled, and will serve only as context.")
+    spellings: dict[str, str] = {}
+    for label in sorted(labels):
+        if (other := spellings.setdefault(label.casefold(), label)) != label:
+            _log.warning(f"{file}: {other} and {label} differ only in case, and count as two tags.")
+            break

@@ -1,0 +1,106 @@
+"""Writing tagged sentences as columns, CoNLL-U or JSON Lines, all of which can be read back."""
+
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tagwren.corpus.formats.conllu import COLUMNS, SPAN_KEY
+from tagwren.corpus.sentence import Passage, Sentence
+from tagwren.corpus.spans import is_span_labels, to_spans
+from tagwren.files import StrPath, write_text
+
+UNIVERSAL_TAGS = frozenset(
+    {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}
+    | {"PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"}
+)
+_BREAKS = re.compile(r"[\t\n\r]")
+
+
+def _cell(text: str | None) -> str:
+    return "_" if text is None else _BREAKS.sub(" ", text)
+
+
+def format_columns(
+    tokens: Sequence[str], labels: Sequence[str | None], continues: bool = False
+) -> str:
+    """Token, tab, label on each line, and an empty line unless the sentence `continues`."""
+    rows = [f"{token}\t{label or '_'}\n" for token, label in zip(tokens, labels, strict=True)]
+    text = "".join(rows)
+    if text.count("\t") + text.count("\n") != 2 * len(rows) or "\r" in text:
+        text = "".join(f"{_cell(t)}\t{_cell(x)}\n" for t, x in zip(tokens, labels, strict=True))
+    return text if continues else text + "\n"
+
+
+def write_columns(path: StrPath, sentences: Iterable[Sentence]) -> None:
+    write_text(path, "".join(format_columns(s.tokens, s.labels) for s in sentences))
+
+
+def conllu_column(tags: Sequence[str], label: str = "") -> str:
+    """Where CoNLL-U takes these tags, which came from a column called `label`."""
+    if is_span_labels(tags):
+        return SPAN_KEY
+    if label.lower() in ("upos", "xpos"):
+        return label.lower()
+    return "upos" if UNIVERSAL_TAGS.issuperset(tags) else "xpos"
+
+
+def format_conllu(tokens: Sequence[str], labels: Sequence[str | None], column: str = "upos") -> str:
+    """One sentence, with its labels in `upos`, `xpos` or, for `NER`, the MISC column."""
+    return passage_as_conllu(Passage(list(tokens)), labels, column)
+
+
+def passage_as_conllu(
+    passage: Passage, labels: Sequence[str | None], column: str, words_before: int = 0
+) -> str:
+    """A passage that came as CoNLL-U changes only in `column`."""
+    remaining = iter(labels)
+    lines = []
+    for line in passage.conllu or _new_conllu(passage, words_before):
+        cells = line.split("\t")
+        if cells[0].isdecimal():
+            label = next(remaining)
+            if column == SPAN_KEY:
+                misc = [x for x in cells[-1].split("|") if x != "_" and x[:4] != f"{SPAN_KEY}="]
+                cells[-1] = "|".join(misc + [f"{SPAN_KEY}={label}"] * bool(label)) or "_"
+            else:
+                cells[COLUMNS.index(column)] = _cell(label)
+        lines.append("\t".join(cells) + "\n")
+    return "".join(lines) + "\n" * (bool(lines) and not passage.continues)
+
+
+def _new_conllu(passage: Passage, words_before: int) -> list[str]:
+    whole = passage.text and not words_before and not passage.continues
+    lines = [f"# text = {_cell(passage.text)}"] if whole else []
+    starts = passage.starts
+    for index, token in enumerate(passage.tokens):
+        attached = index + 1 < len(starts) and starts[index + 1] == starts[index] + len(token)
+        misc = "SpaceAfter=No" if attached else "_"
+        lines.append(
+            "\t".join([str(words_before + index + 1), _cell(token) or "_", *"_" * 7, misc])
+        )
+    return lines
+
+
+def passage_as_json(
+    passage: Passage, tags: Sequence[str], confidence: Sequence[float] | None, spans: bool
+) -> dict[str, Any]:
+    """Offsets count the characters of `text`, which for bare tokens is them with spaces between."""
+    tokens, text, starts = passage.tokens, passage.text, passage.starts
+    if text is None:
+        text = " ".join(tokens)
+        starts = list(itertools.accumulate((len(token) + 1 for token in tokens), initial=0))
+    ranges = [(start, start + len(token)) for token, start in zip(tokens, starts, strict=False)]
+    found = []
+    for first, after, kind in to_spans(tags) if spans else []:
+        start, end = ranges[first][0], ranges[after - 1][1]
+        found.append({"type": kind, "text": text[start:end], "start": start, "end": end})
+    return {
+        "text": text,
+        "text_start": passage.offset,
+        "tokens": tokens,
+        "offsets": ranges,
+        "tags": list(tags),
+        "confidence": None if confidence is None else [round(c, 4) for c in confidence],
+        "spans": found,
+    } | ({"continues": True} if passage.continues else {})

@@ -1,0 +1,35 @@
+"""The options of every command that reads text. They are `read_corpus`'s keywords."""
+
+import click
+
+from tagwren.corpus.formats.table import FORMATS
+from tagwren.textfile import check_encoding
+from tagwren_cli.options import Parsed, together
+
+_word = click.option(
+    "--word",
+    metavar="COLUMN",
+    help="The words' column: a header's name, or a number from 1.  [default: from the content]",
+)
+_label = click.option(
+    "--label",
+    metavar="COLUMN",
+    help="The labels' column: upos, xpos, a header's name, or a number from 1.  "
+    "[default: from the content]",
+)
+_reading = together(
+    click.option(
+        "--format",
+        type=click.Choice(FORMATS, case_sensitive=False),
+        help="The format of the text.  [default: from the content]",
+    ),
+    click.option(
+        "--encoding",
+        type=Parsed("name", check_encoding),
+        help="For text that is not UTF-8 or UTF-16, such as cp1252.",
+    ),
+    click.option("--skip-bad", is_flag=True, help="Drop broken sentences, and say how many."),
+)
+
+corpus_options = together(_word, _label, _reading)
+token_options = together(_word, _reading)
