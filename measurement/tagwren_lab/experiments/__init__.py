@@ -1,0 +1,1 @@
+"""The demo, and the two papers' experiments redrawn on open data."""
