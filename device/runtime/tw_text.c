@@ -1,33 +1,47 @@
 #include "tagwren_text.h"
 #include "tw_chars.h"
 
-/* Bytes are held until a space comes, and then cut into tokens by lists of patterns.
+/* Bytes are held until a space comes. A token is then a run of letters and digits, or any other
+ * one character, unless a pattern in these lists says otherwise.
  *
- * A list's patterns are parted by spaces, and the first that matches wins. In a pattern, D is a
- * digit, U a capital, L a lower-case letter, A any letter, W a letter or digit, B anything else or
- * the end, and F half a flag. The match ends at `|`, though what follows must match too. Any other
- * character is itself, in either case. */
-static const char whole_marks[] = ":)|B :(|B ;)|B :-) :-( ;-) :d|B :p|B =)|B 'DD|B FF";
-static const char word_openers[] = "@A #A .D";
-static const char joiners[] = "D.|D D:|D D/|D D,|D W.|L A.|AB W.|UUUB U&|U A'|A D'|sB";
-static const char hyphens[] = "W-|W";
-static const char addresses[] = "@W ://";
-static const char abbreviations[] =
-    "i| U. mr. mrs. ms. dr. prof. st. jr. mt. vs. etc. inc. ltd. co. corp. "
-    "jan. feb. aug. sept. oct. nov. dec.";
-static const char english_clitics[] = "'s|B 'm|B 'd|B 're|B 've|B 'll|B";
-static const char english_fused[] =
-    "can|notB gon|naB wan|naB got|taB do|ntB did|ntB does|ntB ca|ntB wo|ntB i|mB i|veB";
-static const char english_prefixes[] =
-    "e- re- co- ex- non- mid- pre- pro- sub- anti- post- semi- multi-";
-static const char english_hyphens[] = "D-|DDDD D-|DDD- D-|DD-D";
-static const char english_units[] = "amB pmB a.m p.m kB mB bB mmB cmB kmB kgB ftB";
+ * Patterns end with a space, and the first that matches wins. In them:
+ *   D  a digit       U  a capital           L  a lower-case letter   A  any letter
+ *   W  A or D        B  no W or ideograph   S  one of . ! ?          G  a gap within the line
+ *   O  a symbol or mark outside ASCII       P  a mark that makes rows, such as -
+ *   R  the pattern's first character again  Y  any run of W          Z  the rest of an address
+ * and anything else is itself, in either case. The token ends where the pattern does, or at its
+ * `|`; from its `>`, the token goes on. Without English, each list starts further in. */
+#define ENGLISH_STARTS                                                                             \
+    "n't 's|B 'm|B 'd|B 're|B 've|B 'll|B can|notB do|ntB e->A re->A non->A mid->A anti->A "       \
+    "DDDD-DD->D D|AmB DD|AmB "
+#define ENGLISH_JOINS "|n'tB A|'sB A|'mB A|'dB A|'reB A|'veB A|'llB D->DDDD D->DDD- W|- "
 
-/* A character outside ASCII is read as one of these, or as the ASCII mark that it acts like. */
-enum { END, SPACE, FLAG, IDEOGRAPH, OTHER, DIGIT = 0x80 + TW_DIGIT, UPPER, LOWER, MARK, UNCASED };
-static const uint16_t alike[] = {0x2019, 0x2010, 0x2026, 0x00BB, 0x201D, 0x300D, 0xFF09, 0x0589,
-                                 0x061F, 0x06D4, 0x0964, 0x1362, 0x3002, 0xFF01, 0xFF1F};
-static const char alike_as[] = "'-.))))!!!!!!!!";
+/* Tried at the token's first character, once. */
+static const char starts[] =
+    ENGLISH_STARTS "i|.G U.|G A.A.A.|B A.A.|B mr. mrs. ms. dr. prof. st. vs. etc. inc. "
+                   "www.Z @>A #>A .>D :) :( ;) :-) ";
+/* Tried at the token's last character so far. */
+static const char joins[] = ENGLISH_JOINS "W->W W'>A D.>D D:>D D/>D D,>D W.>L A.>AB W.>WY@ U&>U "
+                                          "W@WZ A://Z S>S P>R ";
+/* After a stop, these tokens still belong to its sentence. */
+static const char closers[] = "S ) ] , ; : \"B 'B OB ";
+
+/* What a character is read as, if it is not printable ASCII or `alike` one that is. */
+enum {
+    END,
+    GAP,
+    OTHER,
+    IDEOGRAPH = 0x80,
+    DIGIT = IDEOGRAPH + TW_DIGIT,
+    UPPER,
+    LOWER,
+    MARK,
+    UNCASED
+};
+static const uint16_t alike[] = {0x2019, 0x201D, 0x300D, 0x061F, 0x06D4, 0x0964,
+                                 0x1362, 0x3002, 0xFF01, 0xFF1F, '_',    0xFFFD};
+static const uint8_t alike_as[] = {'\'', ')', ')', '!', '!',     '!',
+                                   '!',  '!', '!', '!', UNCASED, UNCASED};
 
 enum { NO_SENTENCE, IN_SENTENCE, MAY_END, ENDS };
 
@@ -36,6 +50,11 @@ enum { NO_SENTENCE, IN_SENTENCE, MAY_END, ENDS };
 
 typedef const uint8_t *place;
 
+typedef struct {
+    place at, end;
+    unsigned ascii; /* what `take` last read, in lower case, if it was ASCII or is alike */
+} cursor;
+
 static int among(const char *set, unsigned c) {
     while (*set && (uint8_t)*set != c) {
         set++;
@@ -43,236 +62,180 @@ static int among(const char *set, unsigned c) {
     return *set;
 }
 
-/* DIGIT, UPPER, LOWER or UNCASED for what words are made of; anything else is left as it is. */
-static unsigned kind_of(unsigned c) {
-    return c - 'a' < 26 ? LOWER : c - 'A' < 26 ? UPPER : c - '0' < 10 ? DIGIT : c;
-}
-
 static unsigned classify(uint32_t c) {
-    if (c - '!' <= '~' - '!') {
-        return c == '_' ? UNCASED : c;
-    }
-    for (unsigned i = 0; alike_as[i]; i++) {
+    for (unsigned i = 0; i < sizeof alike_as && (c > 'z' || c == '_'); i++) {
         if (alike[i] == c) {
-            return (uint8_t)alike_as[i];
+            return alike_as[i];
         }
     }
-    if (c - 0x3041 < 0x58 || c - 0x3400 < 0x6C00 || c >> 17 == 1) { /* Hiragana and Han */
+    if (c - '!' <= '~' - '!') {
+        return c - 'a' < 26 ? LOWER : c - 'A' < 26 ? UPPER : c - '0' < 10 ? DIGIT : c;
+    }
+    if (c - 0x3041 < 0x58 || c - 0x3400 < 0x6C00) { /* Hiragana and Han */
         return IDEOGRAPH;
     }
-    if (c - 0x1F1E6 < 26) {
-        return FLAG;
-    }
-    tw_kind kind = c == TW_REPLACEMENT_CHAR ? TW_UNCASED : tw_char_kind(c);
-    return kind == TW_SPACE ? SPACE : kind < TW_DIGIT ? OTHER : 0x80 + kind;
+    tw_kind kind = tw_char_kind(c);
+    return kind == TW_SPACE ? c == ' ' || c > 0x7F : kind < TW_DIGIT ? OTHER : IDEOGRAPH + kind;
 }
 
-/* Reads a character with its combining marks, or a chain of joined emoji. */
-static unsigned take(place *at, place end) {
-    if (*at == end) {
+/* Reads a character with its combining marks, or a chain of joined emoji, and gives its kind. */
+static unsigned take(cursor *text) {
+    text->ascii = END;
+    if (text->at == text->end) {
         return END;
     }
-    unsigned c = classify(tw_next_char(at, end));
-    for (uint32_t last = 0; c != SPACE && *at < end && **at >= 0x80;) {
-        place next = *at;
-        uint32_t following = tw_next_char(&next, end);
-        unsigned kind = classify(following);
-        if (kind != MARK && !(kind == OTHER && c == OTHER && last == ZERO_WIDTH_JOINER)) {
+    uint32_t c = tw_next_char(&text->at, text->end);
+    unsigned kind = classify(c);
+    text->ascii = kind < IDEOGRAPH ? kind : c | 0x20;
+    for (place next = text->at; kind > GAP && next < text->end && *next >= 0x80; text->at = next) {
+        int joined = c == ZERO_WIDTH_JOINER && kind == OTHER;
+        c = tw_next_char(&next, text->end);
+        if (classify(c) != MARK && !(joined && classify(c) == OTHER)) {
             break;
         }
-        *at = next;
-        last = following;
-        c = kind_of(c); /* so that an accent reads the same composed or not */
+        text->ascii = END; /* so that an accent reads the same composed or not */
     }
-    return c;
+    return kind;
 }
 
-static int matches(unsigned wanted, unsigned c) {
-    unsigned kind = kind_of(c);
-    switch (wanted) {
-    case 'A':
-        return kind > DIGIT;
-    case 'B':
-        return kind < DIGIT;
-    case 'D':
-        return kind == DIGIT;
-    case 'F':
-        return kind == FLAG;
-    case 'L':
-        return kind == LOWER;
-    case 'U':
-        return kind == UPPER;
-    case 'W':
-        return kind >= DIGIT;
+/* Passes a run of W or, in an address, all up to its last letter, digit or slash. */
+static void pass_run(cursor *text, int address) {
+    for (cursor ahead = *text;;) {
+        unsigned kind = take(&ahead);
+        if (kind >= DIGIT || (address && kind == '/')) {
+            text->at = ahead.at;
+        } else if (!address || !among(".-+:@?=&%#~", kind)) {
+            return;
+        }
     }
-    return wanted == (c - 'A' < 26 ? c | 0x20 : c);
 }
 
-/* Where the first pattern that matches at `start` ends, or NULL. */
-static place match(const char *list, place start, place end) {
-    place second = start;
-    unsigned first = take(&second, end);
-    do {
-        place at = second, cut = NULL;
-        int alive = matches((uint8_t)*list, first);
-        while (*++list > ' ') {
-            if (*list == '|') {
-                cut = at;
-            } else if (alive) {
-                alive = matches((uint8_t)*list, take(&at, end));
+static int is_a(unsigned wanted, unsigned kind, unsigned ascii) {
+    static const char classes[] = "DULAWBGO";
+    static const uint8_t lowest[] = {DIGIT, UPPER, LOWER, UPPER, DIGIT, END, GAP, OTHER};
+    static const uint8_t highest[] = {DIGIT, UPPER, LOWER, UNCASED, UNCASED, '~', GAP, OTHER};
+    if (wanted - 'A' >= 26) {
+        return wanted == ascii;
+    }
+    for (unsigned i = 0; classes[i]; i++) {
+        if ((uint8_t)classes[i] == wanted) {
+            return lowest[i] <= kind && kind <= highest[i];
+        }
+    }
+    return among(wanted == 'S' ? ".!?" : "-*=<>+$'", kind);
+}
+
+/* Finds the first pattern that matches at `start`. Returns `|` or `>` with the cursor there, or 0.
+ */
+static int match(cursor *text, const char *list, place start) {
+    text->at = start;
+    unsigned first = take(text), first_ascii = text->ascii;
+    for (place second = text->at; *list; list++) {
+        place cut = *list == '|' ? start : NULL;
+        int action = '|';
+        list += cut != NULL;
+        int alive = is_a((uint8_t)*list, first, first_ascii);
+        for (text->at = second; *++list != ' ';) {
+            unsigned wanted = (uint8_t)*list;
+            if (!alive) {
+                continue;
+            }
+            if (wanted == '|' || wanted == '>') {
+                cut = text->at;
+                action = (int)wanted;
+            } else if (wanted == 'Y' || wanted == 'Z') {
+                pass_run(text, wanted == 'Z');
+            } else {
+                unsigned kind = take(text);
+                alive = is_a(wanted == 'R' ? first : wanted, kind, text->ascii);
             }
         }
         if (alive) {
-            return cut ? cut : at;
-        }
-    } while (*list++);
-    return NULL;
-}
-
-/* The end of the web or mail address at `at`, or NULL. */
-static place address_end(place at, place end) {
-    place last = NULL;
-    int found = match("www.W", at, end) != NULL;
-    for (;;) {
-        place here = at;
-        unsigned c = kind_of(take(&at, end));
-        if (c >= DIGIT || (c == '/' && found)) {
-            last = at;
-        } else if (!among(found ? ".-+:@?=&%#~,!" : ".-+", c)) {
-            if (found || !match(addresses, here, end)) {
-                return found ? last : NULL;
-            }
-            found = 1;
+            text->at = cut ? cut : text->at;
+            return action;
         }
     }
+    return 0;
 }
 
-/* Where the word that began at `start` goes on, past the mark after `last`; or NULL. */
-static place joined(const tw_text *text, place start, place last, place mark, place end) {
-    place next;
-    if (text->english && match(english_clitics, mark, end)) {
-        return NULL;
-    }
-    if ((next = match(joiners, last, end)) || !(next = match(hyphens, last, end))) {
-        return match(joiners, last, end);
-    }
-    if (!text->english || match(english_prefixes, start, end) == next ||
-        match(english_hyphens, last, end) || match("DDDD-DD-|D", start, end) == next) {
-        return next;
-    }
-    return NULL;
-}
-
-static place word_end(const tw_text *text, place start, place at, place end, int ends_line) {
-    place last = start, part = start, next;
-    int number = match("D", start, end) != NULL;
-    for (;;) {
-        next = at;
-        unsigned kind = kind_of(take(&next, end));
-        if (number && kind > DIGIT) {
-            if (text->english && match(english_units, at, end)) {
-                return at;
-            }
-            number = 0;
+static place token_end(cursor *text, place start, int english) {
+    for (place last = text->at = start;; last = text->at) {
+        int opening = last == start, action = 0;
+        unsigned kind = take(text), next;
+        place stop;
+        while (stop = text->at, (next = take(text)) >= DIGIT && kind >= DIGIT) {
+            last = stop;
         }
-        if (kind >= DIGIT) {
-            last = at;
-        } else if (kind <= SPACE) {
-            break;
-        } else if (part == start && (next = address_end(start, end))) {
-            return next;
-        } else if (text->english && last != start && match("n'tB", last, end)) {
-            return last;
-        } else if (!(part = next = joined(text, start, last, at, end))) {
-            break;
+        /* Most tokens are plain words, and of those only `cannot`, `dont` and `5pm` split. */
+        if (next <= GAP && kind != DIGIT && (stop[-1] | 0x20) != 't') {
+            return stop;
         }
-        at = next;
-    }
-    if (text->english && at - start <= 6 && (next = match(english_fused, start, end))) {
-        return next;
-    }
-    /* The line's last full stop is the sentence's, even after an abbreviation. */
-    if (at < end && *at == '.' && (at + 1 == end ? !ends_line : at[1] != '.')) {
-        int dotted = last != start && last[-1] == '.' && match("A", last, end);
-        return at + (dotted || match(abbreviations, start, end) == at + 1);
-    }
-    return at;
-}
-
-static place token_end(const tw_text *text, place start, place end, int ends_line) {
-    place at = start, next;
-    unsigned first = take(&at, end);
-    if (kind_of(first) >= DIGIT || match(word_openers, start, end)) {
-        return word_end(text, start, at, end, ends_line);
-    }
-    if ((next = match(whole_marks, start, end)) ||
-        (text->english && (next = match(english_clitics, start, end)))) {
-        return next;
-    }
-    for (next = at;; at = next) {
-        unsigned c = take(&next, end);
-        if (among(".!?", first) ? !among(".!?", c) : c != first || !among("-*=+~#<>/$'`", c)) {
-            return at;
+        if (opening) {
+            action = match(text, starts + (english ? 0 : sizeof ENGLISH_STARTS - 1), start);
+        }
+        if (!action) {
+            action = match(text, joins + (english ? 0 : sizeof ENGLISH_JOINS - 1), last);
+        }
+        if (action != '>') {
+            return action && text->at > start ? text->at : stop;
         }
     }
 }
 
 static void end_sentence(tw_text *text) {
     if (text->sentence != NO_SENTENCE) {
+        text->sentence = NO_SENTENCE;
         text->on_token(text->context, NULL, 0, text->offset);
     }
-    text->sentence = NO_SENTENCE;
 }
 
 /* Reports a token, first ending the sentence if the stop before it was really an end. */
-static void report(tw_text *text, place start, size_t length, place end) {
-    place second = start;
-    unsigned first = kind_of(take(&second, end));
-    unsigned state = IN_SENTENCE;
+static void report(tw_text *text, cursor *held, place start, size_t length) {
+    held->at = start;
+    unsigned first = take(held), state = IN_SENTENCE;
     if (text->sentence >= MAY_END) {
-        int attached = start != text->bytes && first < DIGIT && first != IDEOGRAPH &&
-                       kind_of(take(&(place){second}, end)) < IDEOGRAPH;
-        if (attached || among(")]:;", first)) {
-            state = MAY_END;
-        } else if (!among(",.!?", first) && (text->sentence == ENDS || first != LOWER)) {
+        if (match(held, closers, start)) {
+            state = MAY_END - (first == ',');
+        } else if (text->sentence == ENDS || first != LOWER) {
             end_sentence(text);
         }
     }
-    if (among(".!?", first) && !match(".D", start, end)) {
-        state = first == '.' && length > 1 ? MAY_END : ENDS;
+    if (first == '.' && length > 1) { /* an ellipsis, unless it is .5 */
+        state = start[1] == '.' ? MAY_END : state;
+    } else if (is_a('S', first, END)) {
+        state = ENDS;
     }
     text->sentence = (uint8_t)state;
     text->on_token(text->context, (const char *)start, length,
                    text->offset + (uint32_t)(start - text->bytes));
 }
 
-/* Reports the held tokens, but for those that end in the last `keep` bytes, which stay held. */
-static void drain(tw_text *text, size_t keep, int ends_line) {
-    place at = text->bytes, end = at + sizeof text->bytes;
+/* Reports the held tokens, but for those that reach the last `keep` bytes, which stay held. */
+static void drain(tw_text *text, size_t keep) {
+    place at = text->bytes;
     uint32_t done = text->held;
+    cursor held = {at, at + (done < sizeof text->bytes ? done : sizeof text->bytes), END};
     if (done > sizeof text->bytes) {
-        report(text, at, done, end);
-        at = end;
+        report(text, &held, at, done - 1);
     } else {
-        end = at + done;
-        while (at < end - keep) {
-            place next = at;
-            if (take(&next, end) != SPACE) {
-                next = token_end(text, at, end, ends_line);
-                if (next > end - keep) {
+        for (; at < held.end - keep; at = held.at) {
+            held.at = at;
+            if (take(&held) > GAP) {
+                place stop = token_end(&held, at, text->english);
+                if (stop > held.end - keep) {
                     break;
                 }
-                report(text, at, (size_t)(next - at), end);
+                report(text, &held, at, (size_t)(stop - at));
+                held.at = stop;
             }
-            at = next;
         }
         done = (uint32_t)(at - text->bytes);
+        for (volatile uint8_t *to = text->bytes; at < held.end;) { /* volatile: no memmove */
+            *to++ = *at++;
+        }
     }
     text->offset += done;
     text->held -= done;
-    for (volatile uint8_t *to = text->bytes; at < end;) { /* volatile: no call to memmove */
-        *to++ = *at++;
-    }
 }
 
 void tw_text_start_tokens(tw_text *text, int english, tw_token_callback on_token, void *context) {
@@ -286,22 +249,19 @@ void tw_text_start_tokens(tw_text *text, int english, tw_token_callback on_token
 void tw_text_feed(tw_text *text, const char *bytes, size_t length) {
     while (length--) {
         uint8_t byte = (uint8_t)*bytes++;
-        if (byte <= ' ') {
-            int ends_line = byte == '\n' || byte == '\r';
-            drain(text, 0, ends_line);
-            if (ends_line) {
-                end_sentence(text);
-            }
-            text->offset++;
-            continue;
-        }
         if (text->held == sizeof text->bytes) {
-            drain(text, LOOKAHEAD, 0);
+            drain(text, LOOKAHEAD);
         }
         if (text->held < sizeof text->bytes) {
             text->bytes[text->held] = byte;
         }
         text->held += text->held < UINT32_MAX;
+        if (byte <= ' ') {
+            drain(text, 0);
+            if (byte == '\n' || byte == '\r') {
+                end_sentence(text);
+            }
+        }
     }
 }
 

@@ -47,7 +47,9 @@ def snips_sentences(data: bytes, intent: str) -> list[Sentence]:
     """Each command is a list of stretches of text, some of which fill a slot."""
     sentences = []
     try:
-        for command in json.loads(data.decode("utf-8", "replace"))[intent]:
+        # One upstream file spells an emoji as two UTF-16 halves, which is not valid UTF-8.
+        halves = data.decode("utf-8", "surrogatepass").encode("utf-16", "surrogatepass")
+        for command in json.loads(halves.decode("utf-16", "replace"))[intent]:
             tokens: list[str] = []
             labels: list[str] = []
             for stretch in command["data"]:
