@@ -25,7 +25,12 @@ typedef struct {
     uint8_t bytes[TW_MAX_TOKEN_BYTES + 18];
 } tw_text;
 
-/* Starts a text whose tokens go to `on_token`. With `english`, "don't" is "do" and "n't". */
+/* Starts a text whose tokens go to `tagger`, split as its `model` expects. The tagger's callbacks
+ * then give each word and span with its bytes in the text, by the end of its sentence. */
+void tw_text_start(tw_text *text, tw_tagger *tagger, const tw_model *model);
+
+/* Starts a text whose tokens go to `on_token` instead. With `english`, "don't" is "do" and "n't".
+ */
 void tw_text_start_tokens(tw_text *text, int english, tw_token_callback on_token, void *context);
 
 /* Adds bytes, which are not kept. A token is reported once the space after it has come. */

@@ -246,6 +246,18 @@ void tw_text_start_tokens(tw_text *text, int english, tw_token_callback on_token
     text->sentence = NO_SENTENCE;
 }
 
+static void tag_token(void *tagger, const char *token, size_t length, uint32_t offset) {
+    if (token) {
+        tw_push(tagger, token, length, offset);
+    } else {
+        tw_finish(tagger);
+    }
+}
+
+void tw_text_start(tw_text *text, tw_tagger *tagger, const tw_model *model) {
+    tw_text_start_tokens(text, tw_splits_contractions(model), tag_token, tagger);
+}
+
 void tw_text_feed(tw_text *text, const char *bytes, size_t length) {
     while (length--) {
         uint8_t byte = (uint8_t)*bytes++;

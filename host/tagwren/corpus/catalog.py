@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import logging
 import os
 import re
 import zlib
@@ -15,6 +16,9 @@ from tagwren.progress import Progress, silent
 from tagwren.resources import cache_dir
 
 UPSTREAM = "https://raw.githubusercontent.com/"
+"""`TAGWREN_MIRROR` names another server with the same paths."""
+
+_log = logging.getLogger(__name__)
 
 
 class UnavailableError(TagwrenError):
@@ -37,6 +41,25 @@ class Dataset:
     credit: str
     licence: str
     parts: dict[str, Part]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A corpus, and where this machine holds each part. The files are not verified."""
+
+    name: str
+    about: str
+    credit: str
+    licence: str
+    paths: dict[str, Path | None]
+
+    @property
+    def present(self) -> bool:
+        return all(self.paths.values())
+
+    def to_json(self) -> dict[str, object]:
+        paths = {part: path and str(path) for part, path in self.paths.items()}
+        return vars(self) | {"present": self.present, "paths": paths}
 
 
 _EWT = "UniversalDependencies/UD_English-EWT/r2.16/"
@@ -155,32 +178,46 @@ def resolve(path: StrPath, progress: Progress = silent) -> Path:
 
 def get(name: str, progress: Progress = silent, offline: bool = False) -> dict[str, Path]:
     """Each part of a corpus, such as `train`, with its checksum verified."""
-    folders = {dataset.folder: short for short, dataset in DATASETS.items()}
-    name = folders.get(name.lower(), name.lower())
-    if name == "sample":
+    if (name := _short_name(name)) == "sample":
         return dict(_SAMPLES)
-    if name not in DATASETS:
-        raise TagwrenError(f"There is no corpus {name!r}. Use one of {', '.join(DATASETS)}.")
     return {part: _obtain(name, part, progress, offline) for part in DATASETS[name].parts}
 
 
-def find(name: str, part: str) -> Path | None:
-    """Where this machine holds the file, unverified."""
+def describe(name: str) -> Listing:
+    if (name := _short_name(name)) == "sample":
+        about = "A few sentences of parts of speech, and of slots"
+        return Listing(name, about, "Bundled, and model-labelled", "MIT", dict(_SAMPLES))
+    dataset = DATASETS[name]
+    paths = {part: _find(name, part) for part in dataset.parts}
+    return Listing(name, dataset.about, dataset.credit, dataset.licence, paths)
+
+
+def survey() -> list[Listing]:
+    return [describe(name) for name in (*DATASETS, "sample")]
+
+
+def _short_name(name: str) -> str:
+    """A corpus also goes by its folder's name."""
+    known = {dataset.folder: short for short, dataset in DATASETS.items()}
+    known |= {short: short for short in (*DATASETS, "sample")}
+    if name.lower() not in known:
+        raise TagwrenError(f"There is no corpus {name!r}. Use one of {', '.join(DATASETS)}.")
+    return known[name.lower()]
+
+
+def _find(name: str, part: str) -> Path | None:
     dataset = DATASETS[name]
     file = dataset.parts[part].file
-    places = []
     if root := os.environ.get("TAGWREN_DATA"):
-        folders = (Path(root).expanduser() / dataset.folder, Path(root).expanduser())
-        places = [folder / (file + ending) for folder in folders for ending in ("", ".gz")]
-    return next((path for path in places if path.is_file()), None) or _cached(name, part)
+        for folder in (Path(root).expanduser() / dataset.folder, Path(root).expanduser()):
+            for path in (folder / file, folder / f"{file}.gz"):
+                if path.is_file():
+                    return path
+    return path if (path := _cache_path(name, part)).is_file() else None
 
 
 def _cache_path(name: str, part: str) -> Path:
     return cache_dir("corpora") / DATASETS[name].folder / DATASETS[name].parts[part].file
-
-
-def _cached(name: str, part: str) -> Path | None:
-    return path if (path := _cache_path(name, part)).is_file() else None
 
 
 def _sha256(path: Path) -> str:
@@ -193,7 +230,7 @@ def _sha256(path: Path) -> str:
 
 def _obtain(name: str, part: str, progress: Progress, offline: bool) -> Path:
     wanted = DATASETS[name].parts[part]
-    path = find(name, part)
+    path = _find(name, part)
     if path and _sha256(path) == wanted.sha256:
         return path
     if path and path != _cache_path(name, part):
@@ -211,6 +248,7 @@ def _obtain(name: str, part: str, progress: Progress, offline: bool) -> Path:
 
     target = _cache_path(name, part)
     folder = os.environ.get("TAGWREN_MIRROR", UPSTREAM).rstrip("/") + "/" + wanted.upstream
+    _log.info(f"Downloading {name}:{part} to {target}.")
     try:
         if name == "snips":
             download.snips(folder, part, wanted.sha256, target, progress)

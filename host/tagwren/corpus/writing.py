@@ -1,8 +1,9 @@
 """Writing tagged sentences as columns, CoNLL-U or JSON Lines, all of which can be read back."""
 
 import itertools
+import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tagwren.corpus.formats.conllu import COLUMNS, SPAN_KEY
@@ -10,11 +11,15 @@ from tagwren.corpus.sentence import Passage, Sentence
 from tagwren.corpus.spans import is_span_labels, to_spans
 from tagwren.files import StrPath, write_text
 
-UNIVERSAL_TAGS = frozenset(
+OUTPUTS = ("columns", "conllu", "json")
+
+_UNIVERSAL_TAGS = frozenset(
     {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}
     | {"PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"}
 )
 _BREAKS = re.compile(r"[\t\n\r]")
+# JSON allows these bare, but many readers of JSON Lines would break the line at them.
+_LINE_SEPARATORS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 
 def _cell(text: str | None) -> str:
@@ -36,21 +41,21 @@ def write_columns(path: StrPath, sentences: Iterable[Sentence]) -> None:
     write_text(path, "".join(format_columns(s.tokens, s.labels) for s in sentences))
 
 
-def conllu_column(tags: Sequence[str], label: str = "") -> str:
+def _conllu_column(tags: Sequence[str], label: str = "") -> str:
     """Where CoNLL-U takes these tags, which came from a column called `label`."""
     if is_span_labels(tags):
         return SPAN_KEY
     if label.lower() in ("upos", "xpos"):
         return label.lower()
-    return "upos" if UNIVERSAL_TAGS.issuperset(tags) else "xpos"
+    return "upos" if _UNIVERSAL_TAGS.issuperset(tags) else "xpos"
 
 
 def format_conllu(tokens: Sequence[str], labels: Sequence[str | None], column: str = "upos") -> str:
     """One sentence, with its labels in `upos`, `xpos` or, for `NER`, the MISC column."""
-    return passage_as_conllu(Passage(list(tokens)), labels, column)
+    return _as_conllu(Passage(list(tokens)), labels, column)
 
 
-def passage_as_conllu(
+def _as_conllu(
     passage: Passage, labels: Sequence[str | None], column: str, words_before: int = 0
 ) -> str:
     """A passage that came as CoNLL-U changes only in `column`."""
@@ -82,7 +87,7 @@ def _new_conllu(passage: Passage, words_before: int) -> list[str]:
     return lines
 
 
-def passage_as_json(
+def _as_json(
     passage: Passage, tags: Sequence[str], confidence: Sequence[float] | None, spans: bool
 ) -> dict[str, Any]:
     """Offsets count the characters of `text`, which for bare tokens is them with spaces between."""
@@ -104,3 +109,25 @@ def passage_as_json(
         "confidence": None if confidence is None else [round(c, 4) for c in confidence],
         "spans": found,
     } | ({"continues": True} if passage.continues else {})
+
+
+def format_tagged(
+    tagged: Iterable[tuple[Passage, Sequence[str], Sequence[float] | None]],
+    output: str,
+    tag_set: Sequence[str],
+    label: str = "",
+) -> Iterator[str]:
+    """The text of each tagged passage in one of `OUTPUTS`, for a model trained on `label`."""
+    column = _conllu_column(tag_set, label)
+    words_before = 0
+    for passage, tags, confidence in tagged:
+        if output == "conllu":
+            yield _as_conllu(passage, tags, column, words_before)
+            words_before = words_before + len(tags) if passage.continues else 0
+        elif passage.conllu and not passage.tokens:
+            continue  # Comments alone are no sentence.
+        elif output == "json":
+            record = _as_json(passage, tags, confidence, spans=column == SPAN_KEY)
+            yield json.dumps(record, ensure_ascii=False).translate(_LINE_SEPARATORS) + "\n"
+        else:
+            yield format_columns(passage.tokens, tags, passage.continues)
