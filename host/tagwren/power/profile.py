@@ -122,6 +122,11 @@ class Profile:
         known = ", ".join(f"{step.mhz:g}" for step in self.steps)
         raise TagwrenError(f"{self.name} has no step of {mhz:g} MHz. Its steps are {known}.")
 
+    def busy_power(self, step: Step, crc32: str) -> Figure:
+        """The power recorded for that very model at `step`, or else the step's own."""
+        own = (row for row in self.latencies if (row.crc32, row.mhz) == (crc32, step.mhz))
+        return next((row.busy_power_w for row in own if row.busy_power_w), step.busy_power_w)
+
     def simulated_core(self) -> Core:
         if self.core is None:
             raise TagwrenError(

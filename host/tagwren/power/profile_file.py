@@ -38,6 +38,10 @@ _SMALLEST, _LARGEST = 1e-12, 1e12  # Beyond any board, and safe to multiply and 
 _MAX_MEMORY_BYTES = 256 << 20
 
 
+def _plain(key: str) -> str:
+    return key.lower().replace("-", "_")
+
+
 class _Table:
     """One table of the file. Every refusal names the file, the key and the fix."""
 
@@ -45,7 +49,7 @@ class _Table:
         self.place = place
         if not isinstance(values, Mapping):
             self.refuse(f"expected a table with the keys {', '.join(keys.split())}.")
-        self._values = {key.lower().replace("-", "_"): value for key, value in values.items()}
+        self._values = {_plain(key): value for key, value in values.items()}
         if len(self._values) < len(values):
             self.refuse("a key is given twice, in different spellings. Keep one.")
         for key in self._values:
@@ -137,7 +141,7 @@ class _Table:
 
 def parse(document: Mapping[str, Any], path: Path) -> Profile:
     # The version comes first, since a newer file may have keys that this code does not know.
-    versions = {key: v for key, v in document.items() if key.lower()[:6] == "format"}
+    versions = {key: v for key, v in document.items() if _plain(key) == "format_version"}
     version = _Table(versions, str(path), "format_version").whole("format_version", 1, 2**31)
     if version > FORMAT_VERSION:
         raise TagwrenError(

@@ -206,8 +206,11 @@ class Machine:
         """From a callback: ends `run` once the current instruction has finished."""
         self._shared.stop = Halt.REQUESTED
 
-    def run(self, max_instructions: int) -> Stop:
-        """Goes on from `pc`. The limit can be overrun to finish a Thumb IT block."""
+    def run(self, max_instructions: int, tick: Callable[[], None] | None = None) -> Stop:
+        """Goes on from `pc`, calling `tick` every few million instructions.
+
+        The limit can be overrun to finish a Thumb IT block.
+        """
         end = self._shared.counters[0] + max_instructions
         while True:
             self._shared.limit = min(end, self._shared.counters[0] + _SLICE)
@@ -221,14 +224,22 @@ class Machine:
                 return Stop.SLEEP
             elif halt != Halt.LIMIT or self._shared.counters[0] >= end:
                 return Stop[halt.name]
+            elif tick:
+                tick()
 
-    def call(self, address: int, *arguments: int, limit: int = 2**62) -> int:
+    def call(
+        self,
+        address: int,
+        *arguments: int,
+        limit: int = 2**62,
+        tick: Callable[[], None] | None = None,
+    ) -> int:
         """Runs a C function of up to four arguments on the stack at `sp`; returns its result."""
         for number, value in enumerate(arguments):
             self.set_register(number, value)
         self.set_register(_LR, _RETURN_ADDRESS | self._thumb)
         self.pc = address
-        if self.run(limit) != Stop.RETURNED:
+        if self.run(limit, tick) != Stop.RETURNED:
             raise self._fault(f"it has not returned, with a limit of {limit:,} instructions")
         return self.register(0)
 

@@ -1,0 +1,12 @@
+"""The simulator's limits and defaults, apart so that the command line can read them cheaply."""
+
+MAX_WORDS = 1_000_000
+MAX_WWIN = 1024
+MAX_FWIN = 65535
+
+DEFAULT_BOARD = "pxa270"
+# Lin et al.'s screenfuls: a PDA's, and a phone's for the experiments on windows.
+JOB_WORDS = 200
+TUNING_WORDS = 20
+WWINS = (1, 2, 5, 10, 20, 50)
+FWINS = (1, 10, 50, 200, 1000)
