@@ -1,0 +1,284 @@
+#include "tw_agent.h"
+
+#ifdef TW_NO_DENSE
+#define RUNS_DENSE 0
+#else
+#define RUNS_DENSE 1
+#endif
+
+/* A request's payload: `word` holds its fixed fields, and `rest` whatever follows them. */
+typedef struct {
+    uint32_t word[5];
+    const uint8_t *rest;
+    uint32_t rest_size;
+} arguments;
+
+static void reply_byte(tw_agent *agent, uint8_t byte) {
+    if (agent->reply_size < TW_FRAME_HEAD + TW_REPLY_PAYLOAD) {
+        agent->reply[agent->reply_size++] = byte;
+    } else {
+        agent->overflowed = 1;
+    }
+}
+
+static void reply_word(tw_agent *agent, uint32_t word) {
+    for (int i = 0; i < 4; i++, word >>= 8) {
+        reply_byte(agent, (uint8_t)word);
+    }
+}
+
+static void reply_long(tw_agent *agent, uint64_t value) {
+    reply_word(agent, (uint32_t)value);
+    reply_word(agent, (uint32_t)(value >> 32));
+}
+
+static tw_outcome hello(tw_agent *agent, const arguments *given) {
+    const tw_board *board = agent->board;
+    if (!agent->boot_id) {
+        /* Few boards have a source of randomness, so the first host to call lends its own. */
+        agent->boot_id = given->word[0] ? given->word[0] : 1;
+    }
+    reply_word(agent, TW_PROTOCOL_VERSION);
+    reply_word(agent, agent->boot_id);
+    reply_word(agent, board->request_size - TW_REQUEST_BYTES(0));
+    reply_word(agent, tw_store_capacity(&agent->store));
+    reply_word(agent, board->workspace_size);
+    reply_word(agent, board->job_size);
+    reply_word(agent, board->ticks_hz);
+    reply_word(agent, TW_FORMAT_VERSION);
+    reply_word(agent, RUNS_DENSE);
+    reply_word(agent, board->step_count);
+    for (uint32_t step = 0; step < board->step_count; step++) {
+        reply_word(agent, board->steps_khz[step]);
+    }
+    for (const char *letter = board->name; *letter; letter++) {
+        reply_byte(agent, (uint8_t)*letter);
+    }
+    reply_byte(agent, 0);
+    return TW_DONE;
+}
+
+static void reply_slot(tw_agent *agent, const tw_slot *slot) {
+    reply_word(agent, slot->model ? slot->state.size : 0);
+    reply_word(agent, slot->model ? slot->state.crc32 : 0);
+}
+
+static tw_outcome status(tw_agent *agent, const arguments *given) {
+    tw_health health = {TW_UNKNOWN, TW_UNKNOWN};
+    (void)given;
+    if (agent->board->health) {
+        agent->board->health(&health);
+    }
+    reply_word(agent, agent->board->clock_khz());
+    reply_slot(agent, agent->store.active);
+    reply_slot(agent, agent->store.spare);
+    reply_word(agent, (uint32_t)health.millicelsius);
+    reply_word(agent, (uint32_t)health.throttled);
+    reply_word(agent, agent->store.too_new);
+    return TW_DONE;
+}
+
+static tw_outcome begin(tw_agent *agent, const arguments *given) {
+    tw_outcome outcome = tw_store_begin(&agent->store, given->word[0], given->word[1]);
+    reply_word(agent, agent->store.next);
+    return outcome;
+}
+
+static tw_outcome write_model(tw_agent *agent, const arguments *given) {
+    tw_outcome outcome =
+        tw_store_write(&agent->store, given->word[0], given->rest, given->rest_size);
+    reply_word(agent, agent->store.next);
+    return outcome;
+}
+
+static tw_outcome activate(tw_agent *agent, const arguments *given) {
+    (void)given;
+    return tw_store_activate(&agent->store, agent->board->workspace_size);
+}
+
+static tw_outcome rollback(tw_agent *agent, const arguments *given) {
+    return tw_store_rollback(&agent->store, given->word[0]);
+}
+
+static void reply_tag(void *agent, const tw_word *word) {
+    reply_byte(agent, word->tag);
+}
+
+static tw_outcome tag(tw_agent *agent, const arguments *given) {
+    const tw_board *board = agent->board;
+    const tw_model *model = agent->store.active->model;
+    const tw_config config = {.on_word = reply_tag, .context = agent};
+    if (!model) {
+        return TW_NO_MODEL;
+    }
+    if (given->word[0] & TW_TAG_FIRST) {
+        agent->tagger = NULL;
+        if (tw_start(&agent->tagger, model, &config, board->workspace, board->workspace_size)) {
+            return TW_NO_ROOM;
+        }
+    }
+    if (!agent->tagger || tw_count_tokens(given->rest, given->rest_size) < 0) {
+        return TW_BAD_REQUEST;
+    }
+    tw_push_text(agent->tagger, given->rest, given->rest_size);
+    if (given->word[0] & TW_TAG_LAST) {
+        tw_finish(agent->tagger);
+    }
+    return TW_DONE;
+}
+
+static tw_outcome set_clock(tw_agent *agent, const arguments *given) {
+    const tw_board *board = agent->board;
+    if (given->word[0] >= board->step_count) {
+        return TW_BAD_REQUEST;
+    }
+    if (board->set_step && board->set_step(given->word[0])) {
+        return TW_CLOCK_REFUSED;
+    }
+    reply_word(agent, board->clock_khz());
+    return TW_DONE;
+}
+
+static tw_outcome load_job(tw_agent *agent, const arguments *given) {
+    return tw_job_load(&agent->job, given->word[0], given->rest, given->rest_size);
+}
+
+static tw_outcome time_job(tw_agent *agent, const arguments *given) {
+    tw_outcome outcome = tw_job_prepare(&agent->job, agent->store.active->model);
+    if (outcome == TW_DONE) {
+        reply_long(agent, tw_job_time(&agent->job, given->word[0] & 1));
+    }
+    return outcome;
+}
+
+static tw_outcome job_tags(tw_agent *agent, const arguments *given) {
+    const tw_job *job = &agent->job;
+    uint32_t first = given->word[0];
+    for (uint32_t at = first; at < job->tag_count && at - first < TW_REPLY_PAYLOAD; at++) {
+        reply_byte(agent, job->tags[at]);
+    }
+    return TW_DONE;
+}
+
+static tw_outcome repeat(tw_agent *agent, const arguments *given) {
+    const uint32_t *word = given->word;
+    tw_outcome outcome =
+        word[3] ? tw_job_prepare(&agent->job, agent->store.active->model) : TW_BAD_REQUEST;
+    if (outcome == TW_DONE) {
+        uint64_t period = word[0] | (uint64_t)word[1] << 32;
+        tw_job_repeat(&agent->job, period, word[2], word[3], word[4] & 1);
+    }
+    return outcome;
+}
+
+static tw_outcome counts(tw_agent *agent, const arguments *given) {
+    tw_job *job = &agent->job;
+    if (given->word[0] & 1) {
+        tw_job_stop(job);
+    }
+    reply_long(agent, job->jobs);
+    reply_long(agent, job->busy);
+    reply_long(agent, tw_job_elapsed(job));
+    reply_word(agent, job->periods);
+    reply_word(agent, job->overruns);
+    reply_word(agent, job->repeating);
+    return TW_DONE;
+}
+
+/* A repeat and a text being tagged both hold the workspace and the model. */
+enum { ENDS_REPEAT = 1, ENDS_TEXT = 2, ENDS_BOTH = 3 };
+
+static const struct {
+    tw_outcome (*run)(tw_agent *, const arguments *);
+    uint8_t words, ends;
+} commands[] = {
+    [TW_HELLO] = {hello, 1, ENDS_BOTH},
+    [TW_STATUS] = {status, 0, 0},
+    [TW_BEGIN] = {begin, 2, ENDS_BOTH},
+    [TW_WRITE] = {write_model, 1, ENDS_BOTH},
+    [TW_ACTIVATE] = {activate, 0, ENDS_BOTH},
+    [TW_ROLLBACK] = {rollback, 1, ENDS_BOTH},
+    [TW_TAG] = {tag, 1, ENDS_REPEAT},
+    [TW_SET_CLOCK] = {set_clock, 1, 0},
+    [TW_LOAD_JOB] = {load_job, 1, ENDS_BOTH},
+    [TW_TIME_JOB] = {time_job, 1, ENDS_BOTH},
+    [TW_JOB_TAGS] = {job_tags, 1, 0},
+    [TW_REPEAT] = {repeat, 5, ENDS_BOTH},
+    [TW_COUNTS] = {counts, 1, 0},
+};
+
+static tw_outcome carry_out(tw_agent *agent, uint8_t code, const uint8_t *payload, uint32_t size) {
+    arguments given;
+    if (code != TW_HELLO && !agent->boot_id) {
+        return TW_RESTARTED;
+    }
+    if (code >= sizeof commands / sizeof *commands || !commands[code].run) {
+        return TW_UNKNOWN_COMMAND;
+    }
+    if (size < 4u * commands[code].words) {
+        return TW_BAD_REQUEST;
+    }
+    for (unsigned i = 0; i < commands[code].words; i++, payload += 4, size -= 4) {
+        given.word[i] = tw_get32(payload);
+    }
+    given.rest = payload;
+    given.rest_size = size;
+    if (commands[code].ends & ENDS_REPEAT) {
+        tw_job_stop(&agent->job);
+    }
+    if (commands[code].ends & ENDS_TEXT) {
+        agent->tagger = NULL;
+    }
+    agent->overflowed = 0;
+    tw_outcome outcome = commands[code].run(agent, &given);
+    return agent->overflowed ? TW_TOO_BIG : outcome;
+}
+
+static void answer(tw_agent *agent) {
+    const uint8_t *request = agent->parser.body;
+    uint8_t *reply = agent->reply;
+    uint32_t size = agent->parser.size, crc32 = tw_get32(request + size);
+    if (request[0] >= TW_DONE) {
+        return; /* The line has echoed a reply. */
+    }
+    if (!agent->reply_size || crc32 != agent->request_crc32 || request[1] != reply[1] ||
+        request[2] != reply[2]) {
+        agent->request_crc32 = crc32;
+        agent->reply_size = TW_FRAME_HEAD;
+        reply[0] = carry_out(agent, request[0], request + TW_FRAME_HEAD, size - TW_FRAME_HEAD);
+        reply[1] = request[1];
+        reply[2] = request[2];
+        if (reply[0] != TW_DONE) {
+            agent->reply_size = TW_FRAME_HEAD;
+        }
+    }
+    tw_frame_send(reply, agent->reply_size, agent->board->send);
+}
+
+static void ask_again(const tw_agent *agent) {
+    uint8_t frame[TW_FRAME_HEAD + TW_FRAME_TAIL] = {TW_AGAIN};
+    tw_frame_send(frame, TW_FRAME_HEAD, agent->board->send);
+}
+
+void tw_agent_start(tw_agent *agent, const tw_board *board) {
+    *agent = (tw_agent){
+        .board = board,
+        .parser = {.body = board->request, .capacity = board->request_size},
+        .job = {.board = board, .text = board->job},
+    };
+    tw_store_open(&agent->store, &board->flash);
+    ask_again(agent);
+}
+
+void tw_agent_step(tw_agent *agent) {
+    const tw_board *board = agent->board;
+    while (board->pending()) {
+        tw_frame_event event = tw_frame_feed(&agent->parser, board->receive());
+        if (event == TW_FRAME_WHOLE) {
+            answer(agent);
+        } else if (event == TW_FRAME_DAMAGED) {
+            ask_again(agent);
+        }
+    }
+    tw_job_step(&agent->job);
+}

@@ -1,0 +1,30 @@
+/* The agent: answers the host's requests, the same on every board. */
+#ifndef TW_AGENT_H
+#define TW_AGENT_H
+
+#include "tw_board.h"
+#include "tw_frame.h"
+#include "tw_job.h"
+#include "tw_store.h"
+
+typedef struct {
+    const tw_board *board;
+    tw_parser parser;
+    tw_store store;
+    tw_job job;
+    tw_tagger *tagger; /* NULL unless a text is being tagged */
+    uint32_t boot_id;  /* 0 until the first HELLO */
+
+    /* The last reply is kept, so that a request sent again is not carried out again. */
+    uint32_t request_crc32, reply_size;
+    uint8_t overflowed;
+    uint8_t reply[TW_FRAME_HEAD + TW_REPLY_PAYLOAD + TW_FRAME_TAIL];
+} tw_agent;
+
+/* Finds the stored models, and tells the host that the board is up. `board` must stay in place. */
+void tw_agent_start(tw_agent *agent, const tw_board *board);
+
+/* Answers what has arrived, then works or idles until more does. Call it in a loop. */
+void tw_agent_step(tw_agent *agent);
+
+#endif

@@ -1,0 +1,62 @@
+/* What the agent needs from a board. A port fills in one tw_board and calls tw_agent_step() for
+ * ever. Callbacks marked optional may be NULL. */
+#ifndef TW_BOARD_H
+#define TW_BOARD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Memory-mapped flash that erases to 0xFF, holding two slots back to back. Offsets count from
+ * `bytes`. Each callback returns 0 on success, and only once `bytes` shows the change. */
+typedef struct {
+    const uint8_t *bytes; /* aligned to 4 */
+    uint32_t sector_size; /* a power of two, at least 1024 */
+    uint32_t slot_size;   /* a whole number of sectors, of which the first holds the slot's log */
+    int (*erase)(uint32_t offset);
+    /* Programs erased bytes within one sector. Offset and size, but not `data`, align to 4. */
+    int (*program)(uint32_t offset, const uint8_t *data, uint32_t size);
+    int (*sync)(void); /* optional: makes earlier changes outlast a power cut */
+} tw_flash;
+
+#define TW_UNKNOWN INT32_MIN
+#define TW_MAX_STEPS 64
+
+typedef struct {
+    int32_t millicelsius, throttled; /* each may be TW_UNKNOWN */
+} tw_health;
+
+/* The request buffer's size for a given largest payload, which must be at least 128. */
+#define TW_REQUEST_BYTES(payload) ((payload) + 7)
+
+typedef struct {
+    const char *name; /* ASCII, at most 64 bytes */
+    tw_flash flash;
+
+    /* While a job runs nothing is read, so the port must buffer 32 bytes by itself. */
+    int (*pending)(void);     /* whether receive() has a byte; never waits */
+    uint8_t (*receive)(void); /* called only after pending() */
+    void (*send)(const uint8_t *bytes, size_t size);
+
+    uint32_t ticks_hz; /* the same at every clock step */
+    uint32_t (*ticks)(void);
+    /* Saves power until a byte is pending or `ticks` (at most 2^30) pass. May return early. */
+    void (*idle)(uint32_t ticks);
+
+    const uint32_t *steps_khz; /* rising */
+    uint32_t step_count;
+    uint32_t (*clock_khz)(void);    /* read from the hardware, not remembered */
+    int (*set_step)(unsigned step); /* optional with one step; 0 unless it was refused */
+
+    void (*mark)(int busy);            /* optional: drives the marker pin */
+    void (*empty_caches)(void);        /* optional */
+    void (*health)(tw_health *health); /* optional: fills in what it knows */
+
+    uint8_t *request;
+    uint32_t request_size;
+    void *workspace; /* the tagger's, aligned for a pointer */
+    uint32_t workspace_size;
+    uint8_t *job; /* a job's text, and then a byte a token for its tags */
+    uint32_t job_size;
+} tw_board;
+
+#endif

@@ -1,0 +1,167 @@
+#include "tw_job.h"
+
+/* Well inside the timer's range, so that no wrap goes unseen. */
+#define LONGEST_IDLE (1u << 30)
+
+int32_t tw_count_tokens(const uint8_t *text, uint32_t size) {
+    int32_t tokens = 0;
+    uint32_t at = 0;
+    while (at < size) {
+        uint8_t length = text[at++];
+        if (length != TW_END_OF_SENTENCE) {
+            at += length;
+            tokens++;
+        }
+    }
+    return at == size ? tokens : -1;
+}
+
+void tw_push_text(tw_tagger *tagger, const uint8_t *text, uint32_t size) {
+    for (const uint8_t *end = text + size; text < end;) {
+        uint8_t length = *text++;
+        if (length == TW_END_OF_SENTENCE) {
+            tw_end_sentence(tagger);
+        } else {
+            tw_push(tagger, (const char *)text, length, 0);
+            text += length;
+        }
+    }
+}
+
+static uint64_t now(tw_job *job) {
+    job->now += (uint32_t)(job->board->ticks() - (uint32_t)job->now);
+    return job->now;
+}
+
+static void keep_tag(void *context, const tw_word *word) {
+    tw_job *job = context;
+    job->tags[job->tag_count++] = word->tag;
+}
+
+tw_outcome tw_job_load(tw_job *job, uint32_t offset, const uint8_t *text, uint32_t size) {
+    if (offset > job->text_size) {
+        return TW_BAD_REQUEST;
+    }
+    if (size > job->board->job_size - offset) {
+        return TW_TOO_BIG;
+    }
+    for (uint32_t i = 0; i < size; i++) {
+        job->text[offset + i] = text[i];
+    }
+    job->text_size = offset + size;
+    job->tags = job->text + job->text_size;
+    job->tag_count = 0;
+    return TW_DONE;
+}
+
+tw_outcome tw_job_prepare(tw_job *job, const tw_model *model) {
+    const tw_board *board = job->board;
+    const tw_config config = {.on_word = keep_tag, .context = job};
+    int32_t tokens = tw_count_tokens(job->text, job->text_size);
+    if (!model) {
+        return TW_NO_MODEL;
+    }
+    if (tokens <= 0) {
+        return TW_NO_JOB;
+    }
+    if ((uint32_t)tokens > board->job_size - job->text_size) {
+        return TW_TOO_BIG;
+    }
+    job->model_crc32 = tw_model_crc32(model);
+    job->tag_count = 0;
+    return tw_start(&job->tagger, model, &config, board->workspace, board->workspace_size)
+               ? TW_NO_ROOM
+               : TW_DONE;
+}
+
+void tw_job_once(tw_job *job) {
+    job->tag_count = 0;
+    tw_push_text(job->tagger, job->text, job->text_size);
+    tw_finish(job->tagger);
+}
+
+uint32_t tw_job_run(tw_job *job, uint32_t count, int gives_way) {
+    uint32_t done = 0;
+    for (; done < count && !(gives_way && job->board->pending()); done++) {
+        tw_job_once(job);
+        now(job); /* A long batch may outlast the timer's range. */
+    }
+    return done;
+}
+
+/* Adds the time taken to `busy`, and returns the number of jobs done. */
+static uint32_t run_marked(tw_job *job, uint32_t count, int gives_way, uint64_t *busy) {
+    void (*mark)(int) = job->board->mark;
+    if (mark) {
+        mark(1);
+    }
+    uint64_t start = now(job);
+    uint32_t done = tw_job_run(job, count, gives_way);
+    *busy += now(job) - start;
+    if (mark) {
+        mark(0);
+    }
+    return done;
+}
+
+static void chill(const tw_job *job, int cold) {
+    if (cold && job->board->empty_caches) {
+        job->board->empty_caches();
+    }
+}
+
+uint64_t tw_job_time(tw_job *job, int cold) {
+    uint64_t ticks = 0;
+    chill(job, cold);
+    run_marked(job, 1, 0, &ticks);
+    return ticks;
+}
+
+void tw_job_repeat(tw_job *job, uint64_t period, uint32_t dither, uint32_t batch, int cold) {
+    job->period = period;
+    job->dither = dither;
+    job->batch = batch;
+    job->cold = cold != 0;
+    job->busy = job->jobs = job->periods = job->overruns = job->batch_left = 0;
+    job->started = job->next_start = now(job);
+    job->repeating = 1;
+}
+
+void tw_job_stop(tw_job *job) {
+    if (job->repeating) {
+        job->stopped = now(job);
+        job->repeating = 0;
+    }
+}
+
+uint64_t tw_job_elapsed(tw_job *job) {
+    return (job->repeating ? now(job) : job->stopped) - job->started;
+}
+
+static void start_period(tw_job *job) {
+    job->random = job->random * 1664525u + 1013904223u;
+    job->next_start += job->period + ((uint64_t)job->random * job->dither >> 32);
+    job->batch_left = job->batch;
+    job->periods++;
+    chill(job, job->cold);
+}
+
+void tw_job_step(tw_job *job) {
+    uint64_t time = now(job);
+    if (!job->repeating || (!job->batch_left && time < job->next_start)) {
+        uint64_t wait = job->repeating ? job->next_start - time : LONGEST_IDLE;
+        job->board->idle(wait < LONGEST_IDLE ? (uint32_t)wait : LONGEST_IDLE);
+        return;
+    }
+    if (!job->batch_left) {
+        start_period(job);
+    }
+    uint32_t done = run_marked(job, job->batch_left, 1, &job->busy);
+    job->jobs += done;
+    job->batch_left -= done;
+    if (!job->batch_left && job->now > job->next_start) {
+        /* Late periods are not made up for, which would crowd the ones after them. */
+        job->overruns++;
+        job->next_start = job->now;
+    }
+}

@@ -1,0 +1,55 @@
+/* The numbers on the wire. docs/protocol.md gives their meaning. */
+#ifndef TW_PROTOCOL_H
+#define TW_PROTOCOL_H
+
+#include <stdint.h>
+
+#define TW_PROTOCOL_VERSION 1
+
+typedef enum {
+    TW_HELLO = 1,
+    TW_STATUS = 2,
+    TW_BEGIN = 3,
+    TW_WRITE = 4,
+    TW_ACTIVATE = 5,
+    TW_ROLLBACK = 6,
+    TW_TAG = 7,
+    TW_SET_CLOCK = 8,
+    TW_LOAD_JOB = 9,
+    TW_TIME_JOB = 10,
+    TW_JOB_TAGS = 11,
+    TW_REPEAT = 12,
+    TW_COUNTS = 13
+} tw_command;
+
+typedef enum {
+    TW_DONE = 0x80,
+    TW_AGAIN = 0x81,
+    TW_RESTARTED = 0x82,
+    TW_UNKNOWN_COMMAND = 0x83,
+    TW_BAD_REQUEST = 0x84,
+    TW_NO_MODEL = 0x85,
+    TW_TOO_BIG = 0x86,
+    TW_FLASH_FAILED = 0x87,
+    TW_BAD_MODEL = 0x88,
+    TW_NO_ROOM = 0x89,
+    TW_NO_JOB = 0x8A,
+    TW_CLOCK_REFUSED = 0x8B
+} tw_outcome;
+
+#define TW_REPLY_PAYLOAD 512
+#define TW_END_OF_SENTENCE 0xFF
+#define TW_TAG_FIRST 1
+#define TW_TAG_LAST 2
+
+static inline uint32_t tw_get32(const uint8_t *at) {
+    return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+}
+
+static inline void tw_put32(uint8_t *at, uint32_t value) {
+    for (int i = 0; i < 4; i++, value >>= 8) {
+        at[i] = (uint8_t)value;
+    }
+}
+
+#endif
