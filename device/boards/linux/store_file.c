@@ -1,0 +1,75 @@
+/* The store's flash, as a file. It is written with pwrite(), because JFFS2 refuses a writable
+ * mapping. */
+#include "linux.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SECTOR_SIZE 4096u
+#define SLOT_SIZE (16u << 20)
+/* The slots follow one page that marks the file as ours. A page may be as large as this. */
+#define LABEL_SIZE 65536u
+#define FILE_SIZE (LABEL_SIZE + 2 * SLOT_SIZE)
+/* An agent whose ssh connection has just closed may take a moment to go. */
+#define LOCK_TRIES 20
+#define LOCK_PAUSE_US 100000
+
+static const char label[] = "tagwren store\n";
+static int file;
+
+static int program(uint32_t offset, const uint8_t *data, uint32_t size) {
+    return pwrite(file, data, size, LABEL_SIZE + offset) != (ssize_t)size;
+}
+
+static int erase(uint32_t offset) {
+    uint8_t erased[SECTOR_SIZE];
+    memset(erased, 0xFF, sizeof erased);
+    return program(offset, erased, sizeof erased);
+}
+
+static int sync_file(void) {
+    return fsync(file);
+}
+
+static void refuse(const char *path, const char *reason) {
+    fprintf(stderr, "tagwren-agent: %s %s.\n", path, reason);
+    exit(1);
+}
+
+void linux_open_store(tw_flash *flash, const char *path) {
+    char found[sizeof label] = {0};
+    struct stat about;
+    file = open(path, O_RDWR | O_CREAT, 0644);
+    if (file < 0) {
+        linux_fail("open", path);
+    }
+    for (int tries = 1; flock(file, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK; tries++) {
+        if (tries == LOCK_TRIES) {
+            refuse(path, "is in use by another agent. Stop that one first");
+        }
+        usleep(LOCK_PAUSE_US);
+    }
+    if (fstat(file, &about) || pread(file, found, sizeof found, 0) < 0) {
+        linux_fail("read", path);
+    }
+    if (!S_ISREG(about.st_mode) || (about.st_size && memcmp(found, label, sizeof label))) {
+        refuse(path, "is not a model store. Name another file with --store");
+    }
+    /* The file is sparse: it takes only the room that its models do. */
+    if (about.st_size < FILE_SIZE && (pwrite(file, label, sizeof label, 0) != sizeof label ||
+                                      fsync(file) || ftruncate(file, FILE_SIZE))) {
+        linux_fail("write", path);
+    }
+    void *bytes = mmap(NULL, 2 * SLOT_SIZE, PROT_READ, MAP_SHARED, file, LABEL_SIZE);
+    if (bytes == MAP_FAILED) {
+        linux_fail("map", path);
+    }
+    *flash = (tw_flash){bytes, SECTOR_SIZE, SLOT_SIZE, erase, program, sync_file};
+}

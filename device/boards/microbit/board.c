@@ -1,0 +1,242 @@
+/* The BBC micro:bit v1: an nRF51822, whose UART reaches the host through the USB interface. */
+#include "tw_agent.h"
+
+#ifndef MARKER_GPIO
+#define MARKER_GPIO 3 /* ring 0 of the edge connector */
+#endif
+#define TX_GPIO 24
+#define RX_GPIO 25
+
+#define STORE_ADDRESS 0x8000u
+#define SLOT_SIZE (112 * 1024u)
+#define PAGE_SIZE 1024u
+
+#define REGISTER(address) (*(volatile uint32_t *)(address))
+
+#define START_CRYSTAL REGISTER(0x40000000)
+#define CRYSTAL_STARTED REGISTER(0x40000100)
+#define RAMON REGISTER(0x40000524)
+
+#define UART_START_RX REGISTER(0x40002000)
+#define UART_START_TX REGISTER(0x40002008)
+#define UART_RECEIVED REGISTER(0x40002108)
+#define UART_SENT REGISTER(0x4000211C)
+#define UART_INTENSET REGISTER(0x40002304)
+#define UART_ENABLE REGISTER(0x40002500)
+#define UART_TX_PIN REGISTER(0x4000250C)
+#define UART_RX_PIN REGISTER(0x40002514)
+#define UART_RXD REGISTER(0x40002518)
+#define UART_TXD REGISTER(0x4000251C)
+#define UART_BAUDRATE REGISTER(0x40002524)
+#define UART_ENABLED 4u
+#define UART_ON_RECEIVED (1u << 2)
+#define BAUD_115200 0x01D7E000u
+#define UART_IRQ 2
+
+#define TIMER_START REGISTER(0x40008000)
+#define TIMER_CAPTURE_1 REGISTER(0x40008044)
+#define TIMER_MATCHED_0 REGISTER(0x40008140)
+#define TIMER_INTENSET REGISTER(0x40008304)
+#define TIMER_BITMODE REGISTER(0x40008508)
+#define TIMER_PRESCALER REGISTER(0x40008510)
+#define TIMER_CC_0 REGISTER(0x40008540)
+#define TIMER_CC_1 REGISTER(0x40008544)
+#define TIMER_ON_MATCH_0 (1u << 16)
+#define TIMER_32_BITS 3u
+#define TIMER_1_MHZ 4u
+#define TIMER_IRQ 8
+#define NEAREST_MATCH 4
+
+#define NVMC_READY REGISTER(0x4001E400)
+#define NVMC_CONFIG REGISTER(0x4001E504)
+#define NVMC_ERASE_PAGE REGISTER(0x4001E508)
+enum { NVMC_READ, NVMC_WRITE, NVMC_ERASE };
+
+#define GPIO_SET REGISTER(0x50000508)
+#define GPIO_CLEAR REGISTER(0x5000050C)
+#define GPIO_CONFIG(pin) REGISTER(0x50000700 + 4 * (pin))
+#define PIN_OUTPUT 3u
+#define PIN_INPUT_PULLED_UP 0xCu
+
+#define NVIC_ENABLE REGISTER(0xE000E100)
+#define AIRCR REGISTER(0xE000ED0C)
+#define AIRCR_RESET 0x05FA0004u
+
+/* The UART holds six bytes, too few for a request that comes during a job. */
+static volatile uint8_t ring[256], ring_in, ring_out;
+
+static void on_uart(void) {
+    while (UART_RECEIVED) {
+        UART_RECEIVED = 0;
+        uint8_t byte = (uint8_t)UART_RXD, next = ring_in + 1;
+        if (next != ring_out) {
+            ring[ring_in] = byte;
+            ring_in = next;
+        }
+    }
+}
+
+static int pending(void) {
+    return ring_in != ring_out;
+}
+
+static uint8_t receive(void) {
+    uint8_t byte = ring[ring_out];
+    ring_out++;
+    return byte;
+}
+
+static void send(const uint8_t *bytes, size_t size) {
+    while (size--) {
+        UART_SENT = 0;
+        UART_TXD = *bytes++;
+        while (!UART_SENT) {
+        }
+    }
+}
+
+static void on_timer(void) {
+    TIMER_MATCHED_0 = 0;
+    (void)TIMER_MATCHED_0; /* or the interrupt could fire again before the write lands */
+}
+
+static uint32_t ticks(void) {
+    TIMER_CAPTURE_1 = 1;
+    return TIMER_CC_1;
+}
+
+static void idle(uint32_t duration) {
+    /* Masked, an interrupt still ends the wait, but cannot slip in just before it. */
+    __asm__ volatile("cpsid i" : : : "memory");
+    uint32_t until = ticks() + duration;
+    TIMER_CC_0 = until;
+    if (!pending() && (int32_t)(until - ticks()) >= NEAREST_MATCH) {
+        __asm__ volatile("wfi");
+    }
+    __asm__ volatile("cpsie i" : : : "memory");
+}
+
+static void await_flash(void) {
+    while (!NVMC_READY) {
+    }
+}
+
+static void allow(uint32_t access) {
+    await_flash();
+    NVMC_CONFIG = access;
+    await_flash();
+}
+
+static int erase(uint32_t offset) {
+    allow(NVMC_ERASE);
+    NVMC_ERASE_PAGE = STORE_ADDRESS + offset;
+    allow(NVMC_READ);
+    return 0;
+}
+
+static int program(uint32_t offset, const uint8_t *data, uint32_t size) {
+    allow(NVMC_WRITE);
+    for (uint32_t at = 0; at < size; at += 4) {
+        REGISTER(STORE_ADDRESS + offset + at) = tw_get32(data + at);
+        await_flash();
+    }
+    allow(NVMC_READ);
+    return 0;
+}
+
+static const uint32_t steps_khz[] = {16000};
+
+static uint32_t clock_khz(void) {
+    return steps_khz[0];
+}
+
+static void mark(int busy) {
+    if (busy) {
+        GPIO_SET = 1u << MARKER_GPIO;
+    } else {
+        GPIO_CLEAR = 1u << MARKER_GPIO;
+    }
+}
+
+static void set_up_peripherals(void) {
+    /* The internal oscillator is too loose for the UART, and for timing. */
+    START_CRYSTAL = 1;
+    while (!CRYSTAL_STARTED) {
+    }
+    GPIO_SET = 1u << TX_GPIO;
+    GPIO_CONFIG(TX_GPIO) = GPIO_CONFIG(MARKER_GPIO) = PIN_OUTPUT;
+    GPIO_CONFIG(RX_GPIO) = PIN_INPUT_PULLED_UP;
+
+    UART_TX_PIN = TX_GPIO;
+    UART_RX_PIN = RX_GPIO;
+    UART_BAUDRATE = BAUD_115200;
+    UART_ENABLE = UART_ENABLED;
+    UART_INTENSET = UART_ON_RECEIVED;
+    UART_START_TX = 1;
+    UART_START_RX = 1;
+
+    TIMER_BITMODE = TIMER_32_BITS;
+    TIMER_PRESCALER = TIMER_1_MHZ;
+    TIMER_INTENSET = TIMER_ON_MATCH_0;
+    TIMER_START = 1;
+    NVIC_ENABLE = 1u << UART_IRQ | 1u << TIMER_IRQ;
+}
+
+static uint8_t request[TW_REQUEST_BYTES(4 + 512)], job[4096];
+static uint32_t workspace[8192 / 4];
+
+static const tw_board board = {
+    .name = "microbit",
+    .flash = {.bytes = (const uint8_t *)STORE_ADDRESS,
+              .sector_size = PAGE_SIZE,
+              .slot_size = SLOT_SIZE,
+              .erase = erase,
+              .program = program},
+    .pending = pending,
+    .receive = receive,
+    .send = send,
+    .ticks_hz = 1000000,
+    .ticks = ticks,
+    .idle = idle,
+    .steps_khz = steps_khz,
+    .step_count = 1,
+    .clock_khz = clock_khz,
+    .mark = mark,
+    .request = request,
+    .request_size = sizeof request,
+    .workspace = workspace,
+    .workspace_size = sizeof workspace,
+    .job = job,
+    .job_size = sizeof job,
+};
+
+extern uint32_t data_source[], data_start[], data_end[], bss_start[], bss_end[], stack_top[];
+
+void reset(void) {
+    static tw_agent agent;
+    RAMON |= 3; /* both banks of RAM */
+    for (uint32_t *to = data_start, *from = data_source; to < data_end;) {
+        *to++ = *from++;
+    }
+    for (uint32_t *to = bss_start; to < bss_end;) {
+        *to++ = 0;
+    }
+    __asm__ volatile("" : : : "memory");
+    set_up_peripherals();
+    tw_agent_start(&agent, &board);
+    for (;;) {
+        tw_agent_step(&agent);
+    }
+}
+
+static void on_fault(void) {
+    AIRCR = AIRCR_RESET;
+    for (;;) {
+    }
+}
+
+__attribute__((section(".vectors"), used)) static const struct {
+    uint32_t *stack;
+    void (*exceptions[15])(void), (*interrupts[TIMER_IRQ + 1])(void);
+} vectors = {
+    stack_top, {reset, on_fault, on_fault}, {[UART_IRQ] = on_uart, [TIMER_IRQ] = on_timer}};
