@@ -1,0 +1,108 @@
+"""Building the agent for each board, with no toolchain but the one that pip installs."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tagwren.boards.images import flash_image, intel_hex
+from tagwren.errors import TagwrenError
+from tagwren.files import StrPath, check_writable, write_bytes
+from tagwren.resources import bundled
+from tagwren.sim.build import target_flags
+from tagwren.toolchain import compile_c
+
+_LINUX_AGENT = "tagwren-agent"
+_DEFINITION = re.compile(r"[A-Za-z_]\w*(=.*)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Target:
+    folder: str
+    """Under device/boards. Every .c and .S file in it is built, with its link.ld if any."""
+    flags: Sequence[str]
+    image: str
+    """The file that goes on the board. Its suffix, `.bin`, `.hex` or none, gives its form."""
+    install: str
+    """What to do with that file."""
+
+
+def _linux(name: str, triple: str, cpu: str) -> Target:
+    flags = ["-target", triple, f"-mcpu={cpu}", "-O2", "-static", f'-DBOARD_NAME="{name}"']
+    flags += ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
+    install = "Copy it to your home folder on the board, then use --port ssh://USER@HOST."
+    return Target("linux", flags, _LINUX_AGENT, install)
+
+
+TARGETS = {
+    "pxa270": Target(
+        "pxa270",
+        target_flags("xscale"),
+        "tagwren-pxa270.bin",
+        "Write it to the start of the boot flash, over JTAG. It replaces the boot loader.",
+    ),
+    "microbit": Target(
+        "microbit",
+        target_flags("cortex-m0"),
+        "tagwren-microbit.hex",
+        "Drop it on the MICROBIT drive of a micro:bit v1.",
+    ),
+    "linux-armv5": _linux("linux-armv5", "arm-linux-musleabi", "xscale"),
+    "linux-armv7": _linux("linux-armv7", "arm-linux-musleabihf", "generic+v7a+vfp3d16"),
+    "linux-aarch64": _linux("linux-aarch64", "aarch64-linux-musl", "generic"),
+}
+
+
+@dataclass(frozen=True)
+class Firmware:
+    board: str
+    image: Path
+    """What goes on the board."""
+    install: str
+    files: tuple[Path, ...]
+
+
+def _target(board: str) -> Target:
+    if board not in TARGETS:
+        raise TagwrenError(f"There is no board {board!r}. Choose from {', '.join(TARGETS)}.")
+    return TARGETS[board]
+
+
+def build_elf(board: str, *, defines: Sequence[str] = (), sources: Sequence[StrPath] = ()) -> Path:
+    """The linked agent, in the cache. `sources` are the user's own, such as a voltage hook."""
+    target = _target(board)
+    folders = [bundled("device", *part) for part in (["runtime"], ["agent"])]
+    folders.append(bundled("device", "boards", target.folder))
+    for definition in defines:
+        if not _DEFINITION.fullmatch(definition):
+            raise TagwrenError(f"Cannot read {definition!r}: write it like MARKER_GPIO=17.")
+    for source in sources:
+        if not Path(source).is_file():
+            raise TagwrenError(f"Cannot read {source}: there is no such file.")
+    ours = [path for folder in folders for path in sorted(folder.glob("*.[cS]"))]
+    script = folders[-1] / "link.ld"
+    return compile_c(
+        f"{board}.elf",
+        [*ours, *map(Path, sources)],
+        [*target.flags, *(f"-D{definition}" for definition in defines)],
+        include=folders,
+        linker_script=script if script.exists() else None,
+    )
+
+
+def build_firmware(
+    board: str, out_dir: StrPath, *, defines: Sequence[str] = (), sources: Sequence[StrPath] = ()
+) -> Firmware:
+    """Writes the image to put on a board and, for bare metal, the ELF file for a debugger."""
+    target = _target(board)
+    check_writable(out_dir)
+    elf = build_elf(board, defines=defines, sources=sources)
+    image = Path(out_dir) / target.image
+    if not image.suffix:
+        write_bytes(image, elf.read_bytes())
+        image.chmod(0o755)
+        return Firmware(board, image, target.install, (image,))
+    contents = flash_image(elf)
+    write_bytes(image, intel_hex(contents) if image.suffix == ".hex" else contents)
+    write_bytes(image.with_suffix(".elf"), elf.read_bytes())
+    return Firmware(board, image, target.install, (image, image.with_suffix(".elf")))

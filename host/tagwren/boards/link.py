@@ -1,0 +1,91 @@
+"""One request and its reply at a time, over a line that may lose, damage or delay either."""
+
+import secrets
+import time
+
+from tagwren.boards.board import BoardError
+from tagwren.boards.protocol import Command, Frame, Outcome, decode_frame, encode_frame
+from tagwren.boards.wire import BAUD, Wire
+
+_FIRST_WAIT_S = 0.5
+_LONGEST_WAIT_S = 4.0
+_BYTE_S = 10 / BAUD
+_LONGEST_FRAME = 4096
+_QUOTED_BYTES = 60
+
+_SMALLEST_CHUNK = 128
+_FIRST_CHUNK = 256
+_CLEAN_TO_GROW = 8
+
+
+class Link:
+    def __init__(self, wire: Wire, port: str, patience_s: float) -> None:
+        self.wire = wire
+        self.patience_s = patience_s
+        self._port = port
+        # Replies meant for an earlier connection must not pass for ours.
+        self._serial = secrets.randbits(16)
+        self._unframed = b""
+        self._round_trip_s = 0.0
+        self._chunk = _FIRST_CHUNK
+        self._clean_streak = 0
+
+    def chunk_bytes(self, most: int) -> int:
+        """How much data to put in a request: long frames waste less, until the line is noisy."""
+        self._chunk = min(self._chunk, max(most, _SMALLEST_CHUNK))
+        return min(self._chunk, most)
+
+    def exchange(self, command: Command, payload: bytes, extra_s: float = 0.0) -> Frame:
+        """Sends a request until it is answered. The board carries it out only once."""
+        self._serial = (self._serial + 1) & 0xFFFF
+        request = encode_frame(Frame(command, self._serial, payload))
+        started = sent = resend = time.monotonic()
+        wait = _FIRST_WAIT_S + len(request) * _BYTE_S
+        sendings, noisy, heard = 0, False, b""
+        while (now := time.monotonic()) < started + self.patience_s + extra_s:
+            if now >= resend:
+                self.wire.write(request)
+                sent, resend, sendings = now, now + wait, sendings + 1
+                wait = min(2 * wait, _LONGEST_WAIT_S)
+            data = self.wire.read()
+            heard = (heard + data)[-_QUOTED_BYTES:]
+            for frame in self._frames(data):
+                if frame is None or frame.code == Outcome.AGAIN:
+                    # The damage may have been to something else, and the reply still to come.
+                    resend = min(resend, sent + 2 * self._round_trip_s + len(request) * _BYTE_S)
+                    wait = _FIRST_WAIT_S + len(request) * _BYTE_S
+                    noisy |= frame is not None
+                elif frame.code >= Outcome.DONE and frame.serial == self._serial:
+                    self._learn(sendings, time.monotonic() - sent, len(payload))
+                    return frame
+        raise self._no_answer(time.monotonic() - started, noisy and sendings > 10, heard)
+
+    def _frames(self, data: bytes) -> list[Frame | None]:
+        *whole, rest = (self._unframed + data).split(b"\0")
+        self._unframed = rest[-_LONGEST_FRAME:]
+        return [decode_frame(stuffed) for stuffed in whole if stuffed]
+
+    def _learn(self, sendings: int, round_trip_s: float, payload_bytes: int) -> None:
+        if sendings > 1:
+            self._chunk, self._clean_streak = max(self._chunk // 2, _SMALLEST_CHUNK), 0
+            return
+        self._round_trip_s = min(round_trip_s, _FIRST_WAIT_S)
+        self._clean_streak += 2 * payload_bytes > self._chunk
+        if self._clean_streak == _CLEAN_TO_GROW:
+            self._chunk, self._clean_streak = 2 * self._chunk, 0
+
+    def _no_answer(self, seconds: float, noisy: bool, heard: bytes) -> BoardError:
+        if noisy:
+            return BoardError(
+                f"The line to {self._port} is too noisy: nothing came through whole in "
+                f"{seconds:.0f} s. Check the cable and its ground, or try a shorter one."
+            )
+        silence = f"No answer from {self._port} in {seconds:.0f} s."
+        if b">>>" in heard:
+            return BoardError(f"{silence} It runs MicroPython: use --port mpy:{self._port}.")
+        if heard and b"\0" not in heard:
+            silence += f" It sent {heard.decode('latin-1')!a}."
+        return BoardError(
+            f"{silence} Check the cable and the power, that the board runs the agent from "
+            f"`tagwren firmware` at {BAUD} baud, and that no other program is using the port."
+        )

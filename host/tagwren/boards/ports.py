@@ -1,0 +1,23 @@
+"""From what a user types after `--port` to a connected board."""
+
+from tagwren.boards.agent import AgentBoard
+from tagwren.boards.board import Board
+from tagwren.boards.wire import SerialWire, SshWire, Wire
+
+
+def is_ssh(port: str) -> bool:
+    return port.lower().startswith("ssh:")
+
+
+def open_board(port: str, *, patience_s: float = 10.0) -> Board:
+    """Connects to a device, a pyserial URL or `ssh://user@host`. Use it in a `with` block.
+
+    A request that is not answered within `patience_s` fails with a `BoardError`. One that has
+    the board run a job is given longer.
+    """
+    wire: Wire = SshWire(port) if is_ssh(port) else SerialWire(port, patience_s)
+    try:
+        return AgentBoard(wire, port, patience_s)
+    except BaseException:
+        wire.close()
+        raise

@@ -1,0 +1,222 @@
+"""The simulated board: the pxa270 firmware under the timing model, behind a socket:// port."""
+
+import bisect
+import contextlib
+import random
+import selectors
+import socket
+import threading
+from typing import NamedTuple, Self
+
+from tagwren.boards.board import BoardError
+from tagwren.boards.firmware import build_elf
+from tagwren.boards.flash_file import FLASH_BYTES, open_flash_file
+from tagwren.boards.images import flash_image
+from tagwren.clock import Clock, RealClock
+from tagwren.files import StrPath
+from tagwren.power.profile import Profile, load_profile
+from tagwren.sim.elf import read_program
+from tagwren.sim.pxa270 import Pxa270
+
+_KEEP_UP_S = 0.2
+_REMEMBERED_CHANGES = 500_000
+
+
+class Stretch(NamedTuple):
+    start_s: float
+    end_s: float
+    mhz: float
+    busy: bool
+    """False while the core is in idle mode."""
+
+
+class _PowerCut(Exception):
+    pass
+
+
+class SimulatedBoard:
+    """Serves one connection at a time from a thread, until it is closed.
+
+    It runs no faster than `clock`, and works out what it did meanwhile whenever it is asked.
+    Only the profile's core is used here; whoever reads `activity` applies its power.
+    """
+
+    def __init__(
+        self,
+        profile: Profile | None = None,
+        *,
+        clock: Clock | None = None,
+        flash_file: StrPath | None = None,
+    ) -> None:
+        self.profile = profile or load_profile("pxa270")
+        if not self.profile.core or self.profile.core.cpu != "xscale":
+            raise BoardError(f"The simulated board is a PXA270, and {self.profile.name} is not.")
+        self.stuck_clock = False
+        """A fault: the clock step stays as it is, whatever the firmware asks for."""
+        self._core, self._clock = self.profile.core, clock or RealClock()
+        self._program = read_program(build_elf("pxa270"))
+        self._lock = threading.RLock()
+        self._changes: list[tuple[float, float, bool]] = []
+        self._operations_until_cut: int | None = None
+        self._failure: Exception | None = None
+        self._client: socket.socket | None = None
+        with contextlib.ExitStack() as stack:
+            firmware = flash_image(self._program.path)
+            self._cells = memoryview(bytearray(firmware).ljust(FLASH_BYTES, b"\xff"))
+            self._file = None
+            if flash_file:
+                self._file = stack.enter_context(open_flash_file(flash_file, firmware))
+                self._file.seek(0)
+                self._file.readinto(self._cells)  # type: ignore[attr-defined]
+            self._power_on(self._clock.now())
+            self._listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+            self._stopped, self._stop = map(stack.enter_context, socket.socketpair())
+            self.port = f"socket://127.0.0.1:{self._listener.getsockname()[1]}"
+            self._stack = stack.pop_all()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._stop.close()
+        self._thread.join()
+        self._stack.close()
+
+    def wait(self) -> None:
+        """Blocks for as long as the board runs, and raises whatever stopped it."""
+        while self._thread.is_alive():
+            self._thread.join(_KEEP_UP_S)
+        if self._failure:
+            raise BoardError(f"The simulated board has stopped. {self._failure}")
+
+    def activity(self, start_s: float, end_s: float) -> list[Stretch]:
+        """What the core did between two times by the clock, with no gaps."""
+        with self._lock:
+            self._run(end_s)
+            first = bisect.bisect_right(self._changes, start_s, key=lambda change: change[0])
+            first = max(first, 1)
+            last = bisect.bisect_left(self._changes, end_s, first, key=lambda change: change[0])
+            changes = self._changes[first - 1 : last]
+        edges = [start_s, *(time for time, _, _ in changes[1:]), end_s]
+        return [
+            Stretch(edges[n], edges[n + 1], mhz, busy) for n, (_, mhz, busy) in enumerate(changes)
+        ]
+
+    def job_seconds(self, mhz: float, cold: bool) -> float:
+        """The true time of the job that last ran."""
+        recording = self._chip.recording
+        if not recording:
+            raise BoardError("The simulated board has not run a job since it started.")
+        return (recording.cold_cycles if cold else recording.warm_cycles) / (mhz * 1e6)
+
+    @property
+    def marked_s(self) -> float:
+        """How long the marker pin has been high since the last restart."""
+        return self._chip.marked_s
+
+    def reboot(self) -> None:
+        """A fault: the board restarts now. Its flash and its connection stay."""
+        with self._lock:
+            self._run(self._clock.now())
+            self._power_on(self._chip.time)
+
+    def cut_power(self, after_operations: int) -> None:
+        """A fault: after so many more erases and writes, one is left half done by a restart."""
+        self._operations_until_cut = after_operations
+
+    def _power_on(self, time: float) -> None:
+        self._chip = Pxa270(
+            self._core, self._program, self._cells, self._change_flash, self._note_power, time
+        )
+        self._chip.run(time)
+
+    def _note_power(self, time: float, mhz: float, busy: bool) -> None:
+        if len(self._changes) == 2 * _REMEMBERED_CHANGES:
+            del self._changes[:_REMEMBERED_CHANGES]
+        self._changes.append((time, mhz, busy))
+
+    def _change_flash(self, offset: int, contents: bytes) -> None:
+        cut = self._operations_until_cut == 0
+        if self._operations_until_cut is not None:
+            self._operations_until_cut = None if cut else self._operations_until_cut - 1
+        cells = self._cells[offset : offset + len(contents)]
+        if cut:
+            old, new = int.from_bytes(cells), int.from_bytes(contents)
+            reached = random.Random(offset).getrandbits(8 * len(contents))
+            contents = (new & reached | old & ~reached).to_bytes(len(contents))
+        cells[:] = contents
+        if self._file:
+            self._file.seek(offset)
+            self._file.write(contents)
+        if cut:
+            raise _PowerCut
+
+    def _run(self, until: float) -> None:
+        self._chip.stuck_clock = self.stuck_clock
+        try:
+            self._chip.run(until)
+        except _PowerCut:
+            self._power_on(self._chip.time)
+
+    def _answer(self, data: bytes) -> bytes:
+        with self._lock:
+            now = self._clock.now()
+            self._run(now)
+            self._chip.received.extend(data)
+            self._run(now)
+            reply, ready = bytes(self._chip.sent), self._chip.time
+            self._chip.sent.clear()
+        self._clock.sleep(ready - self._clock.now())
+        return reply
+
+    def _serve(self) -> None:
+        # A virtual clock stands still between requests, and a real one must not get far ahead.
+        timeout = _KEEP_UP_S if isinstance(self._clock, RealClock) else None
+        try:
+            with selectors.DefaultSelector() as selector, self._listener:
+                selector.register(self._stopped, selectors.EVENT_READ)
+                selector.register(self._listener, selectors.EVENT_READ)
+                while self._serve_once(selector, timeout):
+                    pass
+        except Exception as error:
+            self._failure = error
+        finally:
+            if self._client:
+                self._client.close()
+
+    def _serve_once(self, selector: selectors.BaseSelector, timeout: float | None) -> bool:
+        ready = [key.fileobj for key, _ in selector.select(timeout)]
+        if self._stopped in ready:
+            return False
+        if self._client and self._client in ready:
+            if not self._converse(self._client):
+                selector.unregister(self._client)
+                self._client.close()
+                self._client = None
+        elif self._listener in ready:
+            caller = self._listener.accept()[0]
+            if self._client:
+                caller.close()  # As with a serial port that another program holds.
+            else:
+                caller.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                selector.register(caller, selectors.EVENT_READ)
+                self._client = caller
+        else:
+            with self._lock:
+                self._run(self._clock.now())
+        return True
+
+    def _converse(self, client: socket.socket) -> bool:
+        """False once the host has hung up."""
+        try:
+            data = client.recv(65536)
+            if data:
+                client.sendall(self._answer(data))
+        except ConnectionError:
+            return False
+        return bool(data)

@@ -1,0 +1,46 @@
+"""What the commands that talk to a board share."""
+
+import dataclasses
+from typing import TYPE_CHECKING
+
+import click
+
+from tagwren.units import format_size
+from tagwren_cli.options import Decorator
+from tagwren_cli.output import print_facts, print_json
+
+if TYPE_CHECKING:
+    from tagwren.boards.board import Status
+
+
+AGENT_BOARDS = ("pxa270", "microbit", "linux-armv5", "linux-armv7", "linux-aarch64")
+
+
+def port_option(required: bool) -> Decorator:
+    return click.option(
+        "--port",
+        required=required,
+        metavar="PORT",
+        help="The board: a device, a pyserial URL, ssh://USER@HOST or mpy:DEVICE.",
+    )
+
+
+def print_status(status: "Status", as_json: bool) -> None:
+    if as_json:
+        print_json(dataclasses.asdict(status))
+        return
+    steps = ", ".join(f"{mhz:g}" for mhz in status.steps_mhz)
+    facts = [
+        ("Board", status.board),
+        ("Clock", f"{status.mhz:g} MHz" if status.mhz else "unknown"),
+        ("Steps", f"{steps} MHz" if steps else "none"),
+        ("Largest model", format_size(status.slot_bytes)),
+        ("RAM for a model", format_size(status.workspace_bytes)),
+        ("Model", status.model_crc32 or "none"),
+        ("Previous model", status.rollback_crc32 or "none"),
+    ]
+    if status.temperature_c is not None:
+        facts.append(("Temperature", f"{status.temperature_c:.1f} °C"))
+    if status.throttled is not None:
+        facts.append(("Throttled", "yes" if status.throttled else "no"))
+    print_facts(facts)

@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import click
+
+from tagwren_cli.board_options import AGENT_BOARDS
+from tagwren_cli.options import PATH, json_option, out_dir_option
+from tagwren_cli.output import notice, print_json
+
+
+@click.command()
+@click.argument("board", type=click.Choice(AGENT_BOARDS, case_sensitive=False), metavar="BOARD")
+@out_dir_option
+@click.option(
+    "-D",
+    "--define",
+    "defines",
+    multiple=True,
+    metavar="NAME[=VALUE]",
+    help="A C macro, such as MARKER_GPIO=17 or TW_NO_DENSE.",
+)
+@click.option(
+    "--source",
+    "sources",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="A C file of your own to build in, such as a core voltage hook.",
+)
+@json_option
+def command(
+    board: str, out: Path, defines: tuple[str, ...], sources: tuple[Path, ...], as_json: bool
+) -> None:
+    """Build the agent for a board. It runs any model, so it goes on the board only once.
+
+    BOARD is pxa270, microbit, linux-armv5, linux-armv7 or linux-aarch64.
+
+    \b
+    Example:
+      tagwren firmware microbit -o firmware
+    """
+    from tagwren.boards.firmware import build_firmware
+
+    notice(f"Building the {board} firmware. The first build for a board can take a minute or two.")
+    firmware = build_firmware(board, out, defines=defines, sources=sources)
+    if as_json:
+        files = [str(path) for path in firmware.files]
+        print_json({"board": board, "image": str(firmware.image), "files": files})
+    else:
+        click.echo(f"Wrote {firmware.image}. {firmware.install}")
