@@ -1,0 +1,149 @@
+"""Sentences as the runtime reads them, and each template's value at every token."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagwren.modelfile import hashing
+from tagwren.modelfile.linear import Features, Indices, Lexicon, Mask, Values
+from tagwren.modelfile.templates import (
+    ABSENT,
+    BOUNDARY,
+    CLASS,
+    FIRST,
+    FIRST_AFFIX,
+    NUMBER,
+    TAG,
+    WORD,
+    Atom,
+    Template,
+)
+
+Labels = NDArray[np.int32]
+"""A tag's index for each token, or -1 where it is unknown."""
+
+
+@dataclass(frozen=True)
+class Text:
+    """Sentence i is tokens offsets[i] to offsets[i + 1]; token j has the slots table[types[j]].
+
+    `read` marks which of the tokens given are here: a speech model leaves punctuation out.
+    """
+
+    offsets: Indices
+    types: NDArray[np.int32]
+    table: Values
+    read: Mask
+
+    def __len__(self) -> int:
+        return len(self.types)
+
+    @functools.cached_property
+    def before(self) -> Indices:
+        """How many tokens of its sentence come before each token."""
+        return np.arange(len(self)) - np.repeat(self.offsets[:-1], np.diff(self.offsets))
+
+    @functools.cached_property
+    def after(self) -> Indices:
+        return np.repeat(self.offsets[1:], np.diff(self.offsets)) - np.arange(len(self)) - 1
+
+    @property
+    def words(self) -> Values:
+        return self.table[self.types, WORD]
+
+
+def read_text(sentences: Sequence[Sequence[str]], speech: bool = False) -> Text:
+    numbers: dict[str, int] = {}
+    tokens = chain.from_iterable(sentences)
+    types = np.fromiter((numbers.setdefault(token, len(numbers)) for token in tokens), np.int32)
+    table, readable = hashing.read_tokens(list(numbers), speech)
+    read = readable[types]
+    offsets = np.append(0, np.cumsum(read))[np.cumsum([0, *map(len, sentences)])]
+    return Text(offsets.astype(np.int64), types[read], table, read)
+
+
+@dataclass(frozen=True)
+class View:
+    """A text with what is known of it: earlier tags, and each word's class in a lexicon.
+
+    Where there are classes, a word of class 0 is unknown, so it has no `word` value.
+    """
+
+    text: Text
+    tags: Labels | None = None
+    classes: NDArray[np.uint8] | None = None
+    affix_below: int = 1
+
+    def column(self, template: Iterable[Atom]) -> Values:
+        return functools.reduce(hashing.join, map(self.atom, template))
+
+    def atom(self, atom: Atom) -> Values:
+        values = self._slot(atom.slot)
+        if not atom.offset:
+            return values
+        shifted = np.roll(values, -atom.offset)
+        room = self.text.after if atom.offset > 0 else self.text.before
+        shifted[room < abs(atom.offset)] = ABSENT
+        if atom.slot in (WORD, CLASS, TAG):
+            shifted[room == abs(atom.offset) - 1] = BOUNDARY
+        return shifted
+
+    def _slot(self, slot: int) -> Values:
+        text = self.text
+        if slot == FIRST:
+            return (text.before == 0) + np.uint32(NUMBER)
+        if slot == TAG:
+            tags = np.full(len(text), -1) if self.tags is None else self.tags
+            return np.where(tags < 0, ABSENT, tags + NUMBER).astype(np.uint32)
+        if slot == CLASS:
+            classes = np.zeros(len(text)) if self.classes is None else self.classes
+            return classes.astype(np.uint32) + NUMBER
+        values = text.table[:, slot][text.types]
+        if self.classes is not None and slot == WORD:
+            values[self.classes == 0] = ABSENT
+        elif self.classes is not None and slot >= FIRST_AFFIX:
+            values[self.classes >= self.affix_below] = ABSENT
+        return values
+
+
+def view_through(lexicon: Lexicon | None, text: Text) -> View:
+    """The text as a model with this lexicon sees it."""
+    if lexicon is None:
+        return View(text)
+    found = find(lexicon.words, text.table[:, WORD])
+    classes = np.append(lexicon.classes, np.uint8(0))[found][text.types]
+    return View(text, None, classes, lexicon.affix_below)
+
+
+def find(rising: NDArray[np.integer], wanted: NDArray[np.integer]) -> Indices:
+    """The place of each wanted value, or -1."""
+    if not len(rising):
+        return np.full(len(wanted), -1)
+    places = np.minimum(np.searchsorted(rising, wanted), len(rising) - 1)
+    return np.where(rising[places] == wanted, places, -1)
+
+
+class FeatureIndex:
+    """Finds features by template and value."""
+
+    def __init__(self, features: Features, templates: Sequence[Template]) -> None:
+        self._templates = templates
+        self._order = np.lexsort((features.value, features.template))
+        self._values = features.value[self._order]
+        self._starts = np.searchsorted(features.template[self._order], range(len(templates) + 1))
+
+    def numbers(self, template: int, values: Values) -> NDArray[np.int32]:
+        """Each value's feature, or -1."""
+        part = slice(self._starts[template], self._starts[template + 1])
+        return np.append(self._order[part], -1)[find(self._values[part], values)].astype(np.int32)
+
+    def matrix(self, view: View, templates: Sequence[int]) -> NDArray[np.int32]:
+        """A row for each token, with its feature for each of those templates."""
+        matrix = np.empty((len(view.text), len(templates)), np.int32)
+        for place, template in enumerate(templates):
+            matrix[:, place] = self.numbers(template, view.column(self._templates[template]))
+        return matrix

@@ -1,0 +1,123 @@
+"""The fixed parts of a .twm file, as docs/model-format.md defines them."""
+
+import enum
+import struct
+from dataclasses import dataclass
+from typing import NamedTuple
+
+MAGIC = b"\x89TWM"
+FORMAT_VERSION = 1
+MAX_TAGS = 255
+MAX_TOKEN_BYTES = 96
+MAX_MODEL_BYTES = 256 << 20
+LEARNERS = ("nb", "maxent", "crf")
+LAYOUTS = ("packed", "dense")
+NORMALISATIONS = ("none", "speech")
+CONTRACTIONS = ("english", "none")
+SCALE_UNIT = 1 << 16
+NO_ATOM = 255
+
+HEADER = struct.Struct("<4sHBBIIIIIHH11Bx16s")
+GROUP = struct.Struct("<3sBBBHI")
+CRC_FIELD = slice(12, 16)
+
+
+class ModelFlag(enum.IntFlag):
+    SPEECH = 1
+    CONTRACTIONS = 2
+    SPANS = 4
+    LEXICON = 8
+
+
+class GroupFlag(enum.IntFlag):
+    NARROW = 1
+    LONG_FINGERPRINT = 2
+    DIRECT = 4
+    LONG_OFFSETS = 8
+
+
+class Header(NamedTuple):
+    magic: bytes
+    version: int
+    flags: int
+    learner: int
+    size: int
+    crc32: int
+    feature_count: int
+    dense_offset: int
+    scale: int
+    names_size: int
+    beam_margin: int
+    tag_count: int
+    first_inside: int
+    filler_tag: int
+    affix_below: int
+    group_count: int
+    common_groups: int
+    earlier_count: int
+    reach: int
+    window_rows: int
+    beam_width: int
+    lookahead: int
+    levels: bytes
+
+    @property
+    def groups_offset(self) -> int:
+        return HEADER.size + 2 * stride(self.tag_count)
+
+    @property
+    def earlier_offset(self) -> int:
+        return self.groups_offset + GROUP.size * (self.group_count + bool(self.beam_width))
+
+    @property
+    def names_offset(self) -> int:
+        return self.earlier_offset + self.earlier_count
+
+
+def stride(tag_count: int) -> int:
+    return tag_count + tag_count % 2
+
+
+def read_header(data: bytes) -> Header:
+    return Header(*HEADER.unpack_from(data))
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """What a model file says of itself. `ram_bytes` is its workspace on a 32-bit board."""
+
+    bytes: int
+    ram_bytes: int
+    features: int
+    tags: tuple[str, ...]
+    crc32: str
+    format_version: int
+    layout: str
+    learner: str
+    decoder: str
+    label: str
+    spans: bool
+    normalise: str
+    contractions: str
+
+
+def describe(data: bytes, ram_bytes: int) -> ModelInfo:
+    """For a file that the runtime has already accepted."""
+    header = read_header(data)
+    block = data[header.names_offset :][: header.names_size]
+    names = block.decode(errors="replace").split("\0")
+    return ModelInfo(
+        bytes=header.size,
+        ram_bytes=ram_bytes,
+        features=header.feature_count,
+        tags=tuple(names[: header.tag_count]),
+        crc32=f"{header.crc32:08x}",
+        format_version=header.version,
+        layout="dense" if header.dense_offset else "packed",
+        learner=LEARNERS[header.learner] if header.learner < len(LEARNERS) else "unknown",
+        decoder="viterbi" if header.beam_width else "greedy",
+        label=names[header.tag_count],
+        spans=bool(header.flags & ModelFlag.SPANS),
+        normalise="speech" if header.flags & ModelFlag.SPEECH else "none",
+        contractions="english" if header.flags & ModelFlag.CONTRACTIONS else "none",
+    )

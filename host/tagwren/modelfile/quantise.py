@@ -1,0 +1,76 @@
+"""From weights in nats to the file's integers."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagwren.modelfile.linear import Floats, LinearModel
+
+LEVELS = 16
+_LARGEST_WEIGHT = 127
+# With the most templates that a model may have, sums then stay inside the format's range.
+_LOWEST_BIAS = -15_000
+# A weight this many times the 90th percentile is clipped, so that it does not flatten the rest.
+_OUTLIER = 16
+
+
+@dataclass(frozen=True)
+class Quantised:
+    """`model` holds whole numbers, `scale` of which make a nat, and no zero weights."""
+
+    model: LinearModel
+    scale: float
+    levels: NDArray[np.int8]
+    clipped: int
+
+
+def choose_scale(values: Floats) -> float:
+    sizes = np.abs(values[values != 0])
+    if not len(sizes):
+        return 1.0
+    usual = np.quantile(sizes, 0.9, method="lower")
+    return _LARGEST_WEIGHT / float(min(sizes.max(), _OUTLIER * usual))
+
+
+def choose_levels(values: NDArray[np.floating], importance: NDArray[np.floating]) -> Floats:
+    """The 16 whole numbers that stand for `values` with the least weighted squared error."""
+    rounded = np.clip(np.rint(values), -_LARGEST_WEIGHT, _LARGEST_WEIGHT)
+    points, which = np.unique(rounded, return_inverse=True)
+    if len(points) <= LEVELS:
+        return np.sort(np.resize(points, LEVELS)).astype(np.float32)
+    # Exact one-dimensional k-means, by dynamic programming over at most 255 points.
+    mass = np.bincount(which, importance) + 1e-9
+    sums = [np.concatenate([[0], np.cumsum(term)]) for term in (mass, mass * points)]
+    weight, moment = (total[None, :] - total[:, None] for total in sums)
+    means = moment / np.where(weight > 0, weight, 1)
+    gain = np.where(weight > 0, moment * means, -np.inf)
+    best, cuts = gain[0], []
+    for _ in range(LEVELS - 1):
+        totals = best[:, None] + gain
+        cuts.append(totals.argmax(axis=0))
+        best = totals.max(axis=0)
+    edges = [len(points)]
+    for cut in reversed(cuts):
+        edges.insert(0, int(cut[edges[0]]))
+    return np.rint(means[[0, *edges[:-1]], edges]).astype(np.float32)
+
+
+def nearest(levels: NDArray[np.number], values: NDArray[np.number]) -> NDArray[np.intp]:
+    """The index of the level closest to each value."""
+    wide = levels.astype(np.float64)
+    return np.searchsorted((wide[1:] + wide[:-1]) / 2, values)
+
+
+def quantise(model: LinearModel, scale: float | None = None) -> Quantised:
+    scale = scale or choose_scale(model.weights.value)
+    scaled = np.rint(model.weights.value.astype(np.float64) * scale)
+    whole = np.clip(scaled, -_LARGEST_WEIGHT, _LARGEST_WEIGHT)
+    clipped = int((whole != scaled).sum())
+    narrow = model.narrow_weights() & (whole != 0)
+    counts = model.features.count[model.weights.feature[narrow]]
+    levels = choose_levels(whole[narrow], np.sqrt(counts))
+    whole[narrow] = levels[nearest(levels, whole[narrow])]
+    bias = np.maximum(np.rint((model.bias - model.bias.max()) * scale), _LOWEST_BIAS)
+    rounded = model.with_values(whole).keeping(whole != 0)
+    return Quantised(replace(rounded, bias=bias), scale, levels.astype(np.int8), clipped)
