@@ -13,7 +13,16 @@ if TYPE_CHECKING:
     from tagwren.modelfile.tagger import Tagger
 
 __version__ = "0.1.0"
-__all__ = ["Sentence", "Tagger", "TagwrenError", "Trained", "evaluate", "load", "read_corpus", "train"]
+__all__ = [
+    "Sentence",
+    "Tagger",
+    "TagwrenError",
+    "Trained",
+    "evaluate",
+    "load",
+    "read_corpus",
+    "train",
+]
 
 # Imported on first use, so that tagging never waits for numpy.
 _HOMES = {

@@ -80,7 +80,9 @@ class Descent:
     @property
     def model(self) -> LinearModel:
         count = len(self._shape.weights)
-        return replace(self._shape.with_values(self._weight[:count]), bias=self._weight[count:].copy())
+        return replace(
+            self._shape.with_values(self._weight[:count]), bias=self._weight[count:].copy()
+        )
 
     def epoch(self, batch: Batch, rate: float, dropout: float = 0.0, share: float = 1.0) -> None:
         """Visits a random `share` of the sentences, leaving each feature out with `dropout`."""

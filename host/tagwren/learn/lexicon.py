@@ -35,7 +35,9 @@ class Vocabulary:
         return View(examples.text, examples.labels, classes, self.lexicon.affix_below)
 
 
-def choose_vocabulary(examples: Examples, surprise: Floats, size: int, recipe: Recipe) -> Vocabulary:
+def choose_vocabulary(
+    examples: Examples, surprise: Floats, size: int, recipe: Recipe
+) -> Vocabulary:
     """The `size` words most worth knowing. `surprise` is each token's error if it is unknown."""
     words, word_of = np.unique(examples.text.words, return_inverse=True)
     labelled = examples.labels >= 0

@@ -1,5 +1,6 @@
 """The `maxent` and `crf` learners: train, prune in steps, and round the weights while training."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from tagwren.learn.counting import count_pairs
 from tagwren.learn.descent import Batch, Descent
 from tagwren.learn.examples import Examples
 from tagwren.learn.lexicon import choose_vocabulary
-from tagwren.learn.limit import Limit, bare, file_size
+from tagwren.learn.limit import Limit, bare
 from tagwren.learn.predicting import predict
 from tagwren.learn.pruning import Market
 from tagwren.learn.recipe import Recipe, recipe_for
@@ -81,12 +82,18 @@ def fit(
     if words >= _LEAST_LEXICON and any(reads(template, CLASS) for template in templates):
         vocabulary = choose_vocabulary(examples, _surprise(examples, seed), words, recipe)
         random, lexicon = np.random.RandomState(seed), vocabulary.lexicon
-        views = [vocabulary.view(examples, recipe.word_dropout, random) for _ in range(recipe.views)]
+        views = [
+            vocabulary.view(examples, recipe.word_dropout, random) for _ in range(recipe.views)
+        ]
     model = replace(
         _without_accidents(blank_model(learner, examples, views, templates), len(examples.text)),
         lexicon=lexicon,
         reading=reading,
-        narrow=frozenset(n for n, t in enumerate(templates) if not (recipe.wide_direct and len(t) == 1 and t[0].slot in (TAG, CLASS))),
+        narrow=frozenset(
+            n
+            for n, t in enumerate(templates)
+            if not (recipe.wide_direct and len(t) == 1 and t[0].slot in (TAG, CLASS))
+        ),
         long_fingerprints=recipe.long_fingerprints,
     )
     run = _Run(model, [batch_of(model, view, examples) for view in views], recipe, spare, seed)
@@ -101,7 +108,11 @@ def fit(
     while not limit.admits(rounded):
         # Rounding can move a table by a few bytes.
         sizes = np.abs(rounded.weights.value)
-        rounded = rounded.keeping(np.arange(len(sizes)) != sizes.argmin()) if len(sizes) else bare(rounded)
+        rounded = (
+            rounded.keeping(np.arange(len(sizes)) != sizes.argmin())
+            if len(sizes)
+            else bare(rounded)
+        )
     progress(stage, 100, 100)
     return Fitted(exact, rounded)
 
@@ -125,7 +136,9 @@ def _surprise(examples: Examples, seed: int) -> Floats:
     for _ in range(2):
         descent.epoch(batch, 0.25)
     # One token of each type is enough, since the guesser sees no context.
-    each_type = replace(text, types=np.arange(len(text.table)), offsets=np.array([0, len(text.table)]))
+    each_type = replace(
+        text, types=np.arange(len(text.table)), offsets=np.array([0, len(text.table)])
+    )
     return 1 - predict(descent.model, each_type).marginals[text.types, examples.labels]
 
 
@@ -164,7 +177,7 @@ class _Run:
             self._batches[index] = replace(batch, features=features[:, features.max(axis=0) >= 0])
         self.descent.loosen(self._recipe.loosening)
 
-    def prune_to(self, limit: Limit, report) -> None:
+    def prune_to(self, limit: Limit, report: Callable[[float], None]) -> None:
         first = None
         while True:
             model, market = self.descent.model, self._market()

@@ -46,7 +46,9 @@ def decode_greedily(
             rows = scores[places]
             if add_history:
                 add_history(rows, places, tags)
-            marginals[places] = chain.softmax(rows, allowed[(tags[places - 1] + 1) * (position > 0)])
+            marginals[places] = chain.softmax(
+                rows, allowed[(tags[places - 1] + 1) * (position > 0)]
+            )
             tags[places] = marginals[places].argmax(axis=1)
     running = np.append(0, np.cumsum(np.log(marginals[np.arange(len(tags)), tags], dtype=float)))
     return chain.Decoded(tags, marginals, np.diff(running[offsets]))

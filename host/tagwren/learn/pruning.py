@@ -23,7 +23,9 @@ class Market:
     cost their own. `bytes_a_cycle` converts one cycle a word into bytes.
     """
 
-    def __init__(self, model: LinearModel, worth: Floats, tokens: int, bytes_a_cycle: float) -> None:
+    def __init__(
+        self, model: LinearModel, worth: Floats, tokens: int, bytes_a_cycle: float
+    ) -> None:
         features, groups = model.features, arrangement_of(model).all_groups
         group_of_template = np.zeros(len(model.templates), np.int64)
         for number, group in enumerate(groups):

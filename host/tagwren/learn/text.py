@@ -55,6 +55,14 @@ class Text:
     def words(self) -> Values:
         return self.table[self.types, WORD]
 
+    def take(self, sentences: Sequence[int] | Indices) -> "Text":
+        """Those sentences, in that order."""
+        chosen = np.asarray(sentences, np.int64)
+        lengths = np.diff(self.offsets)[chosen]
+        offsets = np.append(0, np.cumsum(lengths))
+        tokens = np.repeat(self.offsets[chosen] - offsets[:-1], lengths) + np.arange(offsets[-1])
+        return Text(offsets, self.types[tokens], self.table, np.ones(len(tokens), bool))
+
 
 def read_text(sentences: Sequence[Sequence[str]], speech: bool = False) -> Text:
     numbers: dict[str, int] = {}

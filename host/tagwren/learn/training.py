@@ -15,7 +15,7 @@ from tagwren.corpus.sentence import Sentence
 from tagwren.errors import TagwrenError
 from tagwren.files import StrPath, write_bytes
 from tagwren.learn import log_linear, naive_bayes
-from tagwren.learn.examples import Examples, has_labels, prepare, split_dev, tags_of
+from tagwren.learn.examples import has_labels, prepare, split_dev, tags_of
 from tagwren.learn.limit import Limit
 from tagwren.learn.predicting import fit_temperature, float_tags, predict
 from tagwren.learn.presets import resolve_templates
@@ -48,6 +48,12 @@ class Trained:
     float_score: float | None
     clipped: int
     settings: dict[str, Any]
+
+    @property
+    def quantising_cost(self) -> float | None:
+        if self.dev_score is None or self.float_score is None:
+            return None
+        return self.float_score - self.dev_score
 
     def save(self, path: StrPath) -> None:
         write_bytes(path, self.tagger.data)
@@ -136,7 +142,9 @@ class Trainer:
             exact, scored, final = fits[0].exact, fits[0].rounded, fits[-1].rounded
         quantised = quantise(final)
         if quantised.clipped:
-            _log.warning("%d weights were too large for the file, and were clipped.", quantised.clipped)
+            _log.warning(
+                "%d weights were too large for the file, and were clipped.", quantised.clipped
+            )
         return Trained(
             tagger=Tagger(write_model(quantised, self._layout)),
             metric="f1" if final.tags.spans else "accuracy",
@@ -156,7 +164,9 @@ class Trainer:
                 limit,
                 self._reading,
                 self._seed,
-                lambda _, done, total, past=number: progress(stage, past * total + done, rounds * total),
+                lambda _, done, total, past=number: progress(
+                    stage, past * total + done, rounds * total
+                ),
             )
 
     def _naive_bayes(self, limit: Limit, progress: Progress) -> tuple[list[LinearModel], float]:
@@ -175,11 +185,15 @@ class Trainer:
                 trials.append((self._file_score(model) if self._dev else 0, smoothing, narrow))
         _, smoothing, narrow = max(trials, key=lambda trial: trial[0])
         models = [
-            self._sized(counts, self._most_features(counts, limit, smoothing, narrow), smoothing, narrow)
+            self._sized(
+                counts, self._most_features(counts, limit, smoothing, narrow), smoothing, narrow
+            )
             for counts in self._counts
         ]
         if limit.features and limit.features > len(self._counts[-1]):
-            _log.info("The corpus has only %s features: all are kept.", f"{len(self._counts[-1]):,}")
+            _log.info(
+                "The corpus has only %s features: all are kept.", f"{len(self._counts[-1]):,}"
+            )
         models[-1] = replace(models[-1], temperature=self._temperature(models[0]))
         progress(stage, 1, 1)
         return models, smoothing
@@ -229,7 +243,9 @@ def _contractions_of(sentences: Sequence[Sentence]) -> str:
     return "english" if split else "none"
 
 
-def _check_choices(learner: str, layout: str, normalise: str, contractions: str, label: str) -> None:
+def _check_choices(
+    learner: str, layout: str, normalise: str, contractions: str, label: str
+) -> None:
     for name, value, choices in (
         ("learner", learner, header.LEARNERS),
         ("layout", layout, header.LAYOUTS),
@@ -244,4 +260,6 @@ def _check_choices(learner: str, layout: str, normalise: str, contractions: str,
             "Use it with --learner nb, or use --layout packed."
         )
     if "\0" in label or len(label.encode()) > _MOST_LABEL_BYTES:
-        raise TagwrenError(f"The label's name must be under {_MOST_LABEL_BYTES} bytes, with no NUL.")
+        raise TagwrenError(
+            f"The label's name must be under {_MOST_LABEL_BYTES} bytes, with no NUL."
+        )

@@ -14,6 +14,7 @@ from tagwren.textfile import read_json
 
 MANIFEST_NAME = "manifest.json"
 MANIFEST_VERSION = 1
+_SCORES = ("dev_score", "float_dev_score", "test_score")
 _log = logging.getLogger(__name__)
 
 
@@ -31,6 +32,7 @@ class Entry:
     bytes: int
     crc32: str
     dev_score: float | None = None
+    float_dev_score: float | None = None
     test_score: float | None = None
     settings: dict[str, Any] = field(default_factory=dict)
 
@@ -49,7 +51,12 @@ class Manifest:
 
     def to_json(self) -> dict[str, Any]:
         models = [entry.to_json() for entry in self.models]
-        return {"version": MANIFEST_VERSION, "source": "measured", "data": self.data, "models": models}
+        return {
+            "version": MANIFEST_VERSION,
+            "source": "measured",
+            "data": self.data,
+            "models": models,
+        }
 
     def write(self) -> None:
         write_json(self.folder / MANIFEST_NAME, self.to_json())
@@ -86,7 +93,7 @@ def read_models(folder: StrPath) -> Manifest:
         record = records.get(tagger.info.crc32, {})
         if not record and path.name in listed:
             _log.warning("%s has changed since its manifest was written: it has no score.", path)
-        recorded = {k: record[k] for k in ("dev_score", "test_score", "settings") if k in record}
+        recorded = {k: record[k] for k in (*_SCORES, "settings") if k in record}
         entries.append(describe(tagger, path, **recorded))
     if found.is_dir():
         for name in sorted(listed - {path.name for path in paths}):
@@ -102,7 +109,7 @@ def _read_manifest(path: Path) -> tuple[dict[str, Any], dict[str, dict[str, Any]
         if stored["version"] > MANIFEST_VERSION:
             raise TagwrenError(f"{path} was written by a newer Tagwren. Upgrade to read it.")
         records = {str(r["crc32"]): r | {"file": str(r["file"])} for r in stored["models"]}
-        scores = [r.get(key) for r in records.values() for key in ("dev_score", "test_score")]
+        scores = [r.get(key) for r in records.values() for key in _SCORES]
         if not all(score is None or 0 <= score <= 1 for score in scores):
             raise TagwrenError(f"{path} has a score that is not a fraction from 0 to 1. Mend it.")
         return dict(stored.get("data", {})), records

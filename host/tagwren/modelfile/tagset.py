@@ -45,7 +45,9 @@ def order_tags(counts: Mapping[str, int]) -> TagSet:
             types[name[2:]] += counts[name]
     ranked = sorted(types, key=lambda kind: (f"I-{kind}" not in counts, -types[kind], kind))
     insides = [f"I-{kind}" for kind in ranked if f"I-{kind}" in counts]
-    return _checked(TagSet(("O", *(f"B-{kind}" for kind in ranked), *insides), True, len(types) + 1))
+    return _checked(
+        TagSet(("O", *(f"B-{kind}" for kind in ranked), *insides), True, len(types) + 1)
+    )
 
 
 def _checked(tags: TagSet) -> TagSet:

@@ -120,7 +120,9 @@ def _one_template(placed: _Placed, index: int) -> _Placed:
 
 def _dense_features(model: LinearModel, groups: list[_Placed]) -> bytes:
     width = -(-len(model.tags) // 4) * 4
-    rows = np.zeros(len(model.features), [("identity", "<u4"), ("group", "<u4"), ("w", "u1", width)])
+    rows = np.zeros(
+        len(model.features), [("identity", "<u4"), ("group", "<u4"), ("w", "u1", width)]
+    )
     rows["w"] = _DENSE_LIFT
     rows["w"][model.weights.feature, model.weights.tag] = model.weights.value + _DENSE_LIFT
     for number, placed in enumerate(groups):

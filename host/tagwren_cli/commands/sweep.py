@@ -1,0 +1,105 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tagwren.units import format_size
+from tagwren_cli.options import DURATION, SIZE, json_option, list_of, out_dir_option
+from tagwren_cli.output import notice, print_json, print_table, progress_bar
+from tagwren_cli.training_options import read_request, training_options
+
+
+@click.command("sweep")
+@out_dir_option
+@click.option(
+    "--features",
+    type=list_of(click.IntRange(min=1)),
+    metavar="K,...",
+    help="Counts of features, such as 1000,3000.",
+)
+@click.option("--budget", type=list_of(SIZE), help="File sizes, such as 8KB,16KB.")
+@click.option(
+    "--labelling",
+    type=list_of(DURATION),
+    help="For one labelling project: train each size on what these times bought, such as 30min,2h.",
+)
+@training_options
+@json_option
+def command(
+    out: Path,
+    features: list[int] | None,
+    budget: list[int] | None,
+    labelling: list[float] | None,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Train a model at each of several sizes, with a manifest and a plot.
+
+    \b
+    Example:
+      tagwren sweep ewt:train --dev ewt:dev --label xpos --features 1000,3000,11000 -o models
+    """
+    if not features and not budget:
+        raise click.UsageError("Give the sizes, as --features 1000,3000 or --budget 8KB,16KB.")
+    if labelling and len(given["files"]) != 1:
+        raise click.UsageError("--labelling takes one labelling project, and no other FILE.")
+    request = read_request(**given)
+    options = request.options | {"features": features or (), "budgets": budget or ()}
+    if labelling:
+        _sweep_labelling(given["files"][0], out, labelling, options, as_json)
+        return
+    from tagwren.learn.sweep import PLOT_NAME, sweep
+
+    data = {
+        "train": [path.name for path in given["files"]],
+        "dev": given["dev"] and given["dev"].name,
+    }
+    with progress_bar() as progress:
+        manifest = sweep(request.sentences, out, data=data, progress=progress, **options)
+    if as_json:
+        print_json(manifest.to_json() | {"plot": str(out / PLOT_NAME)})
+        return
+    print_table(
+        ("Model", "Features", "Size", "Dev score (measured)", "Before quantising"),
+        (
+            (
+                e.name,
+                f"{e.features:,}",
+                format_size(e.bytes),
+                *map(_percent, (e.dev_score, e.float_dev_score)),
+            )
+            for e in manifest.models
+        ),
+    )
+    notice(f"The models, their manifest and {PLOT_NAME} are in {out}.")
+
+
+def _sweep_labelling(
+    project: Path, out: Path, times: list[float], options: dict[str, Any], as_json: bool
+) -> None:
+    from tagwren.active.budgets import sweep_labelling
+
+    with progress_bar() as progress:
+        cells = sweep_labelling(project, out, times=times, progress=progress, **options)
+    if as_json:
+        print_json({"models": [asdict(cell) | {"path": str(cell.path)} for cell in cells]})
+        return
+    print_table(
+        ("Model", "Labelling", "Sentences", "Size", "Dev score (measured)"),
+        (
+            (
+                c.name,
+                f"{c.seconds / 60:.3g} min",
+                c.sentences,
+                format_size(c.bytes),
+                _percent(c.score),
+            )
+            for c in cells
+        ),
+    )
+    notice(f"The models and labelling.png are in {out}.")
+
+
+def _percent(score: float | None) -> str:
+    return "-" if score is None else f"{score:.2%}"

@@ -1,0 +1,70 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tagwren.files import check_writable
+from tagwren_cli.model_facts import facts_of, json_of
+from tagwren_cli.options import PATH, SIZE, json_option
+from tagwren_cli.output import print_facts, print_json, progress_bar
+from tagwren_cli.training_options import read_request, training_options
+
+
+@click.command("train")
+@click.option("-o", "--out", type=PATH, required=True, metavar="M.twm", help="The model to write.")
+@click.option(
+    "--features",
+    type=click.IntRange(min=1),
+    metavar="K",
+    help="Keep the best K features.  [default for nb: 11000]",
+)
+@click.option(
+    "--budget", type=SIZE, help="The most that the whole file may take.  [default otherwise: 256KB]"
+)
+@training_options
+@json_option
+def command(
+    out: Path, features: int | None, budget: int | None, as_json: bool, **given: Any
+) -> None:
+    """Train one model on labelled text, or on a labelling project.
+
+    \b
+    Example:
+      tagwren train ewt:train --dev ewt:dev --label xpos --learner maxent --budget 32KB -o m.twm
+    """
+    if features and budget:
+        raise click.UsageError("Give --features or --budget, not both.")
+    if any(out.resolve() == path.resolve() for path in (*given["files"], given["dev"]) if path):
+        raise click.UsageError(f"{out} is one of the files to read. Give -o another name.")
+    check_writable(out.parent)
+    from tagwren.learn.training import train
+
+    request = read_request(**given)
+    with progress_bar() as progress:
+        trained = train(
+            request.sentences,
+            features=features,
+            budget=budget,
+            progress=progress,
+            **request.options,
+        )
+    trained.save(out)
+
+    if as_json:
+        scores = {"metric": trained.metric, "dev_score": trained.dev_score, "source": "measured"}
+        scores |= {
+            "float_dev_score": trained.float_score,
+            "quantising_cost": trained.quantising_cost,
+        }
+        extra = {"clipped_weights": trained.clipped, "settings": trained.settings}
+        print_json({"model": str(out)} | json_of(trained.tagger) | scores | extra)
+        return
+    facts = [("Model", str(out)), *facts_of(trained.tagger)]
+    if trained.dev_score is not None and trained.quantising_cost is not None:
+        cost = 100 * trained.quantising_cost
+        change = f"cost {cost:.2f}" if cost >= 0 else f"gained {-cost:.2f}"
+        facts += [
+            (f"Dev {trained.metric.replace('f1', 'F1')}", f"{trained.dev_score:.2%} (measured)"),
+            ("Quantising", f"{change} points, and clipped {trained.clipped} weights"),
+        ]
+    print_facts(facts)
