@@ -29,6 +29,7 @@ MAX_SETTINGS_BYTES = 1 << 20
 MAX_LINE_CHARACTERS = 4 << 20
 
 _PIECE_BYTES = 1 << 16
+_MOST_MENDED_LINES = 200
 _PAUSE_SECONDS = 0.3
 _GZIP = b"\x1f\x8b"
 _GZIP_WINDOW = 16 + zlib.MAX_WBITS
@@ -72,6 +73,13 @@ def iter_text(
 
     Bytes that are not UTF-8 are refused, or with `mend` are read as well as can be, with a warning.
     """
+    advice = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252."
+    return _text(path, encoding, limit, mend, advice)
+
+
+def _text(
+    path: StrPath, encoding: str | None, limit: int | None, mend: bool, advice: str
+) -> Iterator[str]:
     name = display_name(path)
     pieces = _unpacked(_stored_pieces(path, limit), name)
     start, pieces = _peek(pieces)
@@ -80,7 +88,7 @@ def iter_text(
             raise TagwrenError(f"{name} is {what}.")
     if limit is not None:
         pieces = _limited(pieces, name, limit)
-    yield from _decoded(pieces, name, _choose_encoding(start, encoding), mend)
+    yield from _decoded(pieces, name, _choose_encoding(start, encoding), mend, advice)
 
 
 def split_lines(pieces: Iterable[str], name: str) -> Iterator[str]:
@@ -112,9 +120,10 @@ def read_json(path: StrPath, *, encoding: str | None = None, limit: int = MAX_FI
 
 
 def read_toml(path: StrPath) -> dict[str, Any]:
-    """A settings file. Decimal commas, curly quotes and `True` are read as they were meant."""
+    """A settings file. Decimal commas, curly quotes, `True` and `"C:\\data"` are read as meant."""
     name = display_name(path)
-    lines = "".join(iter_text(path, limit=MAX_SETTINGS_BYTES, mend=True)).split("\n")
+    lines = "".join(_text(path, None, MAX_SETTINGS_BYTES, True, "Save it as UTF-8.")).split("\n")
+    typed = list(lines)
     for _ in range(_MOST_MENDED_LINES):
         try:
             return tomllib.loads("\n".join(lines))
@@ -127,20 +136,22 @@ def read_toml(path: StrPath) -> dict[str, Any]:
             line, place = lines[number - 1], f"{name}, line {number}"
             lines[number - 1] = _mend_toml_line(line, place)
             if lines[number - 1] == line:
-                shown = f": {line.strip()[:80]}" if line.strip() else "."
+                shown = f": {typed[number - 1].strip()[:80]!r}." if line.strip() else "."
                 raise TagwrenError(f"{place}: this is not valid TOML ({cause}){shown}") from error
     raise TagwrenError(f"{name} has too many lines that are not valid TOML.")
 
 
-_MOST_MENDED_LINES = 200
 _TYPED_FOR_TOML = str.maketrans("“”„‘’\u00a0\u2212", '"""\'\' -')
 _BARE_VALUE = re.compile(r"([^=#]+=\s*)([^\s#]+)(\s*(?:#.*)?)")
+_WINDOWS_PATH = re.compile(r"""([^=#]+=\s*)"([^"'\\]*\\[^"']*)"(\s*(?:#.*)?)""")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
 
 
 def _mend_toml_line(line: str, place: str) -> str:
     """Only a line that TOML has refused comes here, so a valid file is never changed."""
     line = line.translate(_TYPED_FOR_TOML)
+    if windows := _WINDOWS_PATH.fullmatch(line):
+        return "{}'{}'{}".format(*windows.groups())
     if not (setting := _BARE_VALUE.fullmatch(line)):
         return line
     key, value, rest = setting.groups()
@@ -250,7 +261,9 @@ def _choose_encoding(start: bytes, asked: str | None) -> str:
     return "utf-8"
 
 
-def _decoded(pieces: Iterator[bytes], name: str, encoding: str, mend: bool) -> Iterator[str]:
+def _decoded(
+    pieces: Iterator[bytes], name: str, encoding: str, mend: bool, advice: str
+) -> Iterator[str]:
     errors = "surrogateescape" if encoding == "utf-8" else "strict"
     decoder = codecs.getincrementaldecoder(encoding)(errors)
     line, warned, after_return = 1, False, False
@@ -259,7 +272,7 @@ def _decoded(pieces: Iterator[bytes], name: str, encoding: str, mend: bool) -> I
             text = decoder.decode(piece or b"", final=piece is None)
         except UnicodeError as error:
             raise TagwrenError(
-                f"{name} is not {encoding} text, or is cut short. Give its --encoding."
+                f"{name} is not {encoding} text, or is cut short. {advice}"
             ) from error
         if text:
             ended, after_return = after_return, text.endswith("\r")
@@ -268,11 +281,11 @@ def _decoded(pieces: Iterator[bytes], name: str, encoding: str, mend: bool) -> I
         text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
         text = text.removeprefix("\ufeff")
         if not mend and "\0" in text:
-            raise TagwrenError(f"{name} is not a text file. If it is, give its --encoding.")
+            number = line + text.count("\n", 0, text.index("\0"))
+            raise TagwrenError(f"{name}, line {number}: a zero byte is not text. {advice}")
         if not text.isascii() and (undecoded := _UNDECODED.search(text)):
             number = line + text.count("\n", 0, undecoded.start())
             problem = f"{name}, line {number}: this is not UTF-8"
-            advice = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252."
             if not mend:
                 raise TagwrenError(f"{problem}. {advice}")
             if not warned:

@@ -23,6 +23,9 @@ from tagwren.files import StrPath
 
 MAX_CORPUS_TOKENS = 20_000_000
 
+_LONG_SENTENCE = 150
+_PARTING = "Part sentences with empty lines, or in a spreadsheet with a column named sentence."
+
 _log = logging.getLogger(__name__)
 
 
@@ -171,8 +174,7 @@ def _read_file(
         if block.continues or len(block.rows) > MAX_SENTENCE_TOKENS:
             raise TagwrenError(
                 f"{source.name}, line {(block.lines or [1])[0]}: this sentence is over the limit "
-                f"of {MAX_SENTENCE_TOKENS:,} tokens. Part sentences with empty lines, or in a "
-                "spreadsheet with a column named sentence."
+                f"of {MAX_SENTENCE_TOKENS:,} tokens. {_PARTING}"
             )
         words = source.words(block, word, columns.table)
         comments += block.comments if number else []
@@ -195,7 +197,7 @@ def _read_file(
             numbers.append(values)
 
     if number and number_column is None and all(values[0] is None for values in numbers):
-        columns.require(number, "the option")
+        raise TagwrenError(f"{source.name} has no {number!r} among {columns.listing()}.")
     kept = _settle_labels(source, sentences, first_lines)
     dropped = source.report_dropped()
     sentences = list(kept.values())
@@ -225,11 +227,6 @@ def _numbers(
     return tuple(values)
 
 
-def _capitalised(label: str) -> str:
-    """`b-city` as `B-city`, and `o` as `O`."""
-    return label[0].upper() + label[1:]
-
-
 def _settle_labels(
     source: Source, sentences: list[Sentence], first_lines: dict[str | None, int]
 ) -> dict[int, Sentence]:
@@ -238,7 +235,7 @@ def _settle_labels(
     One stray label would turn a corpus of spans into one of plain tags, so it is a fault.
     """
     counts = Counter(chain.from_iterable(sentence.labels for sentence in sentences))
-    spelled = {label: _capitalised(label) for label in counts if label is not None}
+    spelled = {label: names.capitalised(label) for label in counts if label is not None}
     marking = {label for label in spelled if is_span_label(spelled[label])}
     share = sum(counts[label] for label in marking) / (sum(map(counts.__getitem__, spelled)) or 1)
     if share < 0.8 or not is_span_labels(spelled[label] for label in marking):
@@ -264,6 +261,8 @@ def _check_labels(file: str, sentences: list[Sentence], column: str) -> None:
     if unlabelled := sum(sentence.labels.count(None) for sentence in sentences):
         count = "1 token is" if unlabelled == 1 else f"{unlabelled:,} tokens are"
         _log.info(f"{file}: {count} unlabelled, and will serve only as context.")
+    if sum(len(sentence.tokens) for sentence in sentences) > _LONG_SENTENCE * len(sentences):
+        _log.warning(f"{file}: the sentences seem to run together. {_PARTING}")
     spellings: dict[str, str] = {}
     for label in sorted(labels):
         if (other := spellings.setdefault(label.casefold(), label)) != label:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from tagwren import textfile
 from tagwren.corpus import catalog
-from tagwren.corpus.formats import detection
+from tagwren.corpus.formats import detection, jsonl
 from tagwren.corpus.formats.choice import Columns
 from tagwren.corpus.formats.table import FORMATS, Block, Table
 from tagwren.errors import TagwrenError
@@ -58,14 +58,20 @@ class Source:
 
     def open_table(self, contractions: str) -> tuple[Columns | None, Iterator[Block]]:
         """The columns, or None if no sentence shows them, and every block of the file."""
+        if self.format == "jsonl" and jsonl.is_document(self._head):
+            raise TagwrenError(
+                f"{self.name} is one JSON document. Write it as JSON Lines, with an object like "
+                '{"tokens": ["Hi"], "tags": ["UH"]} on each line, or give --format text.'
+            )
         table = detection.open_table(self.format, self._head, self._asked, contractions)
+        if table.doubt:
+            _log.warning(f"{self.name}: {table.doubt}")
         blocks = table.parse(textfile.split_lines(self.pieces, self.name))
         rows = [row for block in table.parse(self._head) if not block.fault for row in block.rows]
         seen: list[Block] = []
         while not rows and (block := next(blocks, None)):
-            if block.rows and self.accepts(block):
+            if self.accepts(block):
                 rows = block.rows
-            if not block.fault:
                 seen.append(block)
         cells = list(zip(*rows, strict=True))
         return Columns(self.name, table, cells) if rows else None, itertools.chain(seen, blocks)

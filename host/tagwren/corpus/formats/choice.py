@@ -39,7 +39,7 @@ class Columns:
     def require(self, asked: str, option: str) -> int:
         if (column := self.find(asked)) is None:
             raise TagwrenError(
-                f"{self.file} has no column {asked!r}. Give {option} one of {self._listing()}."
+                f"{self.file} has no column {asked!r}. Give {option} one of {self.listing()}."
             )
         return column
 
@@ -53,7 +53,7 @@ class Columns:
         if column is None or self._holds_sentences(column):
             raise TagwrenError(
                 f"{self.file} has no column with one token in each row. It needs {_NEEDED}; or "
-                f"give --word one of {self._listing()}; or --format text for raw text."
+                f"give --word one of {self.listing()}; or --format text for raw text."
             )
         return column
 
@@ -67,13 +67,13 @@ class Columns:
             if (column := self.require(asked, "--label")) == word:
                 raise TagwrenError(
                     f"In {self.file}, {self.describe(word)} holds the words. Give --label another "
-                    f"of {self._listing()}."
+                    f"of {self.listing()}."
                 )
             return column
         if not candidates:
             raise TagwrenError(
                 f"{self.file} has words but no labels. It needs a column of tags beside them (in a "
-                f"spreadsheet, {_NEEDED}), or --label to say which of {self._listing()} that is."
+                f"spreadsheet, {_NEEDED}), or --label to say which of {self.listing()} that is."
             )
         ranks = {column: self._rank(column, usual, tags) for column in candidates}
         return max(candidates, key=lambda column: (ranks[column], column))
@@ -114,7 +114,7 @@ class Columns:
         values = self._values(column)
         return sum(value.count(" ") >= 2 for value in values) > len(values) / 2
 
-    def _listing(self) -> str:
+    def listing(self) -> str:
         if self.table.names:
             return "its columns (" + ", ".join(name[:30] for name in self.table.names[:20]) + ")"
         return f"its columns (1 to {len(self.cells)})"

@@ -9,14 +9,16 @@ from dataclasses import dataclass, replace
 
 from tagwren.corpus.formats import names
 from tagwren.corpus.formats.conllu import NOT_A_WORD
-from tagwren.corpus.formats.table import Block, Table
+from tagwren.corpus.formats.table import Block, Table, shorten
 
 CSV_SEPARATORS = (",", ";", "|")
 DOCUMENT_MARKER = "-DOCSTART-"
 METADATA = re.compile(r"#\s*(?:new(?:doc|par)\b|[\w.-]+\s*=\s)")
 """A comment even where it could pass for a token's line."""
 
+_MOST_COMMENTS = 20
 _MOST_TITLE_LINES = 12
+_LONGEST_HEADER = 2000
 _DECLARED_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
@@ -46,20 +48,18 @@ def _used(cells: Sequence[str]) -> int:
 
 
 def find_header(head: Sequence[str], separator: str | None, asked: Sequence[str]) -> int | None:
-    """The line, perhaps under a title, that names two columns which we know or were asked for."""
-    known = {*names.WORD, *names.LABEL, *names.SENTENCE, "id"}
-    known.update(names.plain(name) for name in asked if not name.isdecimal())
+    """The line, perhaps under a title, that names two kinds of column that we know."""
+    kinds = [names.WORD, names.LABEL, (*names.SENTENCE, "id")]
+    kinds += [(name,) for name in {*map(names.plain, asked)}.difference(*kinds) if name.isalpha()]
+    lasts: dict[int, str] = {}
     for index, line in enumerate(head[:_MOST_TITLE_LINES]):
-        cells = [names.plain(cell) for cell in split(line, separator) if cell.strip()]
-        # `word NER` may be a token with its tag, but then it would not be the first to be one.
-        if len(known.intersection(cells)) >= 2 and (separator or known.issuperset(cells)):
-            if any(
-                len(split(above, separator)) == len(cells)
-                and names.is_tag_like(split(above, separator)[-1].strip() or "x")
-                for above in head[:index]
-            ):
-                return None
-            return index
+        cells = [cell.strip() for cell in split(line[:_LONGEST_HEADER], separator) if cell.strip()]
+        plains = set(map(names.plain, cells))
+        if sum(not plains.isdisjoint(kind) for kind in kinds) >= 2:
+            # Below rows of its own shape, `word POS` is a token with its tag.
+            return None if names.is_tag_like(lasts.get(len(cells), "title")) else index
+        if cells and not names.is_number(cells[-1].replace("-", "").replace("/", "")):
+            lasts[len(cells)] = cells[-1]
     return None
 
 
@@ -70,9 +70,15 @@ class _Layout:
     skip: int = 0
     """Lines of title and header."""
     header: tuple[str, ...] = ()
+    header_guessed: bool = False
     quoted: bool = False
+    last_cells: frozenset[str] = frozenset()
     sentence_column: int | None = None
     index_column: int | None = None
+
+    @property
+    def keys(self) -> frozenset[int]:
+        return frozenset(c for c in (self.sentence_column, self.index_column) if c is not None)
 
     def cells(self, line: str) -> list[str]:
         cells = split(line, self.separator)
@@ -82,12 +88,16 @@ class _Layout:
         """For a line above a sentence: `#Lyon` and `#` are tokens if a row has their shape."""
         if METADATA.match(line):
             return True
+        if self.width == 1:
+            return line.startswith("# ")
         if self.separator is not None:
-            return line.startswith("# ") if self.width == 1 else _used(cells) == 1
-        return len(cells) != self.width or (cells[0] == "#" and cells[-1].islower())
+            return len(cells) == 1 or (_used(cells) == 1 and " " in cells[0].strip())
+        tagged = cells[-1] in self.last_cells or names.is_tag_like(cells[-1])
+        return len(cells) != self.width or (cells[0] == "#" and not tagged)
 
     def parse(self, lines: Iterable[str]) -> Iterator[Block]:
         block, sentence, width = Block(), "", self.width
+        last_key = max(self.keys, default=-1)
         for number, line in itertools.islice(enumerate(lines, 1), self.skip, None):
             cells = self.cells(line)
             blank = not "".join(cells).strip()
@@ -96,17 +106,15 @@ class _Layout:
                 blank = ends = True
             elif self.header and tuple(cell.strip() for cell in cells[:width]) == self.header:
                 blank = ends = True  # Files joined with `cat` repeat their header.
-            elif blank:
-                pass
-            elif line[0] == "#" and not block.rows and self.is_comment(line, cells):
-                block.comments = [*block.comments[-20:], line]
+            elif line[:1] == "#" and not block.rows and self.is_comment(line, cells):
+                block.comments = [*block.comments[-_MOST_COMMENTS:], line]
                 continue
-            elif self.sentence_column is not None:
-                named = "".join(cells[self.sentence_column : self.sentence_column + 1]).strip()
-                if named and len(cells) > 1:  # Sheets may name a sentence in its first row only.
-                    ends, sentence = named != sentence, named
-            elif self.index_column is not None and block.rows and len(cells) >= width:
-                ends = cells[self.index_column] == block.rows[0][self.index_column]
+            elif not blank and 0 <= last_key < len(cells) and len(cells) > 1:
+                if self.index_column is not None and block.rows:
+                    ends = cells[self.index_column] == block.rows[0][self.index_column]
+                # A sheet may name a sentence in its first row only.
+                if self.sentence_column is not None and (id := cells[self.sentence_column].strip()):
+                    ends, sentence = ends or id != sentence, id
             if block.rows and (ends or (block.full and not blank)):
                 block.continues = not ends
                 yield block
@@ -136,13 +144,15 @@ def table(head: Sequence[str], separator: str | None, asked: Sequence[str]) -> T
     index_column = None
     for column in range(min(layout.width - 1, 3)):
         runs = [[row[column].strip() for row in rows] for rows in blocks]
-        if _counts_tokens(runs):
+        if column != sentence_column and _counts_tokens(runs):
             index_column = column
         elif sentence_column is None and column < layout.width - 2 and _counts_sentences(runs):
             sentence_column = column
     layout = replace(layout, sentence_column=sentence_column, index_column=index_column)
-    keys = frozenset(key for key in (sentence_column, index_column) if key is not None)
-    return Table(layout.parse, layout.header, keys)
+    doubt = (
+        f"{shorten(head[layout.skip - 1])} is taken for a header." if layout.header_guessed else ""
+    )
+    return Table(layout.parse, layout.header, layout.keys, doubt=doubt)
 
 
 def _with_header(head: Sequence[str], layout: _Layout, asked: Sequence[str]) -> _Layout:
@@ -156,7 +166,8 @@ def _with_header(head: Sequence[str], layout: _Layout, asked: Sequence[str]) -> 
         return replace(layout, width=1)
     start = find_header(head, layout.separator, asked)
     if start is None and _stands_apart([_unquoted(cells) for cells in rows.values()]):
-        start = min(rows)
+        start, layout = min(rows), replace(layout, header_guessed=True)
+    layout = replace(layout, last_cells=frozenset(cells[-1] for cells in rows.values()))
     if start is not None:
         cells = _unquoted(split(head[start], layout.separator))
         header = tuple(cell.strip() for cell in cells[: _used(cells)])
@@ -167,7 +178,9 @@ def _with_header(head: Sequence[str], layout: _Layout, asked: Sequence[str]) -> 
     usual = max(widths, key=lambda width: (widths[width], width))
     width = max(_used(cells) for cells in rows.values() if len(cells) == usual)
     lasts = [cells[width - 1].strip() for cells in rows.values() if len(cells) == usual]
-    quoted = layout.separator == "\t" and all(map(_QUOTED.fullmatch, lasts))
+    quoted = layout.separator == "\t" and 2 * sum(map(bool, map(_QUOTED.fullmatch, lasts))) > len(
+        lasts
+    )
     declared = found[1].split() if (found := _DECLARED_COLUMNS.match(head[0])) else []
     header = tuple(declared) if len(declared) == width else ()
     return replace(layout, width=width, header=header, quoted=quoted)
@@ -180,12 +193,11 @@ def _stands_apart(rows: Sequence[Sequence[str]]) -> bool:
         len(rest) >= 3
         and all(cell.strip()[:1].isalpha() for cell in first[: _used(first)])
         and any(
-            not names.is_tag_like(cell.strip())
+            not names.is_tag_like(names.capitalised(cell.strip()))
             and all(names.is_tag_like(row[column].strip()) for row in rest)
             and (column > 0 or all(names.is_number(row[column]) for row in rest))
             for column, cell in enumerate(first)
         )
-        and (len(first) > 2 or not names.is_tag_like(first[-1].strip()))
     )
 
 
@@ -197,7 +209,8 @@ def _counts_tokens(runs: Sequence[Sequence[str]]) -> bool:
     steps = list(itertools.pairwise(map(int, cells)))
     counting = sum(after == before + 1 for before, after in steps)
     restarting = sum(after == int(cells[0]) for _, after in steps)
-    return counting + restarting >= 0.95 * len(steps) and (counting > 0 or len(cells) == len(runs))
+    orderly = counting + restarting >= 0.95 * len(steps)
+    return orderly and (3 * counting >= restarting or len(cells) == len(runs))
 
 
 def _counts_sentences(runs: Sequence[Sequence[str]]) -> bool:

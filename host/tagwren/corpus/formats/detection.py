@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 
 from tagwren.corpus.formats import columns, conllu, jsonl, markup, names, slashed
 from tagwren.corpus.formats.table import Table
+from tagwren.corpus.spans import is_span_labels
 
-_JSON_LINE = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|"[^"]*"\s*[,\]]|\]\s*$|$))')
+_JSON_LINE = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\["|"[^"]*"\s*[,\]]|\]\s*$|$))')
 _LINES_TO_JUDGE = 300
 _LONGEST_JUDGED = 2000
 
@@ -99,12 +100,18 @@ def _is_table(lines: Sequence[str], separator: str | None, labelled: bool) -> bo
         return False
     if labelled and count > 1 and (separator or width == 2):
         return True
-    for column in list(zip(*rows, strict=True))[1:]:
-        tags = [cell for cell in column if names.is_tag_like(cell)]
-        lettered = sum(tag[:1].isalpha() for tag in tags)
-        if len(tags) >= 0.75 * count and lettered >= max(count / 2, 1 if labelled else 2):
-            return True
-    return False
+    tagged = [column for column in list(zip(*rows, strict=True))[1:] if _holds_tags(column)]
+    if not tagged or all(line.isupper() for line in lines):
+        return False
+    spans = any(map(is_span_labels, tagged))
+    # To read raw text as columns would lose words, so that takes more evidence.
+    return labelled or (count > 1 and (spans or width == 2)) or count >= 8
+
+
+def _holds_tags(column: Sequence[str]) -> bool:
+    tags = [cell for cell in column if names.is_tag_like(cell)]
+    lettered = sum(tag[:1].isalpha() for tag in tags)
+    return len(tags) >= 0.75 * len(column) and lettered >= len(column) / 2
 
 
 def _is_token_list(head: Sequence[str], lines: Sequence[str]) -> bool:

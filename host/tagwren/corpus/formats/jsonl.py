@@ -16,6 +16,11 @@ _SPAN_KEYS = ("spans", "entities", "label", "labels")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
+def is_document(head: Sequence[str]) -> bool:
+    """Whether this is a list of objects, or one object spread over many lines."""
+    return re.match(r"\s*(\[\s*[{\[]|[{\[] *\n)", "\n".join(head)) is not None
+
+
 def table(head: Sequence[str], asked: Sequence[str], contractions: str) -> Table:
     keys: dict[str, None] = {}
     for line in head:

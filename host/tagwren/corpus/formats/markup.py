@@ -9,8 +9,8 @@ from tagwren.corpus.spans import OUTSIDE, Span, to_labels
 from tagwren.corpus.tokeniser import split_words
 
 # Rasa's files may give a value after the type, as in (city:oslo); (https://…) is a link.
-MARK = re.compile(r"\[([^\[\]]*)\]\(\s*(\w[\w.-]*)\s*(?::(?!//)[^()]*)?\)")
-_BROKEN_MARK = re.compile(r"\]\s?[({]|\[[^\[\]]*\([\w.-]+\)|\[[^\[\]]*$")
+MARK = re.compile(r"(?<!\\)\[([^\[\]]*)\]\(\s*(\w[\w.-]*)\s*(?::(?!//)[^()]*)?\)")
+_STRAY_BRACKET = re.compile(r"(?<!\\)[\[\]]")
 _BULLET = re.compile(r"\s*[-*]\s+")
 _HEADING = re.compile(r"\s*(#+(\s|$)|(-\s+)?(version|nlu|intent|examples):)")
 
@@ -29,10 +29,10 @@ def _parse_line(contractions: str, line: str, block: Block, number: int) -> None
     text, spans = "", []
     parts = [*MARK.split(line), None, None]
     for plain, marked, kind in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-        if broken := _BROKEN_MARK.search(plain):
+        if broken := _STRAY_BRACKET.search(plain):
             near = shorten(plain[max(broken.start() - 15, 0) :])
-            raise ValueError(f"the mark near {near} should be written like [Oslo](city)")
-        text += plain
+            raise ValueError(f"near {near}, write a mark like [Oslo](city), or a bracket as \\[")
+        text += plain.replace("\\[", "[").replace("\\]", "]")
         if marked is not None:
             spans.append(Span(len(text), len(text) + len(marked), kind))
             text += marked

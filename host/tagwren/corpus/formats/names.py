@@ -38,3 +38,8 @@ def is_number(cell: str) -> bool:
 def is_tag_like(cell: str) -> bool:
     """Like `NNS`, `.` or `B-city`, as against a word of running text."""
     return is_span_label(cell) or (cell == cell.upper() and cell.isascii() and " " not in cell)
+
+
+def capitalised(label: str) -> str:
+    """`b-city` as `B-city`, and `o` as `O`."""
+    return label[:1].upper() + label[1:]

@@ -46,6 +46,8 @@ class Table:
     keys: frozenset[int] = frozenset()
     """Columns that number the sentences or tokens, and so hold neither words nor labels."""
     empty_words: bool = False
+    doubt: str = ""
+    """A guess that the user should hear of."""
 
 
 def parse_lines(
