@@ -1,5 +1,8 @@
 import pytest
 
+import tagwren
+from tagwren.corpus import sample
+from tagwren.corpus.reading import read_corpus
 from tagwren.sim.program import build_program
 
 
@@ -17,3 +20,14 @@ def assemble(tmp_path_factory):
         return build_program([source], cpu, list(functions), flags=["-Qunused-arguments"])
 
     return build
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    """Paths of small models trained on the bundled sample, by layout."""
+    folder = tmp_path_factory.mktemp("models")
+    sentences = read_corpus(sample.POS, label="xpos").sentences
+    paths = {layout: folder / f"{layout}.twm" for layout in ("packed", "dense")}
+    for layout, path in paths.items():
+        tagwren.train(sentences, features=200, layout=layout, label="xpos").save(path)
+    return paths

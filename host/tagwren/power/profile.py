@@ -36,6 +36,10 @@ class Figure:
     note: str = ""
     uncertainty: float | None = None
 
+    @property
+    def origin(self) -> str:
+        return f"{self.source} ({self.note})" if self.note else self.source
+
 
 @dataclass(frozen=True)
 class Step:
@@ -83,9 +87,6 @@ class Cache:
     def resized(self, size: int) -> "Cache":
         """The same cache at another size. One too small for all its ways keeps a single set."""
         return replace(self, size=size, ways=max(1, min(self.ways, size // self.line)))
-
-    def __str__(self) -> str:
-        return f"{format_size(self.size)}, {self.ways} ways, {self.line}-byte lines"
 
 
 @dataclass(frozen=True)

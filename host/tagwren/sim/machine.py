@@ -12,6 +12,7 @@ import numpy as np
 import unicorn
 from numpy.typing import NDArray
 from unicorn import arm_const
+from unicorn.unicorn_py3.unicorn import Uc, UcError
 
 from tagwren.errors import TagwrenError
 from tagwren.power.profile import Core
@@ -70,7 +71,7 @@ class Machine:
         self.on_coprocessor: Callable[[Coprocessor], int | None] = lambda access: None
         self._thumb = int(core.cpu != "xscale")
         mode = unicorn.UC_MODE_THUMB if self._thumb else unicorn.UC_MODE_ARM
-        self._emulator = unicorn.Uc(unicorn.UC_ARCH_ARM, mode)
+        self._emulator = Uc(unicorn.UC_ARCH_ARM, mode)
         self._emulator.ctl_set_cpu_model(_CPU_MODELS[core.cpu])
         self._emulator.ctl_set_tcg_buffer_size(_TRANSLATION_BYTES)
         self._timing = Timing(core, self._emulator)
@@ -247,7 +248,7 @@ class Machine:
         self._shared.stop = Halt.RUNNING
         try:
             self._emulator.emu_start(self.pc | self._thumb, _NOWHERE)
-        except unicorn.UcError as error:
+        except UcError as error:
             if self._emulator._hook_exception:
                 raise self._emulator._hook_exception from None
             place = f" at {self._refused.pop():#010x}" if self._refused else ""

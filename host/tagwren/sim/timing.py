@@ -9,7 +9,9 @@ from typing import get_args
 
 import unicorn
 from unicorn import arm_const
-from unicorn.unicorn_py3.unicorn import uclib  # Private, and the reason that unicorn is pinned.
+
+# Private, and the reason that unicorn is pinned.
+from unicorn.unicorn_py3.unicorn import Uc, UcError, uclib
 
 from tagwren import native
 from tagwren.power.profile import Core, Cpu
@@ -56,7 +58,7 @@ class _Shared(ctypes.Structure):
 class Timing:
     """A timing model that sees every instruction which `emulator` runs."""
 
-    def __init__(self, core: Core, emulator: unicorn.Uc) -> None:
+    def __init__(self, core: Core, emulator: Uc) -> None:
         self._model = native.function("timing_new", c_void_p)()
         if not self._model:
             raise MemoryError
@@ -86,7 +88,7 @@ class Timing:
             *everywhere,
         )
         if status:
-            raise unicorn.UcError(status)
+            raise UcError(status)
 
     def add_memory(self, address: int, size: int, pointer: int) -> None:
         add = native.function("timing_add_memory", c_bool, c_void_p, c_uint32, c_uint32, c_void_p)

@@ -1,0 +1,128 @@
+"""Running the real runtime on a simulated core, through device/simulator/harness.c."""
+
+import ctypes
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from tagwren.errors import TagwrenError
+from tagwren.modelfile.tagger import encode_token
+from tagwren.power.profile import Core, Cpu
+from tagwren.progress import Progress
+from tagwren.resources import bundled
+from tagwren.sim.counters import Counters
+from tagwren.sim.machine import SimulationFault
+from tagwren.sim.program import boot, build_program, counting_by_function
+from tagwren.units import format_size
+
+_MODEL, _JOB, _WORKSPACE = 0x1000_0000, 0x4000_0000, 0x8000_0000
+_END_OF_SENTENCE = b"\xff"
+_STACK_RESERVE = 1024
+_PAGE = 4096
+
+
+class DoesNotFit(TagwrenError):
+    """The model is too big for the board's flash or RAM."""
+
+
+class _Job(ctypes.LittleEndianStructure):
+    _fields_ = tuple(
+        (name, ctypes.c_uint32)
+        for name in [
+            "model_bytes",
+            "model_size",
+            "wwin",
+            "fwin",
+            "workspace",
+            "text",
+            "text_end",
+            "tags",
+            "model",
+            "next_tag",
+        ]
+    )
+
+
+@dataclass(frozen=True)
+class Pass:
+    """One pass over the text."""
+
+    tags: list[int]
+    counters: Counters
+    functions: dict[str, Counters]
+    workspace_bytes: int
+
+
+def build_harness(cpu: Cpu) -> Path:
+    runtime = bundled("device", "runtime")
+    sources = [bundled("device", "simulator", "harness.c"), *sorted(runtime.glob("*.c"))]
+    return build_program(sources, cpu, ["harness_tag", "harness_open", "harness_workspace_size"])
+
+
+def pack_text(sentences: Sequence[Sequence[str]]) -> bytes:
+    return b"".join(
+        b"".join(bytes([len(token)]) + token for token in map(encode_token, sentence))
+        + _END_OF_SENTENCE
+        for sentence in sentences
+    )
+
+
+def check_fit(what: str, needed: int, memory: str, available: int) -> None:
+    if needed > available:
+        raise DoesNotFit(
+            f"{what} needs {format_size(needed)} of {memory}, and the board has "
+            f"{format_size(available)} for it. Use a smaller one, or another board."
+        )
+
+
+def _whole_pages(size: int) -> int:
+    return (size // _PAGE + 1) * _PAGE
+
+
+class Harness:
+    """A core with a model opened and a text waiting, and its caches cold."""
+
+    def __init__(
+        self, core: Core, model: bytes, text: bytes, words: int, wwin: int, fwin: int
+    ) -> None:
+        self._machine, self._program = boot(build_harness(core.cpu), core)
+        self._words = words
+        self._machine.map_flash(_MODEL, _whole_pages(len(model)))[: len(model)] = model
+        start = ctypes.sizeof(_Job)
+        end = start + len(text)
+        memory = self._machine.map_ram(_JOB, _whole_pages(end + words), executable=False)
+        memory[start:end] = text
+        memory[:start] = bytes(
+            _Job(_MODEL, len(model), wwin, fwin, _WORKSPACE, _JOB + start, _JOB + end, _JOB + end)
+        )
+        self._job = _Job.from_buffer(memory)
+
+        self._check(self._machine.call(self._program.symbols["harness_open"], _JOB))
+        self._workspace = self._machine.call(self._program.symbols["harness_workspace_size"], _JOB)
+        what = f"The model at a word window of {wwin}" if wwin else "The model"
+        check_fit(what, self._workspace + _STACK_RESERVE, "RAM", core.ram_bytes)
+        self._machine.map_ram(_WORKSPACE, _whole_pages(self._workspace), executable=False)
+        self._machine.make_cold()
+
+    def tag(self, by_function: bool, progress: Progress) -> Pass:
+        machine, job = self._machine, self._job
+        before = machine.counters
+        functions: dict[str, Counters] = {}
+        with ExitStack() as stack:
+            if by_function:
+                functions = stack.enter_context(counting_by_function(machine, self._program))
+            status = machine.call(
+                self._program.symbols["harness_tag"],
+                _JOB,
+                self._workspace,
+                tick=lambda: progress("Simulating", job.next_tag - job.tags, self._words),
+            )
+        self._check(status)
+        tags = list(machine.read(job.tags, job.next_tag - job.tags))
+        return Pass(tags, machine.counters - before, functions, self._workspace)
+
+    @staticmethod
+    def _check(status: int) -> None:
+        if status:
+            raise SimulationFault(f"The runtime refused the job, with tw_status {status}.")

@@ -1,0 +1,125 @@
+"""What a model costs on a board: its cycles, and the time and energy at each clock step."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, TypeVar
+
+from tagwren.errors import TagwrenError
+from tagwren.modelfile.tagger import Tagger
+from tagwren.power.energy import job_energy
+from tagwren.power.profile import Profile, Source, weakest
+from tagwren.progress import Progress, silent
+from tagwren.sim import memo
+from tagwren.sim.counters import Counters
+from tagwren.sim.harness import Harness, build_harness, check_fit, pack_text
+from tagwren.sim.limits import MAX_FWIN, MAX_WORDS, MAX_WWIN
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class StepCost:
+    mhz: float
+    seconds: float
+    job_energy_j: float
+    busy_power_w: float
+    power_source: Source
+    power_note: str
+    energy_source: Source
+
+
+@dataclass(frozen=True)
+class Simulation:
+    words: int
+    tags: list[str]
+    """As the ARM code gave them, in one flat list."""
+    counters: Counters
+    steps: list[StepCost]
+    workspace_bytes: int
+    functions: dict[str, Counters]
+    """Each function's own share, dearest first, if that was asked for."""
+
+    @property
+    def cycles_per_word(self) -> float:
+        return self.counters.cycles / self.words
+
+    def to_json(self) -> dict[str, Any]:
+        functions = [{"name": name, **asdict(own)} for name, own in self.functions.items()]
+        return {
+            "source": "simulated",
+            "words": self.words,
+            **asdict(self.counters),
+            "cycles_per_word": self.cycles_per_word,
+            "workspace_bytes": self.workspace_bytes,
+            "steps": [asdict(step) for step in self.steps],
+            **({"functions": functions} if functions else {}),
+            "tags": self.tags,
+        }
+
+
+def simulate(
+    tagger: Tagger,
+    sentences: Sequence[Sequence[str]],
+    profile: Profile,
+    *,
+    wwin: int = 0,
+    fwin: int = 0,
+    warm: bool = False,
+    by_function: bool = False,
+    progress: Progress = silent,
+) -> Simulation:
+    """Tags `sentences` with the C runtime, compiled for the board's core and emulated.
+
+    Opening the model is not counted. Caches start cold, or with `warm` as one pass over the same
+    text leaves them. `wwin` and `fwin` are the dense kernel's windows; 0 is the default.
+    """
+    core = profile.simulated_core()
+    words = sum(map(len, sentences))
+    if not 0 < words <= MAX_WORDS:
+        raise TagwrenError(f"Can simulate from 1 to {MAX_WORDS:,} words, not {words:,}.")
+    if not (0 <= wwin <= MAX_WWIN and 0 <= fwin <= MAX_FWIN):
+        raise TagwrenError(f"WWIN can be at most {MAX_WWIN}, and FWIN at most {MAX_FWIN}.")
+    check_fit(f"The model {tagger.name}".strip(), len(tagger.data), "flash", core.flash_bytes)
+
+    job = (core, tagger.data, pack_text(sentences), words, wwin, fwin)
+    key = (build_harness(core.cpu).name, job)
+    result = None if by_function else memo.recall((key, warm))
+    if result is None:
+        harness = Harness(*job)
+        if warm:
+            memo.keep((key, False), harness.tag(False, progress))
+        result = harness.tag(by_function, progress)
+        memo.keep((key, warm), result)
+
+    steps = []
+    for step in profile.steps:
+        seconds = result.counters.cycles / (step.mhz * 1e6)
+        power = profile.busy_power(step, tagger.info.crc32)
+        energy, source = job_energy(power.value, seconds), weakest("simulated", power.source)
+        steps.append(
+            StepCost(step.mhz, seconds, energy, power.value, power.source, power.note, source)
+        )
+    tags = [tagger.tags[index] for index in result.tags]
+    return Simulation(words, tags, result.counters, steps, result.workspace_bytes, result.functions)
+
+
+def in_parallel(
+    run: Callable[[_Item], _Result],
+    items: Sequence[_Item],
+    profile: Profile,
+    stage: str,
+    progress: Progress,
+) -> list[_Result]:
+    """`run` on each item, where it simulates something on `profile`, using every core."""
+    import joblib
+
+    progress(stage, 0, len(items))
+    build_harness(profile.simulated_core().cpu)  # Once, and not once a thread.
+    results = []
+    # Threads will do, since unicorn runs without the GIL.
+    with joblib.Parallel(n_jobs=-1, prefer="threads", return_as="generator") as pool:
+        for result in pool(joblib.delayed(run)(item) for item in items):
+            results.append(result)
+            progress(stage, len(results), len(items))
+    return results

@@ -1,0 +1,89 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tagwren import files, units
+from tagwren.errors import TagwrenError
+from tagwren.sim.limits import JOB_WORDS
+from tagwren_cli import output
+from tagwren_cli.job_options import chosen_profile, job_options
+from tagwren_cli.options import DURATION, ENERGY, PATH, Parsed, json_option
+from tagwren_cli.plan_output import print_plan
+
+
+def _parse_score(text: str) -> float:
+    score = units.parse_quantity(text, {"": 1.0, "%": 0.01}, "0.9 or 90%")
+    if score > 1:
+        raise TagwrenError(f"A score is at most 1, so {text!r} is too high: write 0.9 or 90%.")
+    return score
+
+
+@click.command()
+@click.argument("models", metavar="DIR")
+@click.option("--deadline", type=DURATION, required=True, help="The time allowed for one job.")
+@click.option(
+    "--min-score",
+    type=Parsed("score", _parse_score),
+    help="Take the cheapest model with this dev score, such as 0.9, instead of the best.",
+)
+@click.option("--max-energy", type=ENERGY, help="The most that one job may use, such as 2mJ.")
+@job_options(JOB_WORDS)
+@click.option("--all", "every_step", is_flag=True, help="List every step of every model.")
+@click.option("--plot", type=PATH, metavar="FILE", help="Draw score against energy.")
+@json_option
+def command(
+    models: str,
+    deadline: float,
+    min_score: float | None,
+    max_energy: float | None,
+    file: Path | None,
+    words: int,
+    board: str | None,
+    profile: Path | None,
+    dcache: int | None,
+    miss_penalty: int | None,
+    every_step: bool,
+    plot: Path | None,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Choose the model in DIR, and the clock, that tag FILE's first words within a deadline.
+
+    It takes the best dev score within the limits, at the step that uses the least energy over the
+    whole period. Without FILE, the text is the bundled sample.
+
+    \b
+    Examples:
+      tagwren plan penn --deadline 1.5s
+      tagwren plan models --deadline 20ms --min-score 0.9 --profile run/profile.toml
+    """
+    from tagwren.modelfile.manifest import read_models
+    from tagwren.power.plan import plan
+    from tagwren.sim.text import job_text
+
+    if plot:
+        files.check_writable(plot.parent)
+    target = chosen_profile(board, profile, dcache, miss_penalty)
+    manifest, text = read_models(models), job_text(file, words, **reading)
+    with output.progress_bar() as progress:
+        result = plan(
+            manifest,
+            target,
+            text,
+            deadline,
+            min_score=min_score,
+            max_energy=max_energy,
+            progress=progress,
+        )
+    if plot:
+        from tagwren.plotting import save_plot
+        from tagwren.power.plan_plot import plot_plan
+
+        save_plot(plot_plan(result), plot)
+    if as_json:
+        output.print_json(result.to_json())
+    else:
+        print_plan(result, every_step)
+    if result.choice is None:
+        raise TagwrenError(result.why_not())

@@ -1,0 +1,130 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tagwren.power.profile import Figure, Profile
+from tagwren.sim.limits import JOB_WORDS
+from tagwren.units import format_si, format_size
+from tagwren_cli import output
+from tagwren_cli.job_options import FWIN, WWIN, chosen_profile, describe, job_options, warm_option
+from tagwren_cli.options import json_option
+
+if TYPE_CHECKING:
+    from tagwren.sim.simulate import Simulation
+
+
+@click.command()
+@click.argument("model")
+@job_options(JOB_WORDS)
+@click.option("--wwin", type=WWIN, metavar="N", help="The dense kernel's word window.")
+@click.option("--fwin", type=FWIN, metavar="N", help="The dense kernel's feature window.")
+@warm_option
+@click.option("--by-function", is_flag=True, help="Show where in the runtime the cycles go.")
+@json_option
+def command(
+    model: str,
+    file: Path | None,
+    words: int,
+    board: str | None,
+    profile: Path | None,
+    dcache: int | None,
+    miss_penalty: int | None,
+    wwin: int | None,
+    fwin: int | None,
+    warm: bool,
+    by_function: bool,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Tag FILE's first words as ARM code, and count the cycles, time and energy.
+
+    Without FILE, the text is the bundled sample.
+
+    \b
+    Examples:
+      tagwren simulate penn/nb-3000
+      tagwren simulate tagger.twm mail.txt --board microbit --words 20
+    """
+    from tagwren.modelfile.loading import load
+    from tagwren.sim.simulate import simulate
+    from tagwren.sim.text import job_text
+
+    target = chosen_profile(board, profile, dcache, miss_penalty)
+    tagger = load(model)
+    if (wwin or fwin) and tagger.info.layout != "dense":
+        output.notice("This model is packed, so --wwin and --fwin change nothing.")
+    text = job_text(file, words, contractions=tagger.info.contractions, **reading)
+    with output.progress_bar() as progress:
+        result = simulate(
+            tagger,
+            text,
+            target,
+            wwin=wwin or 0,
+            fwin=fwin or 0,
+            warm=warm,
+            by_function=by_function,
+            progress=progress,
+        )
+    if as_json:
+        output.print_json(
+            {"board": target.name, "rail": target.rail, "warm": warm} | result.to_json()
+        )
+        return
+    start = "warm" if warm else "cold"
+    click.echo(f"Simulated: {result.words:,} words from a {start} start on {describe(target)}\n")
+    _print_counts(result, target)
+    if by_function:
+        _print_functions(result)
+
+
+def _print_counts(result: "Simulation", target: Profile) -> None:
+    count = result.counters
+    rows = {
+        "Cycles": count.cycles,
+        "  waiting for memory": count.memory_cycles,
+        "  waiting for results": count.stall_cycles,
+        "Instructions": count.instructions,
+        "Data-cache misses": count.dcache_misses,
+        "Instruction-cache misses": count.icache_misses,
+        "Mispredicted branches": count.mispredictions,
+    }
+    output.print_table(
+        ["", "In all", "A word"],
+        [(name, f"{n:,}", f"{n / result.words:,.1f}") for name, n in rows.items() if n],
+    )
+    click.echo(f"\nWorkspace: {format_size(result.workspace_bytes)}\n")
+    output.print_table(
+        ["MHz", "Time", f"{target.rail.capitalize()} power", "Job energy", "The power is"],
+        [
+            (
+                f"{step.mhz:g}",
+                format_si(step.seconds, "s"),
+                format_si(step.busy_power_w, "W"),
+                format_si(step.job_energy_j, "J"),
+                Figure(step.busy_power_w, step.power_source, step.power_note).origin,
+            )
+            for step in result.steps
+        ],
+        left=0,
+    )
+
+
+def _print_functions(result: "Simulation") -> None:
+    click.echo("\nFor each word, by function (a > b is b inlined in a):\n")
+    columns = {
+        "Cycles": "cycles",
+        "Instructions": "instructions",
+        "D-misses": "dcache_misses",
+        "I-misses": "icache_misses",
+        "Stalls": "stall_cycles",
+        "Mispredicted": "mispredictions",
+    }
+    output.print_table(
+        ["Function", "Share", *columns],
+        [
+            [name, f"{own.cycles / result.counters.cycles:.1%}"]
+            + [f"{getattr(own, field) / result.words:,.2f}" for field in columns.values()]
+            for name, own in result.functions.items()
+        ],
+    )

@@ -1,0 +1,106 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tagwren import files
+from tagwren.sim.limits import FWINS, TUNING_WORDS, WWINS
+from tagwren.units import format_size
+from tagwren_cli import output
+from tagwren_cli.job_options import FWIN, WWIN, chosen_profile, describe, job_options, warm_option
+from tagwren_cli.options import PATH, json_option, list_of
+
+
+@click.command()
+@click.argument("model")
+@job_options(TUNING_WORDS)
+@click.option(
+    "--wwin",
+    type=list_of(WWIN),
+    default=",".join(map(str, WWINS)),
+    show_default=True,
+    help="The word windows to try.",
+)
+@click.option(
+    "--fwin",
+    type=list_of(FWIN),
+    default=",".join(map(str, FWINS)),
+    show_default=True,
+    help="The feature windows to try.",
+)
+@warm_option
+@click.option(
+    "-o",
+    "--out",
+    type=PATH,
+    default="tune.png",
+    show_default=True,
+    help="The heat map: a .png, .svg or .pdf file, or a folder for tune.png.",
+)
+@json_option
+def command(
+    model: str,
+    file: Path | None,
+    words: int,
+    board: str | None,
+    profile: Path | None,
+    dcache: int | None,
+    miss_penalty: int | None,
+    wwin: list[int],
+    fwin: list[int],
+    warm: bool,
+    out: Path,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Find the windows at which a dense model takes the fewest cycles, and draw a heat map.
+
+    Without FILE, the text is the bundled sample.
+
+    \b
+    Example:
+      tagwren tune dense.twm --dcache 4KB --words 20
+    """
+    from tagwren.modelfile.loading import load
+    from tagwren.plotting import save_plot
+    from tagwren.sim.text import job_text
+    from tagwren.sim.tune import heat_map, tune
+
+    plot = out if out.suffix.lower() in (".png", ".svg", ".pdf") else out / "tune.png"
+    files.check_writable(plot.parent)
+    target = chosen_profile(board, profile, dcache, miss_penalty)
+    tagger = load(model)
+    text = job_text(file, words, contractions=tagger.info.contractions, **reading)
+    with output.progress_bar() as progress:
+        tuning = tune(tagger, text, target, wwins=wwin, fwins=fwin, warm=warm, progress=progress)
+    save_plot(heat_map(tuning), plot)
+    if as_json:
+        output.print_json({"board": target.name, "plot": str(plot)} | tuning.to_json())
+        return
+
+    def beside(value: int, baseline: int) -> str:
+        change = f" ({value / baseline - 1:+.1%})" if value != baseline else ""
+        return f"{value:,}{change}"
+
+    base = tuning.baseline
+    rows = {f"Best at WWIN {base.wwin}": base, "Fewest cycles": tuning.best}
+    if base.dcache_misses:
+        rows["Fewest misses"] = tuning.fewest_misses
+    click.echo(f"Simulated: {tuning.words:,} words on {describe(target)}\n")
+    output.print_table(
+        ["", "WWIN", "FWIN", "Cycles", "Data-cache misses", "Workspace"],
+        [
+            (
+                name,
+                cell.wwin,
+                cell.fwin,
+                beside(cell.cycles, base.cycles),
+                beside(cell.dcache_misses, base.dcache_misses),
+                format_size(cell.workspace_bytes),
+            )
+            for name, cell in rows.items()
+        ],
+    )
+    click.echo(
+        f"\nUse --wwin {tuning.best.wwin} --fwin {tuning.best.fwin}. The heat map is {plot}."
+    )

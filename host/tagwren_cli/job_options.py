@@ -1,0 +1,73 @@
+"""The options that say what is tagged on which board, for `simulate`, `tune` and `plan`."""
+
+from pathlib import Path
+
+import click
+
+from tagwren.power.profile import MAX_MISS_PENALTY, Profile, board_names, load_profile
+from tagwren.sim import limits
+from tagwren.units import format_size
+from tagwren_cli.corpus_options import token_options
+from tagwren_cli.options import PATH, SIZE, Decorator, together
+
+WWIN = click.IntRange(1, limits.MAX_WWIN)
+FWIN = click.IntRange(1, limits.MAX_FWIN)
+
+
+def job_options(words: int) -> Decorator:
+    """Gives `file`, `words`, `board`, `profile`, `dcache`, `miss_penalty` and `token_options`."""
+    return together(
+        click.argument("file", type=PATH, required=False),
+        click.option(
+            "--words",
+            type=click.IntRange(1, limits.MAX_WORDS),
+            metavar="N",
+            default=words,
+            show_default=True,
+            help="How many of the text's first words make one job.",
+        ),
+        click.option(
+            "--board",
+            type=click.Choice(board_names(), case_sensitive=False),
+            help=f"A built-in board.  [default: {limits.DEFAULT_BOARD}]",
+        ),
+        click.option(
+            "--profile",
+            type=PATH,
+            metavar="FILE",
+            help="A board's profile: your own, or one that `measure` wrote.",
+        ),
+        click.option("--dcache", type=SIZE, help="Try another size of data cache, such as 4KB."),
+        click.option(
+            "--miss-penalty",
+            type=click.IntRange(0, MAX_MISS_PENALTY),
+            metavar="CYCLES",
+            help="Try another cost of a cache miss.",
+        ),
+        token_options,
+    )
+
+
+warm_option = click.option(
+    "--warm", is_flag=True, help="Count a second pass over the text, with the caches warm."
+)
+
+
+def chosen_profile(
+    board: str | None, profile: Path | None, dcache: int | None, miss_penalty: int | None
+) -> Profile:
+    chosen = load_profile(profile or board or limits.DEFAULT_BOARD)
+    if board and profile and chosen.name.lower() != board:
+        raise click.UsageError(
+            f"{profile} describes {chosen.name}, not {board}. Leave out --board."
+        )
+    return chosen.what_if(dcache=dcache, miss_penalty=miss_penalty)
+
+
+def describe(profile: Profile) -> str:
+    """The board in one line, with the figures that the options can change."""
+    core = profile.core
+    if core is None or core.dcache is None:
+        return profile.name
+    cache = f"{format_size(core.dcache.size)} data cache"
+    return f"{profile.name} ({cache}, {core.miss_penalty} cycles a miss: {core.source})"
