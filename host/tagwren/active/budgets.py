@@ -1,0 +1,96 @@
+"""Labelling time crossed with model size: what do two hours and 32 KB buy?"""
+
+import logging
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from tagwren.active.ledger import keep_ledger
+from tagwren.active.project import open_project
+from tagwren.active.training import held_out_sentences, training_sentences
+from tagwren.active.wording import METRIC_NAMES, format_time
+from tagwren.errors import TagwrenError
+from tagwren.files import StrPath, check_writable, write_json
+from tagwren.learn.sweep import sweep
+from tagwren.plotting import new_plot, save_plot
+from tagwren.progress import Progress, silent
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One model: trained on what `seconds` of labelling gave, at one size."""
+
+    seconds: float
+    sentences: int
+    name: str
+    path: str
+    bytes: int
+    features: int
+    metric: str
+    score: float | None
+
+
+def sweep_labelling(
+    project_path: StrPath,
+    out_dir: StrPath,
+    *,
+    times: Sequence[float],
+    progress: Progress = silent,
+    **sweep_options: Any,
+) -> list[Cell]:
+    """Runs `sweep` on the project as it stood after each of `times`, in seconds of labelling.
+
+    Each time gets a folder of models. All are scored on `dev`, or else on the held-out sentences.
+    """
+    out = Path(out_dir)
+    check_writable(out)
+    dev = sweep_options.pop("dev", None) or held_out_sentences(project_path)
+    if not dev:
+        raise TagwrenError(
+            f"{project_path} has no held-out sentences to compare the models on. Label some more, "
+            "or give --dev."
+        )
+    corpora = {t: training_sentences(project_path, seconds=t) for t in _within(project_path, times)}
+    cells = []
+    for seconds, sentences in corpora.items():
+        folder = out / f"{seconds:.0f}s"
+        manifest = sweep(sentences, folder, dev=dev, progress=progress, **sweep_options)
+        for model in manifest.models:
+            facts = model.bytes, model.features, model.metric, model.dev_score
+            cells.append(Cell(seconds, len(sentences), model.name, str(model.path), *facts))
+    write_json(out / "labelling.json", {"format_version": 1, "cells": list(map(asdict, cells))})
+    save_plot(_plot(cells), out / "labelling.png")
+    return cells
+
+
+def _within(project_path: StrPath, times: Sequence[float]) -> list[float]:
+    """The times, cut to what has been spent: nothing is claimed for labelling not yet done."""
+    with open_project(project_path) as project:
+        spent = math.ceil(keep_ledger(project.log()).seconds + 1e-6)
+    if max(times) > spent:
+        _log.warning(
+            "The project holds only %s of labelling, so that is the most tried.", format_time(spent)
+        )
+    return sorted({min(math.ceil(seconds), spent) for seconds in times})
+
+
+def _plot(cells: Sequence[Cell]) -> Figure:
+    title = "What labelling time and model size buy"
+    figure, axes = new_plot(title, "Model size (KB)", METRIC_NAMES[cells[0].metric])
+    for seconds in dict.fromkeys(cell.seconds for cell in cells):
+        row = sorted((cell for cell in cells if cell.seconds == seconds), key=lambda c: c.bytes)
+        label = f"{format_time(seconds)}, {row[0].sentences:,} sentences"
+        scores = np.array([cell.score for cell in row], dtype=float)
+        axes.plot([cell.bytes / 1024 for cell in row], scores, "o-", label=label)
+    axes.set_xlim(left=0)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(frameon=False, title="Labelling")
+    return figure

@@ -1,0 +1,267 @@
+"""Sending batches and answers out in files, and taking answers back."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tagwren import textfile
+from tagwren.active import batch_tables, label_studio, records
+from tagwren.active.batch_tables import ASKED
+from tagwren.active.entries import Incoming, Outgoing
+from tagwren.active.project import Project, open_project, standing
+from tagwren.active.records import Answer, Offer, PoolSentence
+from tagwren.active.scheme import UNLABELLED, Scheme
+from tagwren.active.store import is_project, letters_of
+from tagwren.corpus import catalog
+from tagwren.corpus.source import Source
+from tagwren.corpus.spans import is_span_label, to_iob2
+from tagwren.errors import TagwrenError
+from tagwren.files import StrPath, write_text
+from tagwren.progress import Progress, silent
+
+_WRITERS = {
+    "columns": batch_tables.format_columns,
+    "conllu": batch_tables.format_conllu,
+    "label-studio": label_studio.format_tasks,
+}
+_SID = re.compile(r"tw([0-9a-f]{8})-([0-9]{1,12})")
+_TASKS = re.compile(r'\s*(\[\s*(\{\s*"|\]\s*$)|\{(?=.*"data"\s*:\s*\{))', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Batch:
+    sentences: int
+    held_out: int
+    tokens: int
+    """Those asked."""
+    format: str
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: int = 0
+    corrected: int = 0
+    skipped: int = 0
+    unchanged: int = 0
+    unanswered: int = 0
+
+
+def _format_for(out: StrPath, format: str | None) -> str:
+    if is_project(out):
+        raise TagwrenError(f"{out} is a labelling project. Choose another name for the file.")
+    by_suffix = {".conllu": "conllu", ".json": "label-studio"}
+    if (chosen := format or by_suffix.get(Path(out).suffix.lower(), "columns")) not in _WRITERS:
+        raise TagwrenError(f"There is no format {format!r}. Use one of {', '.join(_WRITERS)}.")
+    return chosen
+
+
+def _sid(project: Project, sentence: PoolSentence) -> str:
+    return f"tw{project.pool_name}-{sentence.id}"
+
+
+def select_batch(
+    path: StrPath,
+    out: StrPath,
+    *,
+    size: int = 20,
+    format: str | None = None,
+    strategy: str | None = None,
+    reclaim: bool = False,
+    progress: Progress = silent,
+) -> Batch:
+    """Writes the next batch to `out`, whose suffix gives the format unless `format` does.
+
+    Its sentences are not chosen again while they are out, unless `reclaim` gives them up for lost.
+    """
+    from tagwren.active.rounds import Selector
+
+    format = _format_for(out, format)
+    with open_project(path) as project:
+        # Label Studio has no way to mark the tokens asked, so its user checks whole sentences.
+        whole = format == "label-studio"
+        offers = Selector(strategy).choose(
+            project, size, whole=whole, reclaim=reclaim, progress=progress
+        )
+        scheme = project.scheme()
+        entries = [
+            Outgoing(
+                _sid(project, offer.sentence),
+                offer.sentence.tokens,
+                (None,) * len(offer.tags),
+                scheme.labels(offer.tags),
+                offer.asked,
+                offer.sentence.held_out,
+            )
+            for offer in offers
+        ]
+        with project.transaction():
+            project.send_out(offers, reclaiming=reclaim)
+            write_text(out, _WRITERS[format](entries, scheme))
+    held_out = sum(entry.held_out for entry in entries)
+    return Batch(len(entries), held_out, sum(sum(entry.asked) for entry in entries), format)
+
+
+def export_answers(
+    path: StrPath, out: StrPath, *, format: str | None = None, held_out: bool | None = None
+) -> int:
+    """Writes the labelled sentences, or with `held_out` one kind of them. Returns how many."""
+    format = _format_for(out, format)
+    with open_project(path) as project:
+        log, scheme = project.log(), project.scheme()
+    entries = [
+        Outgoing(
+            _sid(project, answer.sentence),
+            answer.tokens,
+            scheme.labels(answer.persons_tags),
+            scheme.labels(answer.models_tags),
+            (False,) * len(answer.tokens),
+            answer.sentence.held_out,
+            answer.seconds,
+        )
+        for answer in standing(log)
+        if answer.state == "labelled" and held_out in (None, answer.sentence.held_out)
+    ]
+    if not entries:
+        raise TagwrenError(f"{path} has no such answers yet, so there is nothing to export.")
+    write_text(out, _WRITERS[format](entries, scheme))
+    return len(entries)
+
+
+def import_answers(
+    path: StrPath,
+    files: Sequence[StrPath],
+    *,
+    accept: bool = False,
+    word: str | None = None,
+    label: str | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_bad: bool = False,
+) -> Imported:
+    """Takes in every answer in `files` or, if one is refused, none.
+
+    With `accept`, a person vouches that each `?` left in a batch stands for its suggestion.
+    """
+    outcomes: Counter[str] = Counter()
+    with open_project(path) as project, project.transaction():
+        scheme = project.scheme()
+        for file in files:
+            if _holds_tasks(file, format, encoding):
+                entries = _read_tasks(project, file, encoding)
+            else:
+                source = Source(
+                    file,
+                    format=format,
+                    encoding=encoding,
+                    skip_bad=skip_bad,
+                    asked=[word, label],
+                    labelled=True,
+                )
+                entries = batch_tables.read_table(source, scheme, word, label)
+            outcomes.update(_take(project, scheme, entry, accept) for entry in entries)
+    return Imported(**outcomes)
+
+
+def _holds_tasks(file: StrPath, format: str | None, encoding: str | None) -> bool:
+    """Whether the file is Label Studio's. A pipe can be read only once, so it never is."""
+    if format or not catalog.resolve(file).is_file():
+        return False
+    with closing(textfile.iter_text(catalog.resolve(file), encoding=encoding)) as pieces:
+        return bool(_TASKS.match(next(pieces, "")))
+
+
+def _read_tasks(project: Project, file: StrPath, encoding: str | None) -> Iterator[Incoming]:
+    def tokens_now(sid: str | None, words: Sequence[str], place: str) -> Sequence[str]:
+        sentence = _locate(project, sid, words, place)
+        versions = [sentence.tokens, *(answer.tokens for answer in project.log_of(sentence.id))]
+        return max(reversed(versions), key=lambda tokens: " ".join(tokens).split() == list(words))
+
+    tasks = textfile.read_json(file, encoding=encoding)
+    return label_studio.read_tasks(tasks, textfile.display_name(file), project.scheme(), tokens_now)
+
+
+def _locate(project: Project, sid: str | None, tokens: Sequence[str], place: str) -> PoolSentence:
+    """Finds a sentence by our id for it or, in a file from elsewhere, by its text."""
+    if not (ours := _SID.fullmatch(sid or "")):
+        sentence = project.find(tokens)
+    elif ours[1] == project.pool_name:
+        sentence = project.sentence(int(ours[2]))
+    else:
+        raise TagwrenError(f"{place}: {sid} is from another pool than {project.path}'s.")
+    if sentence is None or letters_of(sentence.tokens) != letters_of(tokens):
+        raise TagwrenError(
+            f"{place}: the sentence that starts {' '.join(tokens[:6])!r} is not in "
+            f"{project.path}'s pool. It is from another pool, or its text was changed."
+        )
+    return sentence
+
+
+def _take(project: Project, scheme: Scheme, entry: Incoming, accept: bool) -> str:
+    """Records one answer unless the project has it. Returns a field of `Imported`."""
+    sentence = _locate(project, entry.sid, entry.tokens, entry.place)
+    offer = project.offer_for(sentence)
+    if offer is None or entry.tokens != sentence.tokens:
+        offer = Offer.unaided(replace(sentence, tokens=entry.tokens))
+    tags = _persons_tags(entry, scheme, offer if accept else None)
+    if max(tags) == UNLABELLED and not entry.skipped:
+        return "unanswered"
+    try:
+        answer = _answer(sentence, scheme, entry, tags, offer)
+    except TagwrenError as error:
+        raise TagwrenError(f"{entry.place}: {error}") from error
+
+    earlier = project.log_of(sentence.id)
+    had_labels = bool(earlier) and earlier[-1].state == "labelled"
+    same = [old for old in earlier if _content(old) == _content(answer)]
+    # An old file, imported again, must not undo a correction made since.
+    repeated = any(old.seconds == answer.seconds or old is earlier[-1] for old in same)
+    if repeated or (entry.skipped and had_labels):
+        return "unchanged"
+    project.record(answer)
+    return "skipped" if entry.skipped else "corrected" if had_labels else "added"
+
+
+def _answer(
+    sentence: PoolSentence, scheme: Scheme, entry: Incoming, tags: list[int], offer: Offer
+) -> Answer:
+    if entry.skipped:
+        return records.no_labels(sentence, "skipped", entry.seconds)
+    rows = zip(tags, offer.tags, offer.asked, strict=True)
+    return records.labelled(
+        sentence,
+        scheme,
+        tokens=entry.tokens,
+        tags=[own if own != UNLABELLED or asked else model for own, model, asked in rows],
+        by_person=[tag != UNLABELLED for tag in tags],
+        suggested=offer.tags,
+        seconds=entry.seconds,
+        predicted_seconds=offer.predicted_seconds,
+    )
+
+
+def _content(answer: Answer) -> object:
+    return answer.state, answer.tokens, answer.persons_tags
+
+
+def _persons_tags(entry: Incoming, scheme: Scheme, accepted: Offer | None) -> list[int]:
+    labels = list(entry.labels)
+    for index, label in enumerate(labels):
+        if label == ASKED:
+            (suggestion,) = scheme.labels([accepted.tags[index]]) if accepted else (None,)
+            labels[index] = suggestion or ("O" if accepted and scheme.spans else None)
+        elif label and not _known(scheme, label):
+            raise TagwrenError(
+                f"{entry.places[index]}: {label!r} on {entry.tokens[index]!r} is not a label of "
+                f"this project, whose tags are {', '.join(scheme.tags)}. Mend the file, or add "
+                "the label with `tagwren active labels`."
+            )
+    return scheme.numbers(to_iob2(labels) if scheme.spans else labels)
+
+
+def _known(scheme: Scheme, label: str) -> bool:
+    """Span labels may come in any of the usual notations."""
+    in_another_notation = scheme.spans and is_span_label(label) and label[2:] in scheme.names
+    return scheme.knows(label) or in_another_notation

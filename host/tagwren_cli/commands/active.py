@@ -1,0 +1,342 @@
+"""`tagwren active`: label less, by choosing sentences for what they teach and what they cost."""
+
+import contextlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tagwren.active.strategies import COSTS, parse_strategy
+from tagwren.files import check_writable
+from tagwren_cli import active_output, options
+from tagwren_cli.corpus_options import corpus_options, token_options
+from tagwren_cli.options import PATH, Parsed, json_option, seed_option
+from tagwren_cli.output import notice, print_facts, print_json, progress_bar
+
+_STRATEGY = Parsed("strategy", lambda text: parse_strategy(text).name)
+_SHARE = "SHARE"
+_USUAL_PORT = 8642
+
+_project = click.argument("project", type=PATH)
+_files = click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
+_learner = click.option(
+    "--learner", type=click.Choice(["nb", "maxent", "crf"]), default="crf", show_default=True
+)
+_cost = click.option(
+    "--cost",
+    type=click.Choice(COSTS),
+    default=COSTS[0],
+    show_default=True,
+    help="What selection economises. Seconds are fitted to recorded times, or else assumed.",
+)
+_other_strategy = click.option(
+    "--strategy", type=_STRATEGY, help="Use this in place of the project's strategy."
+)
+_out_file = options.together(
+    click.option(
+        "-o", "--out", type=PATH, required=True, metavar="FILE", help="The file to write."
+    ),
+    click.option(
+        "--output",
+        type=click.Choice(["columns", "conllu", "label-studio"]),
+        help="The file's format.  [default: by its suffix, .conllu or .json; else columns]",
+    ),
+)
+
+
+@click.group()
+def command() -> None:
+    """Choose the sentences worth labelling, and label them.
+
+    \b
+    Example:
+      tagwren active init names.db news.txt --spans PER,LOC,ORG --time-budget 2h
+      tagwren active annotate names.db
+      tagwren train names.db -o names.twm --learner crf
+    """
+
+
+@command.command()
+@_project
+@_files
+@click.option("--tags", metavar="NAMES", help="A tag for every token: NOUN,VERB or 'NN , .'")
+@click.option("--spans", metavar="NAMES", help="The types of span to mark, such as PER,LOC.")
+@click.option("--time-budget", type=options.DURATION, help="The labelling time you have, as 2h.")
+@click.option("--strategy", type=_STRATEGY, default="recommended", show_default=True)
+@_learner
+@_cost
+@click.option(
+    "--held-out",
+    type=click.FloatRange(0, 0.5),
+    default=0.1,
+    show_default=True,
+    metavar=_SHARE,
+    help="The share of sentences labelled without suggestions, to score on.",
+)
+@token_options
+@seed_option
+@json_option
+def init(
+    project: Path,
+    files: tuple[Path, ...],
+    tags: str | None,
+    spans: str | None,
+    time_budget: float | None,
+    strategy: str,
+    learner: str,
+    cost: str,
+    held_out: float,
+    seed: int,
+    as_json: bool,
+    **reading: Any,
+) -> None:
+    """Start a project on raw or tokenised text.
+
+    \b
+    Example:
+      tagwren active init names.db news.txt --spans PER,LOC,ORG --time-budget 2h
+    """
+    if (tags is None) == (spans is None):
+        raise click.UsageError("Give the labels with either --tags or --spans.")
+    from tagwren.active.project import create_project
+    from tagwren.active.records import Settings
+    from tagwren.active.scheme import Scheme
+    from tagwren.corpus.reading import read_tokens
+
+    scheme = Scheme.typed(tags or spans or "", spans=spans is not None)
+    pool = (tokens for file in files for tokens in read_tokens(file, **reading))
+    settings = Settings(learner, strategy, cost, time_budget, held_out, seed)
+    size = create_project(project, pool, scheme, settings)
+    if as_json:
+        print_json({"pool": size, "labels": scheme.names, "spans": scheme.spans})
+    else:
+        click.echo(f"Started {project}, with {size:,} sentences in its pool.")
+
+
+@command.command()
+@_project
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=_USUAL_PORT,
+    show_default=True,
+    help="The TCP port on 127.0.0.1; 0 takes any free one.",
+)
+@_other_strategy
+def annotate(project: Path, port: int, strategy: str | None) -> None:
+    """Serve the labelling page until stopped. The first line is its address.
+
+    \b
+    Example:
+      tagwren active annotate names.db
+    """
+    from tagwren.active.server import serving
+
+    with contextlib.ExitStack() as stack, contextlib.suppress(KeyboardInterrupt):
+        with progress_bar() as progress:
+            starting = serving(project, port=port, strategy=strategy, progress=progress)
+            server = stack.enter_context(starting)
+        click.echo(server.url)
+        notice("Open that in a browser. Each answer is saved at once; Ctrl+C stops the server.")
+        server.serve_forever()
+
+
+@command.command()
+@_project
+@_out_file
+@click.option(
+    "-n", "--size", type=click.IntRange(1, 10_000), default=20, show_default=True, help="Sentences."
+)
+@_other_strategy
+@click.option("--reclaim", is_flag=True, help="First take back what is still out in batches.")
+@json_option
+def select(project: Path, out: Path, output: str | None, as_json: bool, **choice: Any) -> None:
+    """Write the next batch to a file, to label elsewhere.
+
+    \b
+    Example:
+      tagwren active select names.db -n 50 -o batch.json
+    """
+    from tagwren.active.exchange import select_batch
+
+    with progress_bar() as progress:
+        batch = select_batch(project, out, format=output, progress=progress, **choice)
+    if batch.sentences < choice["size"]:
+        notice(f"Only {batch.sentences:,} sentences were left to choose from.")
+    if as_json:
+        print_json(asdict(batch))
+        return
+    click.echo(f"Wrote {batch.sentences:,} sentences to {out}, asking {batch.tokens:,} tokens.")
+    if batch.format != "label-studio":
+        notice("Put a label in place of each ?, then run `tagwren active import`.")
+
+
+@command.command("import")
+@_project
+@_files
+@click.option(
+    "--accept",
+    is_flag=True,
+    help="You checked every ? left in the batch: it stands for its suggestion, or for O.",
+)
+@corpus_options
+@json_option
+def import_(project: Path, files: tuple[Path, ...], as_json: bool, **reading: Any) -> None:
+    """Take in answers: a batch, Label Studio's export, or labelled text from the pool.
+
+    \b
+    Example:
+      tagwren active import names.db batch.tsv
+    """
+    from tagwren.active.exchange import import_answers
+
+    counts = asdict(import_answers(project, files, **reading))
+    if as_json:
+        print_json(counts)
+    else:
+        print_facts(counts.items())
+
+
+@command.command()
+@_project
+@_out_file
+@click.option(
+    "--only", type=click.Choice(["training", "held-out"]), help="Leave out the other sentences."
+)
+@json_option
+def export(project: Path, out: Path, output: str | None, only: str | None, as_json: bool) -> None:
+    """Write the answers. The model's labels stay apart from a person's.
+
+    \b
+    Example:
+      tagwren active export names.db -o names.conllu --only training
+    """
+    from tagwren.active.exchange import export_answers
+
+    held_out = None if only is None else only == "held-out"
+    count = export_answers(project, out, format=output, held_out=held_out)
+    if as_json:
+        print_json({"sentences": count})
+    else:
+        click.echo(f"Wrote {count:,} sentences to {out}.")
+
+
+@command.command()
+@_project
+@click.option("--add", multiple=True, metavar="NAME", help="Add a label.")
+@click.option("--rename", multiple=True, nargs=2, metavar="OLD NEW", help="Rename one everywhere.")
+@json_option
+def labels(
+    project: Path, add: tuple[str, ...], rename: tuple[tuple[str, str], ...], as_json: bool
+) -> None:
+    """List, add or rename a project's labels.
+
+    \b
+    Example:
+      tagwren active labels names.db --add PRODUCT --rename LOC PLACE
+    """
+    from tagwren.active.project import open_project
+
+    with open_project(project) as opened:
+        if add or rename:
+            opened.change_labels(add=add, rename=rename)
+        scheme = opened.scheme()
+    if as_json:
+        print_json({"labels": scheme.names, "spans": scheme.spans})
+    else:
+        click.echo("\n".join(scheme.names))
+
+
+@command.command()
+@_project
+@click.option("--plot", type=PATH, metavar="FILE", help="Draw the learning curve: PNG, SVG or PDF.")
+@json_option
+def status(project: Path, plot: Path | None, as_json: bool) -> None:
+    """Show the time spent, the score, and whether more labelling still pays.
+
+    \b
+    Example:
+      tagwren active status names.db --plot curve.png
+    """
+    from tagwren.active.status import project_status
+
+    result = project_status(project)
+    if as_json:
+        print_json(asdict(result))
+    else:
+        active_output.print_status(result)
+    if plot:
+        from tagwren.active.plots import plot_status
+        from tagwren.plotting import save_plot
+
+        save_plot(plot_status(result), plot)
+
+
+@command.command()
+@_files
+@_learner
+@click.option(
+    "--strategies",
+    type=options.list_of(_STRATEGY),
+    default="random,recommended",
+    show_default=True,
+    help="random, recommended, or lc or margin with one of +ccs, +lrk, +bcr, +bcr-raw and with "
+    "+sesal. Settings go in the name: ccs=80%, ccs=5s, lrk=0.75, bcr=20, sesal=0.99.",
+)
+@click.option("--runs", type=click.IntRange(1, 1000), default=20, show_default=True)
+@click.option(
+    "--target",
+    type=click.FloatRange(0, 1, min_open=True),
+    default=0.9,
+    show_default=True,
+    metavar=_SHARE,
+    help="The share of the whole pool's score to reach.",
+)
+@_cost
+@click.option("--times", metavar="COLUMN", help="The column, or comment, of real seconds.")
+@click.option("--true-cost", is_flag=True, help="Let selection see each cost, as the paper does.")
+@click.option("--stop-at-target", is_flag=True, help="Quicker, with shorter curves.")
+@click.option("-o", "--out", type=PATH, metavar="DIR", help="Draw the learning curves here.")
+@click.option("--jobs", type=click.IntRange(1, 256), help="Runs at once.  [default: one a core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+@corpus_options
+@seed_option
+@json_option
+def compare(
+    files: tuple[Path, ...],
+    learner: str,
+    cost: str,
+    times: str | None,
+    true_cost: bool,
+    out: Path | None,
+    as_json: bool,
+    **others: Any,
+) -> None:
+    """Simulate labelling a labelled corpus, and table each strategy's cost to a target.
+
+    \b
+    Example:
+      tagwren active compare uner:dev --strategies random,recommended,lc+bcr+sesal -o curves
+    """
+    from tagwren.active.compare import compare, recorded_times
+    from tagwren.active.simulation import Setup
+    from tagwren.corpus.reading import read_corpus
+
+    if out:
+        check_writable(out)
+    reading = {key: others.pop(key) for key in ("word", "label", "format", "encoding", "skip_bad")}
+    corpus = read_corpus(files, number=times, **reading)
+    seconds = recorded_times(corpus, times) if times else None
+    with progress_bar() as progress:
+        setup = Setup(corpus.sentences, learner, cost, true_cost, seconds)
+        comparison = compare(setup, progress=progress, **others)
+    if out:
+        from tagwren.active.plots import write_comparison
+
+        write_comparison(comparison, out)
+    if as_json:
+        print_json(comparison.to_json())
+    else:
+        active_output.print_comparison(comparison)
+        notice(f"The learning curves are in {out}." if out else "Give -o DIR to draw the curves.")

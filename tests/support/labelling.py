@@ -1,0 +1,137 @@
+"""A made-up corpus, and a stand-in for the person who labels it."""
+
+import http.client
+import json
+import random
+import subprocess
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from support import TAGWREN, cli
+from tagwren.active.project import open_project, standing
+from tagwren.corpus.sentence import Sentence
+
+_FRAMES = (
+    "we met PER in LOC on DAY",
+    "PER flew to LOC",
+    "the train from LOC was late on DAY",
+    "ask PER about the THING",
+    "the THING and the THING are ready on DAY",
+    "is the THING near the THING",
+    "please move the THING before DAY",
+    "my THING is older than your THING",
+)
+_WORDS = {
+    "DAY": ["Monday", "Tuesday", "Friday", "time", "arrival"],
+    "THING": ["lamp", "kettle", "door", "report", "bicycle", "window", "ladder", "Radio", "piano"],
+}
+
+
+def made_up_corpus(count=300, seed=0):
+    """Distinct sentences with PER and LOC spans over invented names."""
+    rng = random.Random(seed)
+
+    def name():
+        return "".join(rng.choice("bdklmnrst") + rng.choice("aeiou") for _ in range(2)).title()
+
+    sentences = {}
+    while len(sentences) < count:
+        pairs = []
+        for word in rng.choice(_FRAMES).split():
+            if word in ("PER", "LOC"):
+                pairs += [(name(), f"{prefix}-{word}") for prefix in "BI"[: rng.randint(1, 2)]]
+            else:
+                pairs.append((rng.choice(_WORDS.get(word, [word])), "O"))
+        tokens, labels = zip(*pairs, strict=True)
+        sentences[tokens] = Sentence(tokens, labels)
+    return list(sentences.values())
+
+
+CORPUS = made_up_corpus()
+GOLD = {sentence.tokens: sentence.labels for sentence in CORPUS}
+
+
+def start(folder, *options, pool=None, labels=("--spans", "PER,LOC"), name="project.db"):
+    """A new project on `pool`'s lines, by default the made-up corpus."""
+    lines = [" ".join(tokens) for tokens in GOLD] if pool is None else pool
+    (folder / "pool.txt").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    cli(
+        "active",
+        "init",
+        folder / name,
+        folder / "pool.txt",
+        "--format",
+        "tokens",
+        *labels,
+        *options,
+    )
+    return folder / name
+
+
+def batch_rows(path):
+    """The rows of each sentence in a batch of columns."""
+    blocks = path.read_text(encoding="utf-8").split("\n", 1)[1].strip().split("\n\n")
+    return [[line.split("\t") for line in b.split("\n") if "\t" in line] for b in blocks]
+
+
+def fill_in(path, seconds=None):
+    """Answers each `?` in a batch of columns. `seconds` gives a time for a sentence's rows."""
+    header, body = path.read_text(encoding="utf-8").split("\n", 1)
+    lines = [header]
+    for block, rows in zip(body.strip().split("\n\n"), batch_rows(path), strict=True):
+        for row, label in zip(rows, GOLD[tuple(row[0] for row in rows)], strict=True):
+            row[1] = label if row[1] == "?" else row[1]
+        lines += [line for line in block.split("\n") if "\t" not in line]
+        lines += [f"# seconds = {seconds(rows)}"] if seconds else []
+        lines += [*map("\t".join, rows), ""]
+    path.write_text("\n".join(lines), encoding="utf-8")
+
+
+def label_batch(project, size=20, seconds=None):
+    batch = project.with_name("batch.tsv")
+    cli("active", "select", project, "-n", size, "-o", batch)
+    fill_in(batch, seconds)
+    cli("active", "import", project, batch)
+    return batch
+
+
+def answers(project):
+    with open_project(project) as opened:
+        return standing(opened.log())
+
+
+def labels_by_text(project):
+    """A person's labels for each labelled sentence."""
+    with open_project(project) as opened:
+        scheme = opened.scheme()
+    return {
+        " ".join(answer.tokens): scheme.labels(answer.persons_tags)
+        for answer in answers(project)
+        if answer.state == "labelled"
+    }
+
+
+@contextmanager
+def server_process(project, port=0):
+    """Yields the address of `active annotate`, which then dies as by `kill -9`."""
+    command = [*TAGWREN, "active", "annotate", project, "--port", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            url = process.stdout.readline().strip()
+            assert url.startswith("http://127.0.0.1:")
+            yield url
+        finally:
+            process.kill()
+
+
+def request(url, path, body=None, headers=()):
+    """The status and the JSON, or else the bytes, that the server gives."""
+    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=120)
+    data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+    headers = {"Content-Type": "application/json", **dict(headers)}
+    connection.request("GET" if body is None else "POST", path, data, headers)
+    response = connection.getresponse()
+    content = response.read()
+    connection.close()
+    is_json = response.headers.get_content_type() == "application/json"
+    return response.status, json.loads(content) if is_json else content
