@@ -102,7 +102,7 @@ def _fetch(url: str, progress: Progress) -> bytes:
         try:
             downloader(url, received, None)
         except requests.HTTPError as error:
-            raise DownloadError(f"{url} answered {error.response.status_code}") from error
+            raise DownloadError(f"the server answered {error}") from error
         except requests.RequestException as error:
             raise DownloadError(f"{url} cannot be reached, or broke off") from error
         received.seek(0)

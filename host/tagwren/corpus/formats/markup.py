@@ -27,13 +27,13 @@ def _parse_line(contractions: str, line: str, block: Block, number: int) -> None
     if bullet := _BULLET.match(line):
         line = line[bullet.end() :]
     text, spans = "", []
-    parts = [*MARK.split(line), None, None]
+    parts = [*MARK.split(line), "", ""]
     for plain, marked, kind in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         if broken := _STRAY_BRACKET.search(plain):
             near = shorten(plain[max(broken.start() - 15, 0) :])
             raise ValueError(f"near {near}, write a mark like [Oslo](city), or a bracket as \\[")
         text += plain.replace("\\[", "[").replace("\\]", "]")
-        if marked is not None:
+        if kind:
             spans.append(Span(len(text), len(text) + len(marked), kind))
             text += marked
     for row in zip(*label_text(text, spans, contractions), strict=True):

@@ -1,0 +1,66 @@
+import sys
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import click
+
+from tagwren.corpus.writing import OUTPUTS, format_tagged
+from tagwren_cli.board_options import port_option
+from tagwren_cli.corpus_options import token_options
+
+_SENTENCES_A_REQUEST = 32
+
+
+@click.command("tag")
+@click.argument("model")
+@click.argument("file", default="-")
+@click.option(
+    "--output",
+    type=click.Choice(OUTPUTS, case_sensitive=False),
+    default="columns",
+    show_default=True,
+    help="json is one object a sentence, with spans, offsets and confidences.",
+)
+@click.option("--json", "as_json", is_flag=True, help="The same as --output json.")
+@token_options
+@port_option(required=False)
+def command(
+    model: str, file: str, output: str, as_json: bool, port: str | None, **reading: Any
+) -> None:
+    """Tag FILE, or standard input, with MODEL: a .twm file or a ready model's name.
+
+    The text may be raw, or in any format of a corpus, and of any size. In raw text a line break
+    ends a sentence.
+
+    \b
+    Examples:
+      echo "Owls hunt at night." | tagwren tag my.twm
+      tagwren tag my.twm notes.txt --output json
+    """
+    from tagwren import load
+    from tagwren.corpus.passages import read_passages
+    from tagwren.corpus.tagging import tag_passages, tag_passages_with
+    from tagwren_cli.output import notice
+
+    tagger = load(model)
+    output = "json" if as_json else output
+    live = file == "-"
+    if live and sys.stdin and sys.stdin.isatty():
+        notice("Type a sentence on each line, and end with Ctrl-D.")
+    passages = read_passages(file, contractions=tagger.info.contractions, mend=True, **reading)
+    with ExitStack() as stack:
+        if port:
+            from tagwren.boards.ports import open_board
+
+            board = stack.enter_context(open_board(port))
+            board.require_model(tagger)
+            batch = 1 if live else _SENTENCES_A_REQUEST
+            tagged = tag_passages_with(partial(board.tag_many, tagger), passages, batch)
+        else:
+            tagged = tag_passages(tagger, passages, confidence=output == "json")
+        # Bytes, so that the output is UTF-8 whatever the locale.
+        for text in format_tagged(tagged, output, tagger.tags, tagger.info.label):
+            sys.stdout.buffer.write(text.encode())
+            if live:
+                sys.stdout.buffer.flush()
