@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import ROOT
 
+from support import ROOT
 from tagwren.errors import TagwrenError
 from tagwren.power.energy import continuous_power, period_energy
 from tagwren.power.profile import (

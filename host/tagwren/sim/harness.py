@@ -107,18 +107,23 @@ class Harness:
 
     def tag(self, by_function: bool, progress: Progress) -> Pass:
         machine, job = self._machine, self._job
-        before = machine.counters
+        before, reported = machine.counters, False
+
+        def report() -> None:
+            nonlocal reported
+            reported = True
+            progress("Simulating", job.next_tag - job.tags, self._words)
+
         functions: dict[str, Counters] = {}
         with ExitStack() as stack:
             if by_function:
                 functions = stack.enter_context(counting_by_function(machine, self._program))
             status = machine.call(
-                self._program.symbols["harness_tag"],
-                _JOB,
-                self._workspace,
-                tick=lambda: progress("Simulating", job.next_tag - job.tags, self._words),
+                self._program.symbols["harness_tag"], _JOB, self._workspace, tick=report
             )
         self._check(status)
+        if reported:  # A short job passes in silence.
+            report()
         tags = list(machine.read(job.tags, job.next_tag - job.tags))
         return Pass(tags, machine.counters - before, functions, self._workspace)
 

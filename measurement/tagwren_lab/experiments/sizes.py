@@ -1,0 +1,127 @@
+"""Accuracy and workload against the number of features: figure 3 of Lin et al."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from tagwren.plotting import new_plot
+from tagwren.progress import Progress, silent
+from tagwren.sim.limits import JOB_WORDS
+from tagwren.units import format_size
+from tagwren_lab.experiments import lin
+from tagwren_lab.experiments.page import Finding, Table, publish
+
+_PAPERS_ACCURACY = 0.936
+
+
+def run(out: Path, *, quick: bool = False, progress: Progress = silent) -> dict[str, Any]:
+    setting = lin.Setting(progress)
+    rows = setting.workloads(quick)
+    sizes = [row.features for row in rows]
+    rich = [setting.accuracy(tagger) for tagger in setting.train(sizes, "packed", "rich")]
+    return publish(
+        out,
+        "sizes",
+        title="Accuracy and workload against features",
+        method=f"Figure 3 of {lin.PAPER}. {lin.MODELS} Accuracy is on its test part, with gold "
+        f"tokens. The workload is that part's first {JOB_WORDS} words on a simulated PXA270, from "
+        "cold caches. The dense kernel is the paper's, a word at a time; the packed one is ours.",
+        quick=quick,
+        findings=_findings(rows, rich),
+        plots=[
+            (_plot_accuracy(rows, rich), "After figure 3(a)."),
+            (_plot_workload(rows), "After figure 3(b), on a logarithmic scale."),
+            (_plot_trade(rows), "After figure 3(c). Both kernels give the same tags."),
+        ],
+        tables=[_table(rows, rich)],
+        data={"rows": [asdict(r) | {"rich_accuracy": a} for r, a in zip(rows, rich, strict=True)]},
+    )
+
+
+def _findings(rows: list[lin.Workload], rich: list[float]) -> list[Finding]:
+    index = [row.features for row in rows].index(lin.FEATURES)
+    first, quoted, last = rows[0], rows[index], rows[-1]
+    return [
+        Finding(
+            f"Accuracy at {lin.FEATURES:,} features",
+            f"{_PAPERS_ACCURACY:.1%}",
+            f"{quoted.accuracy:.1%}, or {rich[index]:.1%} with the rich templates",
+            "measured",
+            "The paper does not name its corpus, and gives its three classes of feature only as "
+            "examples. Ours is web text, where those three say little about a word never seen; "
+            "the rich templates add its spelling and more context.",
+        ),
+        Finding(
+            f"Cycles a word at {lin.FEATURES:,} features",
+            "about 3 million",
+            f"{quoted.dense_cycles / JOB_WORDS / 1e6:.2f} million dense, "
+            f"{quoted.packed_cycles / JOB_WORDS:,.0f} packed",
+            "simulated",
+            "After figure is implied by its power at a deadline of 1.5 s, and comes from "
+            "SimpleScalar's out-of-order core, where ours is an in-order XScale. The packed "
+            "kernel reads only the features that a word has.",
+        ),
+        Finding(
+            "How the workload grows",
+            "about linearly with features",
+            f"{last.features / first.features:g} times the features take "
+            f"{last.dense_cycles / first.dense_cycles:.1f} times the cycles dense, and "
+            f"{last.packed_cycles / first.packed_cycles:.2f} times packed",
+            "simulated",
+            "We agree for the paper's kernel, which does the same work for each feature. A larger "
+            "packed model only finds more of the few features that a word has.",
+        ),
+    ]
+
+
+def _plot_accuracy(rows: list[lin.Workload], rich: list[float]) -> Figure:
+    figure, axes = new_plot("Accuracy against features", "Features", "Test accuracy, % (measured)")
+    sizes = [row.features for row in rows]
+    axes.plot(sizes, [100 * row.accuracy for row in rows], "o-", label="The paper's templates")
+    axes.plot(sizes, [100 * accuracy for accuracy in rich], "s-", label="Rich templates")
+    axes.plot(lin.FEATURES, 100 * _PAPERS_ACCURACY, "k*", ms=11, label="The paper, on its own data")
+    axes.legend(frameon=False, loc="lower right")
+    return figure
+
+
+def _plot_kernels(rows: list[lin.Workload], title: str, label: str, xs: list[float]) -> Figure:
+    figure, axes = new_plot(title, label, "Cycles a word (simulated)")
+    axes.semilogy(xs, [row.dense_cycles / JOB_WORDS for row in rows], "o-", label="Dense")
+    axes.semilogy(xs, [row.packed_cycles / JOB_WORDS for row in rows], "s-", label="Packed")
+    axes.legend(frameon=False, loc="center right")
+    return figure
+
+
+def _plot_workload(rows: list[lin.Workload]) -> Figure:
+    return _plot_kernels(rows, "Workload against features", "Features", [r.features for r in rows])
+
+
+def _plot_trade(rows: list[lin.Workload]) -> Figure:
+    accuracies = [100 * row.accuracy for row in rows]
+    return _plot_kernels(
+        rows, "Workload against accuracy", "Test accuracy, % (measured)", accuracies
+    )
+
+
+def _table(rows: list[lin.Workload], rich: list[float]) -> Table:
+    kernels = [
+        f"{kernel} {what}" for what in ("size", "cycles a word") for kernel in ("Dense", "Packed")
+    ]
+    return Table(
+        "Every size",
+        ["Features", "Accuracy", "With rich templates", *kernels],
+        [
+            [
+                f"{row.features:,}",
+                f"{row.accuracy:.2%}",
+                f"{accuracy:.2%}",
+                format_size(row.dense_bytes),
+                format_size(row.packed_bytes),
+                f"{row.dense_cycles / JOB_WORDS:,.0f}",
+                f"{row.packed_cycles / JOB_WORDS:,.0f}",
+            ]
+            for row, accuracy in zip(rows, rich, strict=True)
+        ],
+    )
