@@ -63,10 +63,10 @@ def _asked(confidence: Floats, layout: Layout, strategy: Strategy) -> Mask:
 
 def rank(strategy: Strategy, utility: Floats, cost: Floats) -> Ints:
     """Positions, the best first, without those over a cap. Ties keep the order given."""
-    from scipy.stats import rankdata
-
     merit, cost = utility, _divisible(cost)
     if strategy.weighing == "lrk":
+        from scipy.stats import rankdata
+
         merit = strategy.alpha * rankdata(utility) + (1 - strategy.alpha) * rankdata(-cost)
     elif strategy.weighing == "bcr" and strategy.utility == "lc":
         merit = strategy.beta * utility - np.log(cost)  # The logarithm of e^(β·u) / cost.

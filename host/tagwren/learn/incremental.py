@@ -14,7 +14,7 @@ from tagwren.learn.log_linear import batch_of, blank_model
 from tagwren.learn.predicting import fit_temperature, predict
 from tagwren.learn.presets import resolve_templates
 from tagwren.learn.text import Labels, Text, View, find, read_text
-from tagwren.modelfile.linear import Floats, Indices, LinearModel
+from tagwren.modelfile.linear import Floats, Indices, LinearModel, Weights
 from tagwren.modelfile.tagset import order_tags
 from tagwren.modelfile.templates import CLASS, reads
 
@@ -22,19 +22,22 @@ Encoded = Text
 
 _L2, _RATE, _DROPOUT = 0.1, 0.25, 0.1
 _EPOCHS, _WARM_EPOCHS = 12, 5
+_COMMON = 4
 _NB_FEATURES = 11_000
 _CALIBRATION_FOLD = 5
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """For each token the best tag, its marginal and its lead; for each sentence, the best path's."""
+    """Each token's tag, that tag's marginal, and the gap between the two largest marginals.
+
+    `log_probability` is that of each sentence's tags together.
+    """
 
     tags: NDArray[np.int32]
     confidence: Floats
     margin: Floats
     log_probability: NDArray[np.float64]
-    marginals: Floats
 
 
 class Learner:
@@ -61,7 +64,7 @@ class Learner:
             self._model = self._naive_bayes(examples)
             return
         view = View(encoded, examples.labels)
-        model = blank_model(self._kind, examples, [view], self._templates)
+        model = _widened(blank_model(self._kind, examples, [view], self._templates))
         epochs = _WARM_EPOCHS if self._model else _EPOCHS
         descent = Descent(_warmed(model, self._model), _L2, self._seed)
         batch = batch_of(model, view, examples)
@@ -73,15 +76,15 @@ class Learner:
         if self._model is None:
             raise RuntimeError("fit() comes before predict().")
         decoded = predict(self._model, encoded)
-        marginals = decoded.marginals[:, self._inner[:-1]]
-        outer = np.zeros(len(self._tags), np.int32)
-        outer[self._inner[:-1]] = np.arange(len(self._inner) - 1)
-        tags = outer[decoded.tags]
-        top = np.sort(np.pad(marginals, ((0, 0), (1, 0))), axis=1)[:, -2:]
-        confidence = marginals[np.arange(len(tags)), tags]
-        return Prediction(
-            tags, confidence, top[:, 1] - top[:, 0], decoded.log_probability, marginals
-        )
+        chosen = np.arange(len(decoded.tags)), decoded.tags
+        marginals = decoded.marginals
+        confidence = marginals[chosen]
+        likeliest = chosen[0], marginals.argmax(axis=1)
+        margin = marginals[likeliest]
+        marginals[likeliest] = 0
+        margin -= marginals[chosen[0], marginals.argmax(axis=1)]
+        tags = np.argsort(self._inner[:-1]).astype(np.int32)[decoded.tags]
+        return Prediction(tags, confidence, margin, decoded.log_probability)
 
     def _naive_bayes(self, examples: Examples) -> LinearModel:
         """Calibrated on a fifth of the sentences, by a model of the others."""
@@ -100,6 +103,16 @@ class Learner:
             marginals = predict(model_of(others), fold).marginals
             temperature = fit_temperature(np.log(marginals), examples.labels[held])
         return replace(model_of(examples.labels), temperature=temperature)
+
+
+def _widened(model: LinearModel) -> LinearModel:
+    """Gives common features a weight for every tag, so that they can speak against one too."""
+    held = np.zeros((len(model.features), len(model.tags)), bool)
+    held[model.weights.feature, model.weights.tag] = True
+    held[model.features.count >= _COMMON] = True
+    feature, tag = np.nonzero(held)
+    weights = Weights(feature, tag.astype(np.uint8), np.zeros(len(tag), np.float32))
+    return replace(model, weights=weights)
 
 
 def _warmed(model: LinearModel, earlier: LinearModel | None) -> LinearModel:

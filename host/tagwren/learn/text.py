@@ -2,12 +2,14 @@
 
 import functools
 from collections.abc import Iterable, Sequence
+from ctypes import c_int, c_size_t, c_void_p
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tagwren import native
 from tagwren.modelfile import hashing
 from tagwren.modelfile.linear import Features, Indices, Lexicon, Mask, Values
 from tagwren.modelfile.templates import (
@@ -140,14 +142,22 @@ class FeatureIndex:
 
     def __init__(self, features: Features, templates: Sequence[Template]) -> None:
         self._templates = templates
-        self._order = np.lexsort((features.value, features.template))
+        self._order = np.argsort(features.template << 32 | features.value, kind="stable")
         self._values = features.value[self._order]
         self._starts = np.searchsorted(features.template[self._order], range(len(templates) + 1))
 
     def numbers(self, template: int, values: Values) -> NDArray[np.int32]:
         """Each value's feature, or -1."""
         part = slice(self._starts[template], self._starts[template + 1])
-        return np.append(self._order[part], -1)[find(self._values[part], values)].astype(np.int32)
+        known = np.ascontiguousarray(self._values[part], np.uint32)
+        numbers = np.ascontiguousarray(self._order[part], np.int64)
+        wanted, found = np.ascontiguousarray(values, np.uint32), np.empty(len(values), np.int32)
+        kinds = (c_void_p, c_void_p, c_size_t, c_void_p, c_size_t, c_void_p)
+        table = known.ctypes.data, numbers.ctypes.data, len(known)
+        look_up = native.function("twl_look_up", c_int, *kinds)
+        if not look_up(*table, wanted.ctypes.data, len(wanted), found.ctypes.data):
+            raise MemoryError
+        return found
 
     def matrix(self, view: View, templates: Sequence[int]) -> NDArray[np.int32]:
         """A row for each token, with its feature for each of those templates."""
