@@ -39,9 +39,8 @@ enum {
     UNCASED
 };
 static const uint16_t alike[] = {0x2019, 0x201D, 0x300D, 0x061F, 0x06D4, 0x0964,
-                                 0x1362, 0x3002, 0xFF01, 0xFF1F, '_',    0xFFFD};
-static const uint8_t alike_as[] = {'\'', ')', ')', '!', '!',     '!',
-                                   '!',  '!', '!', '!', UNCASED, UNCASED};
+                                 0x1362, 0x3002, 0xFF01, 0xFF1F, 0xFFFD};
+static const uint8_t alike_as[] = {'\'', ')', ')', '!', '!', '!', '!', '!', '!', '!', UNCASED};
 
 enum { NO_SENTENCE, IN_SENTENCE, MAY_END, ENDS };
 
@@ -62,20 +61,25 @@ static int among(const char *set, unsigned c) {
     return *set;
 }
 
+/* For all but a to z, which `take` tells more quickly. */
 static unsigned classify(uint32_t c) {
-    for (unsigned i = 0; i < sizeof alike_as && (c > 'z' || c == '_'); i++) {
+    if (c < 0x7F) {
+        return c <= ' '       ? c == ' '
+               : c - 'A' < 26 ? UPPER
+               : c - '0' < 10 ? DIGIT
+               : c == '_'     ? UNCASED
+                              : c;
+    }
+    for (unsigned i = 0; i < sizeof alike_as; i++) {
         if (alike[i] == c) {
             return alike_as[i];
         }
-    }
-    if (c - '!' <= '~' - '!') {
-        return c - 'a' < 26 ? LOWER : c - 'A' < 26 ? UPPER : c - '0' < 10 ? DIGIT : c;
     }
     if (c - 0x3041 < 0x58 || c - 0x3400 < 0x6C00) { /* Hiragana and Han */
         return IDEOGRAPH;
     }
     tw_kind kind = tw_char_kind(c);
-    return kind == TW_SPACE ? c == ' ' || c > 0x7F : kind < TW_DIGIT ? OTHER : IDEOGRAPH + kind;
+    return kind == TW_SPACE ? c > 0x7F : kind < TW_DIGIT ? OTHER : IDEOGRAPH + kind;
 }
 
 /* Reads a character with its combining marks, or a chain of joined emoji, and gives its kind. */
@@ -84,13 +88,14 @@ static unsigned take(cursor *text) {
     if (text->at == text->end) {
         return END;
     }
-    uint32_t c = tw_next_char(&text->at, text->end);
-    unsigned kind = classify(c);
+    uint32_t c = *text->at < 0x80 ? *text->at++ : tw_next_char(&text->at, text->end);
+    unsigned kind = c - 'a' < 26 ? LOWER : classify(c);
     text->ascii = kind < IDEOGRAPH ? kind : c | 0x20;
     for (place next = text->at; kind > GAP && next < text->end && *next >= 0x80; text->at = next) {
         int joined = c == ZERO_WIDTH_JOINER && kind == OTHER;
         c = tw_next_char(&next, text->end);
-        if (classify(c) != MARK && !(joined && classify(c) == OTHER)) {
+        unsigned following = classify(c);
+        if (following != MARK && !(joined && following == OTHER)) {
             break;
         }
         text->ascii = END; /* so that an accent reads the same composed or not */
@@ -135,11 +140,8 @@ static int match(cursor *text, const char *list, place start) {
         int action = '|';
         list += cut != NULL;
         int alive = is_a((uint8_t)*list, first, first_ascii);
-        for (text->at = second; *++list != ' ';) {
+        for (text->at = second; alive && *++list != ' ';) {
             unsigned wanted = (uint8_t)*list;
-            if (!alive) {
-                continue;
-            }
             if (wanted == '|' || wanted == '>') {
                 cut = text->at;
                 action = (int)wanted;
@@ -154,6 +156,8 @@ static int match(cursor *text, const char *list, place start) {
             text->at = cut ? cut : text->at;
             return action;
         }
+        while (*++list != ' ') {
+        }
     }
     return 0;
 }
@@ -166,8 +170,12 @@ static place token_end(cursor *text, place start, int english) {
         while (stop = text->at, (next = take(text)) >= DIGIT && kind >= DIGIT) {
             last = stop;
         }
-        /* Most tokens are plain words, and of those only `cannot`, `dont` and `5pm` split. */
-        if (next <= GAP && kind != DIGIT && (stop[-1] | 0x20) != 't') {
+        /* No pattern bears on a plain word, or on one mark after it, but for `cannot`, `dont`,
+         * `5pm` and the full stop of a short abbreviation. */
+        int fused = last != start && (*last | 0x20) == 't' && (last[-1] | 0x21) == 'o';
+        if (kind != DIGIT && !fused &&
+            (next <= GAP ||
+             (kind > DIGIT && (next != '.' || last - start > 3) && take(text) <= GAP))) {
             return stop;
         }
         if (opening) {
