@@ -56,7 +56,7 @@ typedef struct {
     timing_shared shared;
     void *uc;
     uint64_t ready[2 * EARLY]; /* the cycle from which each source can be read */
-    uint64_t multiplier_free, bus_free;
+    uint64_t multiplier_free, port_free, bus_free;
     uint64_t (*by_address)[COUNTERS]; /* NULL, or a row for each halfword from `profiled` on */
     uint64_t attributed[COUNTERS];
     uint32_t profiled, profiled_bytes;
@@ -173,6 +173,7 @@ static void preload(timing *t, uint32_t address) {
 
 static void access_memory(timing *t, const timing_op *op) {
     uint32_t address = address_of(t, op);
+    wait_until(t, t->port_free, STALL_CYCLES);
     if (address & (op->width - 1u)) {
         NOW += op->width / 2; /* Where the core allows it at all, it takes several accesses. */
     }
@@ -191,6 +192,9 @@ static void access_memory(timing *t, const timing_op *op) {
         } else if (t->dcache.enabled && !timing_cache_find(&t->dcache, address)) {
             COUNT(STORE_MISSES)++;
         }
+    }
+    if (op->second_result != REG_NONE) {
+        t->port_free = NOW + 2; /* ldrd issues in one cycle, but reads for two. */
     }
 }
 

@@ -34,7 +34,12 @@ XSCALE = {
     "multiply_with_flags": ("muls r2, r1, r0", 4),
     "multiplier_busy": ("mul r2, r1, r0; mul r3, r1, r0", 3 + 1),
     "multiply_long": ("umull r2, r3, r1, r0; add r1, r3, #1", 5 + 1),
-    "manual_example": ("umlal r1, r2, r3, r0; add ip, r0, r0; sub r3, r2, ip; mov r0, r1", 7),
+    # The next five have the cycles that Intel's XScale manuals give for such sequences.
+    "intel_umlal": ("umlal r1, r2, r3, r0; add ip, r0, r0; sub r3, r2, ip; mov r0, r1", 7),
+    "intel_ldm": ("ldm r0, {r2, r3}; ldm r0, {r4, r5}; adds r0, r2, r4; adc r1, r3, r5", 11),
+    "intel_ldrd": ("ldrd r2, r3, [r0]; ldrd r4, r5, [r0]; adds r0, r2, r4; adc r1, r3, r5", 7),
+    "intel_stm": ("stm r0, {r2, r3}; add r1, r1, #1", 5),
+    "intel_strd": ("strd r2, r3, [r0]; add r1, r1, #1", 3),
     "multiply_halves": ("smulbb r2, r0, r0; add r2, r2, #1", 2 + 1),
     "blocks": ("push {r4-r7}; pop {r4-r7}", 6 + 6),
     "block_then_use": ("ldm r0, {r1, r2}; add r2, r2, #1", 4 + 2 + 1),
