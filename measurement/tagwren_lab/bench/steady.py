@@ -1,0 +1,19 @@
+"""A simulated meter by itself, for trying out drivers."""
+
+import numpy as np
+
+from tagwren.clock import RealClock
+from tagwren_lab.bench.dialects import DIALECTS, dialect_name
+from tagwren_lab.bench.server import MeterServer
+from tagwren_lab.meters.meter import Function, Range, Readings
+
+STEADY: dict[Function, float] = {"current": 0.2, "voltage": 0.05}
+
+
+def steady_load(function: Function, span: Range, starts: Readings, aperture_s: float) -> Readings:
+    return np.full(len(starts), STEADY[function])
+
+
+def steady_meter(name: str, *, serial: bool = False, seed: int = 0) -> MeterServer:
+    """Serves in real time until it is closed."""
+    return MeterServer(DIALECTS[dialect_name(name)](steady_load, RealClock(), seed), serial=serial)

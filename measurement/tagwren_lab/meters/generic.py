@@ -1,0 +1,50 @@
+"""Any other SCPI meter, asked for one reading at a time."""
+
+import logging
+import random
+
+import numpy as np
+
+from tagwren.clock import Clock
+from tagwren_lab.meters.link import Link
+from tagwren_lab.meters.meter import Function, Range, Readings, Timing, amps, volts
+from tagwren_lab.meters.scpi import NODES, ScpiMeter
+
+_log = logging.getLogger(__name__)
+_LONGEST_PAUSE_S = 0.01
+_ASSUMED_APERTURE_S = 0.02
+
+
+class GenericMeter(ScpiMeter):
+    model_pattern = r"^[^,]+,[^,]+"
+    # Assumed: those of a plain 5½-digit meter, whose ranges may be up to six times these.
+    voltage_ranges = (volts(0.1, 0.05, 0.03), volts(1, 0.05, 0.03), volts(10, 0.05, 0.03))
+    current_ranges = (amps(0.01, 0.25, 0.1, 1), amps(0.1, 0.25, 0.1, 1), amps(1, 0.25, 0.1, 0.1))
+    fastest_interval_s = 0.05
+    # Its spacing is too loose to find a job's edges in, so jobs are always batched.
+    evenly_spaced = False
+
+    def __init__(self, link: Link, clock: Clock) -> None:
+        super().__init__(link, clock)
+        self._pauses = random.Random(0)
+        _log.warning(
+            "There is no driver for %s: reading it slowly, and assuming its accuracy.",
+            link.identity,
+        )
+
+    def _configure(self, function: Function, span: Range, interval_s: float) -> Timing:
+        node = f"{NODES[function]}:DC"
+        self._set(f"CONF:{node} {span.full_scale:g}")
+        started = self._clock.now()
+        self._fetch("READ?", count=1)
+        reading_s = self._clock.now() - started + _LONGEST_PAUSE_S / 2
+        return Timing(reading_s, min(_ASSUMED_APERTURE_S, reading_s))
+
+    def _take(self, count: int, timing: Timing) -> Readings:
+        readings = []
+        for _ in range(count):
+            # A random pause keeps the readings out of step with the load.
+            self._clock.sleep(self._pauses.uniform(0, _LONGEST_PAUSE_S))
+            readings.append(self._fetch("READ?", count=1))
+        self._check_errors()
+        return np.concatenate(readings)

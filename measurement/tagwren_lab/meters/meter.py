@@ -1,0 +1,138 @@
+"""What the harness asks of any meter."""
+
+import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tagwren.errors import TagwrenError
+
+Function = Literal["voltage", "current"]
+Readings = NDArray[np.float64]
+
+OVERLOAD = "overload"
+WRAPPED = "memory wrapped"
+COERCED = "rate coerced"
+SIMULATED_SERIAL_NUMBER = "SIMULATED"
+
+
+class MeterError(TagwrenError):
+    """The meter cannot be used any further."""
+
+
+class LateReplyError(MeterError):
+    """A reply did not come in time, but the meter answers again, and the old reply is gone."""
+
+
+@dataclass(frozen=True)
+class Range:
+    """A range in volts or amperes, with its limits of error as a data sheet gives them."""
+
+    full_scale: float
+    percent_of_reading: float
+    percent_of_range: float
+    extra_offset: float = 0.0
+    burden_ohms: float = 0.0
+
+    @property
+    def gain_limit(self) -> float:
+        return self.percent_of_reading / 100
+
+    @property
+    def offset_limit(self) -> float:
+        return self.percent_of_range / 100 * self.full_scale + self.extra_offset
+
+
+def volts(full_scale: float, percent_of_reading: float, percent_of_range: float) -> Range:
+    """A voltage range, with the error that bursts add by running without autozero."""
+    return Range(full_scale, percent_of_reading, percent_of_range, 2e-6 * full_scale + 5e-6)
+
+
+def amps(full_scale: float, of_reading: float, of_range: float, burden_ohms: float) -> Range:
+    """A current range. Without autozero, the same 5 µV appear across its inner shunt."""
+    return Range(full_scale, of_reading, of_range, 5e-6 / burden_ohms, burden_ohms)
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Read back from the meter. Without a sample timer the interval is only nominal."""
+
+    interval_s: float
+    aperture_s: float
+    coerced: bool = False
+
+
+@dataclass(frozen=True)
+class Burst:
+    readings: Readings
+    range: Range
+    timing: Timing
+    faults: tuple[str, ...]
+
+
+class Meter(ABC):
+    """A multimeter that takes bursts of readings."""
+
+    voltage_ranges: ClassVar[tuple[Range, ...]]
+    current_ranges: ClassVar[tuple[Range, ...]]
+    fastest_interval_s: float
+    longest_burst: ClassVar[float] = math.inf
+    """In readings: the memory's size, unless the meter can be drained while it runs."""
+    evenly_spaced: ClassVar[bool] = True
+    identity: str
+
+    @classmethod
+    def ranges(cls, function: Function) -> tuple[Range, ...]:
+        """From the smallest up."""
+        return cls.voltage_ranges if function == "voltage" else cls.current_ranges
+
+    @property
+    def simulated(self) -> bool:
+        return f",{SIMULATED_SERIAL_NUMBER}," in self.identity
+
+    def interval_for(self, seconds: float, readings: int) -> float:
+        """The spacing that covers `seconds` in at most `readings`, as far as this meter can."""
+        return max(self.fastest_interval_s, seconds / min(readings, self.longest_burst))
+
+    def record(
+        self, function: Function, span: Range, seconds: float, readings: int, dither: float = 0.0
+    ) -> Burst:
+        """Covers `seconds` without a break. `dither` stretches the spacing by that fraction."""
+        timing = self._configure(
+            function, span, self.interval_for(seconds, readings) * (1 + dither)
+        )
+        count = int(min(max(2, math.ceil(seconds / timing.interval_s)), self.longest_burst))
+        values = self._take(count, timing)
+        found = {
+            OVERLOAD: not np.all(np.abs(values) < 1e37),
+            WRAPPED: len(values) != count or self._wrapped(),
+            COERCED: timing.coerced,
+        }
+        return Burst(values, span, timing, tuple(fault for fault in found if found[fault]))
+
+    @abstractmethod
+    def reset(self) -> None:
+        """Undoes whatever was set before, and stops any burst."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Hands the meter back to its front panel, if it still answers. Never raises."""
+
+    @abstractmethod
+    def _configure(self, function: Function, span: Range, interval_s: float) -> Timing:
+        """Sets the longest aperture that fits the interval, and reads the settings back."""
+
+    @abstractmethod
+    def _take(self, count: int, timing: Timing) -> Readings:
+        """Starts a burst and returns all its readings."""
+
+    def _wrapped(self) -> bool:
+        """Whether the meter says that the last burst overran its memory."""
+        return False
+
+
+def differs(read_back: float, asked: float) -> bool:
+    return not math.isclose(read_back, asked, rel_tol=2e-3, abs_tol=1e-6)
