@@ -1,0 +1,152 @@
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tagwren import units
+from tagwren_cli.options import PATH, Parsed, json_option, list_of
+from tagwren_cli.output import print_facts, print_json, progress_bar
+
+if TYPE_CHECKING:
+    from tagwren_lab.runs.run import Run
+
+
+def _deadlines(text: str) -> str | list[float]:
+    if text.strip().lower() == "auto":
+        return "auto"
+    return [units.parse_duration(part) for part in text.split(",")]
+
+
+@click.command()
+@click.argument("run_file", metavar="[RUN.toml]", type=PATH, required=False)
+@click.option("-o", "--out", type=PATH, metavar="DIR", help="The folder to write, or to resume.")
+@click.option("--init", is_flag=True, help="Write a commented run file, by default run.toml.")
+@click.option("--dry-run", is_flag=True, help="Check the run and estimate its time; touch nothing.")
+@click.option("--sim", is_flag=True, help="Use the simulated board and meter.")
+@click.option(
+    "--meter",
+    metavar="NAME",
+    help="With --sim: 34461A, 34465A, 34401A, 2000, DMM6500 or generic.  [default: 34465A]",
+)
+@click.option(
+    "--models",
+    metavar="DIR",
+    multiple=True,
+    help="With --sim: a folder of models, a ready name or a model file. May be repeated.",
+)
+@click.option("--board", metavar="NAME", help="With --sim: a board or profile.  [default: pxa270]")
+@click.option("--words", type=click.IntRange(1), help="With --sim: a job's words.  [default: 200]")
+@click.option(
+    "--deadlines",
+    type=Parsed("time,...", _deadlines),
+    help="With --sim: the deadlines, or auto.  [default: 1.5s,2s,2.5s,3s]",
+)
+@click.option(
+    "--steps",
+    type=list_of(click.FLOAT),
+    metavar="MHZ,...",
+    help="With --sim: the clock steps.  [default: all]",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(0, 2**32 - 1),
+    help="With --sim: the same inputs and seed give the same result.  [default: 0]",
+)
+@json_option
+def command(
+    run_file: Path | None,
+    out: Path | None,
+    init: bool,
+    dry_run: bool,
+    sim: bool,
+    meter: str | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Measure latency, power and energy for each model, clock step and deadline.
+
+    RUN.toml names the board, the meter and the wiring. The same command again resumes a run that
+    was stopped. With --sim no hardware is needed: give --models, or a run file to rehearse.
+
+    \b
+    Example:
+      tagwren measure --sim --models penn -o out
+      tagwren measure --init run.toml
+      tagwren measure run.toml -o results
+    """
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    if init:
+        if out or dry_run or sim or meter or given:
+            raise click.UsageError(
+                "--init takes only a file's name: tagwren measure --init run.toml"
+            )
+        _init(run_file or Path("run.toml"), as_json)
+        return
+    if run_file and given:
+        raise click.UsageError(f"Set {next(iter(given))} in the run file, not with an option.")
+    if not run_file and not (sim and "models" in given):
+        raise click.UsageError("Give a run file (--init writes one), or --sim and --models.")
+    if meter and not sim:
+        raise click.UsageError("--meter goes with --sim. A real meter is named in the run file.")
+    if not out and not dry_run:
+        raise click.UsageError("Missing option '-o': the folder for the results.")
+
+    from tagwren_cli.lab_output import print_results
+    from tagwren_lab.bench.session import DEFAULT_METER, rehearse, simulated_run
+    from tagwren_lab.runs.harness import measure
+    from tagwren_lab.runs.runfile import read_run
+
+    run = read_run(run_file) if run_file else simulated_run(**given)
+    if dry_run or not out:
+        _forecast(run, as_json)
+        return
+    with progress_bar() as progress, _stopping_cleanly():
+        if sim:
+            results = rehearse(run, out, meter=meter or DEFAULT_METER, progress=progress)
+        else:
+            results = measure(run, out, progress=progress)
+    print_results(results, as_json)
+
+
+def _init(path: Path, as_json: bool) -> None:
+    from tagwren_lab.runs.runfile import write_example
+
+    write_example(path)
+    if as_json:
+        print_json({"run_file": str(path)})
+    else:
+        click.echo(f"Wrote {path}. Edit it, then check it: tagwren measure {path} --dry-run")
+
+
+def _forecast(run: "Run", as_json: bool) -> None:
+    from tagwren_lab.report import wording
+    from tagwren_lab.runs.dry_run import forecast
+
+    found = forecast(run)
+    if as_json:
+        print_json(asdict(found))
+        return
+    print_facts(
+        [
+            ("Models", ", ".join(found.models)),
+            ("Steps", ", ".join(f"{mhz:g}" for mhz in found.steps) + " MHz"),
+            ("Deadlines", ", ".join(map(wording.seconds, found.deadlines))),
+            ("Points", f"{found.points}, of {found.words} words each"),
+            ("Duration", f"about {wording.duration(found.seconds)} on a real bench"),
+            ("Assumed", found.assumes),
+        ]
+    )
+
+
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """`kill` then restores the board's clock and frees the meter, as Ctrl-C does."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,0 +1,47 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from tagwren_cli.options import PATH, json_option
+from tagwren_cli.output import print_json, print_table
+
+
+@click.command()
+@click.argument("folders", metavar="DIR...", type=PATH, nargs=-1, required=True)
+@click.option(
+    "-o",
+    "--out",
+    type=PATH,
+    metavar="DIR",
+    help="The folder to write a comparison in.  [default: comparison]",
+)
+@json_option
+def command(folders: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
+    """Write the report of a run, or compare runs.
+
+    With one folder from `tagwren measure`, finished or not, it writes that folder's results.csv,
+    profile.toml and report.html again. With more, it compares each with the first.
+
+    \b
+    Example:
+      tagwren report results
+      tagwren report before after -o comparison
+    """
+    if len(folders) == 1 and out is not None:
+        raise click.UsageError("One run's report goes in its own folder; -o is for a comparison.")
+    from tagwren_cli.lab_output import print_results
+    from tagwren_lab.report.compare import compare
+    from tagwren_lab.report.page import write_report
+
+    if len(folders) == 1:
+        print_results(write_report(folders[0]), as_json)
+        return
+    comparison = compare(folders, out or Path("comparison"))
+    if as_json:
+        differences = [asdict(difference) for difference in comparison.differences]
+        runs = list(comparison.runs)
+        print_json({"report": str(comparison.page), "runs": runs, "differences": differences})
+        return
+    print_table(*comparison.summary())
+    click.echo(f"\nReport  {comparison.page}")

@@ -1,0 +1,123 @@
+"""The whole simulated bench, which the harness reaches through the same wires as a real one."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tagwren.clock import VirtualClock
+from tagwren.files import StrPath
+from tagwren.power.profile import Profile, load_profile
+from tagwren.progress import Progress, silent
+from tagwren.sim.board import SimulatedBoard
+from tagwren.sim.limits import DEFAULT_BOARD, JOB_WORDS
+from tagwren_lab.bench.circuit import Circuit
+from tagwren_lab.bench.dialects import DIALECTS, dialect_name
+from tagwren_lab.bench.instrument import Instrument
+from tagwren_lab.bench.server import MeterServer
+from tagwren_lab.meters.connect import MeterAddress
+from tagwren_lab.report.page import write_report
+from tagwren_lab.runs.harness import take_points
+from tagwren_lab.runs.results import Results
+from tagwren_lab.runs.run import DEFAULT_DEADLINES, Deadlines, Method, Run, Wiring
+
+DEFAULT_METER = "34465A"
+_PEAK_DROP_V = 0.075
+_SHUNTS = [first * 10.0**power for power in range(-3, 4) for first in (1, 2.5, 5)]
+_TOLERANCE = 0.001
+_USUAL_VOLTS = 3.3
+# The meter answers only once the board has been emulated up to then, which takes real time.
+_TIMEOUT_S = 120.0
+
+
+@dataclass(frozen=True)
+class Bench:
+    clock: VirtualClock
+    board: SimulatedBoard
+    meter: Instrument
+    server: MeterServer
+    run: Run
+    """The run that it was built for, now with this bench's ports."""
+
+
+@contextmanager
+def simulated_bench(
+    run: Run, truth: Profile, meter: str = DEFAULT_METER, *, serial: bool = False
+) -> Iterator[Bench]:
+    """A board that behaves as `truth` says and a meter, wired as `run` says, on a virtual clock."""
+    clock, seed, meter = VirtualClock(), run.method.seed, dialect_name(meter)
+    with SimulatedBoard(truth, clock=clock) as board:
+        instrument = DIALECTS[meter](Circuit(board, truth, run.wiring, seed), clock, seed)
+        with MeterServer(instrument, serial=serial) as server:
+            digest = hashlib.sha256(repr(truth).encode()).hexdigest()[:8]
+            wired = replace(
+                run,
+                port=board.port,
+                meter=MeterAddress(server.resource, timeout_s=_TIMEOUT_S),
+                bench=f"a simulated {meter} on {truth.name} {digest}",
+            )
+            yield Bench(clock, board, instrument, server, wired)
+
+
+def usual_wiring(profile: Profile) -> Wiring:
+    """The profile's voltages, and a round shunt that suits the 100 mV range, both to 0.1%."""
+    volts = {step.mhz: step.volts or _USUAL_VOLTS for step in profile.steps}
+    peak_amps = max(step.busy_power_w.value / volts[step.mhz] for step in profile.steps)
+    ohms = max((r for r in _SHUNTS if r * peak_amps <= _PEAK_DROP_V), default=_SHUNTS[0])
+    return Wiring(profile.rail, tuple(volts.items()), _TOLERANCE, round(ohms, 4), _TOLERANCE)
+
+
+def simulated_run(
+    models: StrPath | Sequence[StrPath],
+    *,
+    board: StrPath = DEFAULT_BOARD,
+    words: int = JOB_WORDS,
+    deadlines: Sequence[float] | Deadlines = DEFAULT_DEADLINES,
+    steps: Sequence[float] | None = None,
+    seed: int = 0,
+) -> Run:
+    """A run for `simulated_bench`, which fills in its ports."""
+    profile = load_profile(board)
+    names = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
+    return Run(
+        port="",
+        meter=MeterAddress(""),
+        wiring=usual_wiring(profile),
+        models=tuple(name if isinstance(name, str) else Path(name) for name in names),
+        words=words,
+        steps=tuple(sorted({profile.step(mhz).mhz for mhz in steps or ()})) or None,
+        deadlines="auto" if isinstance(deadlines, str) else tuple(sorted({*map(float, deadlines)})),
+        profile=profile,
+        method=Method(seed=seed),
+    )
+
+
+def rehearse(
+    run: Run, out_dir: StrPath, *, meter: str = DEFAULT_METER, progress: Progress = silent
+) -> Results:
+    """Does a run on the simulated bench, whatever ports it names."""
+    truth = run.profile or load_profile(DEFAULT_BOARD)
+    steps = run.steps or tuple(step.mhz for step in truth.steps)
+    with simulated_bench(replace(run, profile=truth, steps=steps), truth, meter) as bench:
+        take_points(bench.run, out_dir, bench.clock, progress)
+    return write_report(out_dir, progress=progress)
+
+
+def measure_simulated(
+    models: StrPath | Sequence[StrPath],
+    out_dir: StrPath,
+    *,
+    board: StrPath = DEFAULT_BOARD,
+    meter: str = DEFAULT_METER,
+    words: int = JOB_WORDS,
+    deadlines: Sequence[float] | Deadlines = DEFAULT_DEADLINES,
+    steps: Sequence[float] | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Results:
+    """`measure` with no hardware. `models` is a folder, a ready name, or a list of model files."""
+    run = simulated_run(
+        models, board=board, words=words, deadlines=deadlines, steps=steps, seed=seed
+    )
+    return rehearse(run, out_dir, meter=meter, progress=progress)

@@ -1,0 +1,71 @@
+"""Writing a run's table, profile, plots and page from what its folder holds."""
+
+from tagwren.errors import TagwrenError
+from tagwren.files import StrPath, check_writable
+from tagwren.power.profile import write_profile
+from tagwren.progress import Progress, silent
+from tagwren_lab.pages import write_page
+from tagwren_lab.report import plots, sections, wording
+from tagwren_lab.report.fit import fit_profile
+from tagwren_lab.runs.folder import RunFolder
+from tagwren_lab.runs.results import Results, Row, collect
+
+PLOTS_FOLDER = "plots"
+
+
+def require_figures(results: Results) -> None:
+    if not results.rows:
+        flags = "; ".join(dict.fromkeys(results.failed.values()))
+        cause = f"every one was flagged ({flags})" if flags else "the run stopped before the first"
+        raise TagwrenError(
+            f"No point in {results.folder} has figures: {cause}. Run `tagwren measure` again."
+        )
+
+
+def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
+    """Writes results.csv, profile.toml, report.html and plots/, for a finished run or not."""
+    folder = RunFolder(run_dir)
+    results = collect(folder)
+    require_figures(results)
+    check_writable(folder.path)
+    progress("Writing the report", 0, 1)
+    setup, base = results.setup, folder.base_profile
+    fitted = fit_profile(results, base)
+    results.write_table()
+    write_profile(fitted, results.profile)
+
+    best = results.recommendation
+    # When nothing is in time, the page is about the nearest miss.
+    focus = best or min(results.rows, key=lambda row: row.latency_s / row.deadline_s)
+    traced = _worth_tracing(results, focus)
+    drawn = {
+        "power": plots.power(setup, fitted, base),
+        "by_model": plots.energy_by_model(results) if best else None,
+        "by_step": plots.energy_by_step(results, best.model) if best else None,
+        "accuracy": plots.accuracy(results, focus.deadline_s) if results.ranked_by_score else None,
+        "trace": plots.trace(results, folder, traced),
+    }
+    for plot in filter(None, drawn.values()):
+        plot.save(folder.path / PLOTS_FOLDER)
+    write_page(
+        results.report,
+        "report",
+        title=f"Power and deadlines on {setup.board} ({wording.provenance(setup)})",
+        results=results,
+        setup=setup,
+        best=best,
+        focus=focus,
+        traced=traced,
+        plots=drawn,
+        same_rail=base is not None and base.rail == setup.wiring.rail,
+        say=wording,
+        tables=sections,
+    )
+    progress("Writing the report", 1, 1)
+    return results
+
+
+def _worth_tracing(results: Results, focus: Row) -> Row:
+    """A periodic load shows jobs and idling in turn, best of all at half duty. A batch is flat."""
+    periodic = [row for row in results.rows if row.method == "periodic"]
+    return min(periodic, key=lambda row: abs(row.latency_s / row.deadline_s - 0.5), default=focus)

@@ -1,0 +1,202 @@
+"""The report's plots, each with the numbers behind it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentFormatter
+
+from tagwren.plotting import COLOURS, new_plot, plain, save_plot
+from tagwren.power.profile import Profile
+from tagwren_lab.report import wording
+from tagwren_lab.runs.analysis import mean_power
+from tagwren_lab.runs.folder import RunFolder
+from tagwren_lab.runs.records import Level, Setup
+from tagwren_lab.runs.results import Results, Row
+from tagwren_lab.tables import write_csv
+
+_MARKERS = "osD^vP<X>h"
+_PLOT_INCHES = (5.4, 3.5)
+_LEGEND_ROW_INCHES = 0.2
+_MOST_TICKS = 8
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    figure: Figure
+    headers: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+    def save(self, folder: Path) -> None:
+        save_plot(self.figure, folder / f"{self.name}.pdf")
+        write_csv(folder / f"{self.name}.csv", self.headers, self.rows)
+
+
+def canvas(title: str, provenance: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
+    """Small enough for a paper's column, and for its text to stay legible on a phone."""
+    return new_plot(f"{title} ({provenance})", x_label, y_label, _PLOT_INCHES)
+
+
+def look(index: int, **changes: object) -> dict[str, Any]:
+    """A series' colour and marker, which still tell it apart in black and white."""
+    colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)]
+    usual = {"color": colour, "marker": marker, "markersize": 4.5, "linewidth": 1.2, "capsize": 3}
+    return usual | changes
+
+
+def add_legend(figure: Figure, axes: Axes) -> None:
+    """Below the axes, where it hides nothing. The figure grows to hold it."""
+    series: list[Any] = [*(axes.containers or axes.lines)]
+    labels = [plain(str(item.get_label())) for item in series]
+    columns = max(1, min(3, 62 // (8 + max(map(len, labels)))))
+    figure.legend(series, labels, loc="outside lower center", ncols=columns, frameon=False)
+    rows = -(-len(labels) // columns)
+    figure.set_figheight(figure.get_figheight() + _LEGEND_ROW_INCHES * rows)
+
+
+def in_units(axis: Any, unit: str, ticks: Sequence[float] = ()) -> None:
+    axis.set_major_formatter(EngFormatter(unit) if unit else "{x:g}")
+    axis.set_minor_formatter(NullFormatter())
+    if 0 < len(ticks) <= _MOST_TICKS:
+        axis.set_ticks(ticks)
+
+
+def draw_power(axes: Axes, profile: Profile, name: str, index: int) -> list[list[object]]:
+    """A profile's busy and idle power, with their intervals. Returns the numbers."""
+    rows: list[list[object]] = []
+    for state, dashes in (("busy", "-"), ("idle", "--")):
+        clocks = [step.mhz for step in profile.steps]
+        figures = [getattr(step, f"{state}_power_w") for step in profile.steps]
+        errors = [figure.uncertainty or 0 for figure in figures]
+        style = look(index, linestyle=dashes, label=f"{name}, {state}")
+        if not any(errors):
+            style |= {"markersize": 9, "fillstyle": "none", "linestyle": "", "capsize": 0}
+        axes.errorbar(clocks, [figure.value for figure in figures], errors, **style)
+        rows += [
+            [name, state, mhz, figure.value, figure.uncertainty, figure.source, profile.rail]
+            for mhz, figure in zip(clocks, figures, strict=True)
+        ]
+    in_units(axes.yaxis, "W")
+    return rows
+
+
+POWER_HEADERS = ("series", "state", "mhz", "power_w", "uncertainty_w", "source", "rail")
+
+
+def power(setup: Setup, fitted: Profile, base: Profile | None) -> Plot:
+    figure, axes = canvas("Power against frequency", wording.provenance(setup), "Clock, MHz", "")
+    rows = draw_power(axes, fitted, "This run", 0)
+    if base is not None and base.rail == fitted.rail:
+        rows += draw_power(axes, base, "Board's profile", 1)
+    in_units(axes.xaxis, "", setup.steps)
+    axes.set_ylim(bottom=0)
+    add_legend(figure, axes)
+    return Plot("power-frequency", figure, POWER_HEADERS, rows)
+
+
+def _columns(name: str, figure: Figure, rows: Sequence[Row], *columns: str) -> Plot:
+    headers = ("model", "mhz", *columns, "source", "rail")
+    return Plot(name, figure, headers, [[getattr(row, key) for key in headers] for row in rows])
+
+
+def draw_deadlines(axes: Axes, series: dict[str, list[Row]]) -> None:
+    for index, (label, rows) in enumerate(series.items()):
+        if rows:
+            energies = [row.period_energy_j for row in rows]
+            errors = [row.period_uncertainty_j for row in rows]
+            deadlines = [row.deadline_s for row in rows]
+            axes.errorbar(deadlines, energies, errors, label=label, **look(index))
+    drawn = [row for rows in series.values() for row in rows]
+    ticks = sorted({row.deadline_s for row in drawn})
+    if ticks[-1] > 20 * ticks[0] and all(row.period_energy_j > 0 for row in drawn):
+        axes.set(xscale="log", yscale="log")
+    else:
+        axes.set_ylim(bottom=0)
+    in_units(axes.xaxis, "s", ticks)
+    in_units(axes.yaxis, "J")
+
+
+def _deadline_plot(name: str, title: str, setup: Setup, series: dict[str, list[Row]]) -> Plot:
+    figure, axes = canvas(title, wording.provenance(setup), "Deadline", "Energy of one period")
+    draw_deadlines(axes, series)
+    add_legend(figure, axes)
+    rows = [row for rows in series.values() for row in rows]
+    return _columns(name, figure, rows, "deadline_s", "period_energy_j", "period_uncertainty_j")
+
+
+def energy_by_model(results: Results) -> Plot:
+    setup = results.setup
+    cheapest = [row for deadline in setup.deadlines for row in results.cheapest(deadline)]
+    series = {m.name: [row for row in cheapest if row.model == m.name] for m in setup.models}
+    return _deadline_plot("energy-deadline", "Energy against deadline", setup, series)
+
+
+def energy_by_step(results: Results, model: str) -> Plot:
+    met = [row for row in results.rows if row.model == model and row.met]
+    series = {f"{mhz:g} MHz": [row for row in met if row.mhz == mhz] for mhz in results.setup.steps}
+    return _deadline_plot("energy-deadline-steps", "Energy at each step", results.setup, series)
+
+
+def accuracy(results: Results, deadline: float) -> Plot:
+    """Each model at its cheapest step for the deadline, or at its fastest if it misses that."""
+    setup = results.setup
+    late = sorted((r for r in results.rows if r.deadline_s == deadline), key=lambda r: r.mhz)
+    chosen = {row.model: row for row in (*late, *results.cheapest(deadline))}
+    metric = wording.metric(setup)
+    title = f"{metric[0].upper()}{metric[1:]} against energy"
+    figure, axes = canvas(title, wording.provenance(setup), "Energy of one job", f"Dev {metric}")
+    frontier: list[Row] = []
+    for row in sorted(chosen.values(), key=lambda row: row.job_energy_j):
+        if row.met and (not frontier or (row.score or 0) > (frontier[-1].score or 0)):
+            frontier.append(row)
+    for index, model in enumerate(setup.models):
+        if model.name in chosen:
+            row = chosen[model.name]
+            style = look(index, markersize=7, linestyle="", capsize=0, label=row.model)
+            if not row.met:
+                style |= {"label": f"{row.model} (late)", "fillstyle": "none"}
+            axes.errorbar(row.job_energy_j, row.score or 0, xerr=row.job_uncertainty_j, **style)
+    corners = [row.job_energy_j for row in frontier], [row.score or 0 for row in frontier]
+    axes.errorbar(*corners, drawstyle="steps-post", color="#777777", zorder=1, label="Frontier")
+    energies = [row.job_energy_j for row in chosen.values()]
+    if max(energies) > 20 * min(energies):
+        axes.set_xscale("log")
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(5))
+    in_units(axes.xaxis, "J")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    add_legend(figure, axes)
+    rows = list(chosen.values())
+    plot = _columns("accuracy-energy", figure, rows, "score", "job_energy_j", "job_uncertainty_j")
+    marked = [[*cells, r.met, r in frontier] for cells, r in zip(plot.rows, rows, strict=True)]
+    return Plot(plot.name, figure, (*plot.headers, "met", "frontier"), marked)
+
+
+def trace(results: Results, folder: RunFolder, row: Row) -> Plot | None:
+    """Every reading of the row's first window, or None if its file is gone."""
+    setup, measurement = results.setup, results.measurement(row)
+    window = measurement.windows[0]
+    readings = folder.read_raw(window.raw)
+    if readings is None or measurement.range is None:
+        return None
+    burden = measurement.range.burden_ohms
+    levels = (Level(value, value**2) for value in readings.tolist())
+    watts = [mean_power(level, setup.wiring, row.mhz, burden) for level in levels]
+    times = (np.arange(len(watts)) * window.interval_s).tolist()
+    figure, axes = canvas("A raw trace", wording.provenance(setup), "Time, s", "")
+    axes.plot(times, watts, linewidth=0.8, label="Each reading")
+    axes.axhline(row.idle_power_w, color=COLOURS[1], linestyle="--", linewidth=1, label="Idle")
+    axes.set_ylim(0, 1.1 * max(watts))
+    in_units(axes.yaxis, "W")
+    add_legend(figure, axes)
+    unit = "v" if setup.wiring.function == "voltage" else "a"
+    rows = [
+        [*cells, setup.source, setup.wiring.rail]
+        for cells in zip(times, readings.tolist(), watts, strict=True)
+    ]
+    return Plot("trace", figure, ("time_s", f"reading_{unit}", "power_w", "source", "rail"), rows)

@@ -1,0 +1,59 @@
+"""Figures as a reader wants them."""
+
+import math
+
+from tagwren.units import format_si
+from tagwren_lab.runs.records import Setup
+from tagwren_lab.runs.results import Row
+
+_PREFIXES = ((1.0, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n"))
+_SPANS = (
+    (2 * 365.25 * 86400, 365.25 * 86400, "years"),
+    (4 * 86400, 86400, "days"),
+    (7200, 3600, "h"),
+)
+
+
+def scale_for(value: float, unit: str) -> tuple[float, str]:
+    """What to divide by, and the unit that goes with it."""
+    factor, prefix = next((p for p in _PREFIXES if abs(value) >= p[0]), _PREFIXES[-1])
+    return factor, prefix + unit
+
+
+def plus_minus(value: float, uncertainty: float, unit: str) -> str:
+    """The uncertainty to two figures, and the value to the same place."""
+    factor, unit = scale_for(value, unit)
+    places = max(0, 1 - math.floor(math.log10(max(uncertainty / factor, 1e-6))))
+    return f"{value / factor:.{places}f} ± {uncertainty / factor:.{places}f} {unit}"
+
+
+def job_energy(row: Row) -> str:
+    return plus_minus(row.job_energy_j, row.job_uncertainty_j, "J")
+
+
+def period_energy(row: Row) -> str:
+    return plus_minus(row.period_energy_j, row.period_uncertainty_j, "J")
+
+
+def seconds(value: float) -> str:
+    return format_si(value, "s")
+
+
+def score(row: Row) -> str:
+    return "unknown" if row.score is None else f"{row.score:.1%}"
+
+
+def duration(total_s: float) -> str:
+    for least, length, unit in _SPANS:
+        if total_s >= least:
+            return f"{total_s / length:.1f} {unit}"
+    return f"{total_s / 60:.0f} min" if total_s >= 90 else f"{total_s:.0f} s"
+
+
+def provenance(setup: Setup) -> str:
+    """What every figure must say of itself."""
+    return f"{setup.source}, {setup.wiring.rail} rail"
+
+
+def metric(setup: Setup) -> str:
+    return "F1" if setup.models[0].metric == "f1" else "accuracy"

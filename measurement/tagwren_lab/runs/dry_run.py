@@ -1,0 +1,73 @@
+"""How long a run will take, worked out with no hardware."""
+
+from dataclasses import dataclass
+
+from tagwren.errors import TagwrenError
+from tagwren.power.profile import Profile, load_profile
+from tagwren.sim.limits import DEFAULT_BOARD
+from tagwren.sim.simulate import simulate
+from tagwren_lab.runs import windows
+from tagwren_lab.runs.harness import spanning
+from tagwren_lab.runs.ranging import PILOT_S
+from tagwren_lab.runs.run import Method, Run
+from tagwren_lab.runs.work import load_work
+
+_FLASHED_BYTES_PER_S = 9000
+_SET_UP_A_BURST_S = 0.3
+
+
+@dataclass(frozen=True)
+class Forecast:
+    models: tuple[str, ...]
+    words: int
+    steps: tuple[float, ...]
+    deadlines: tuple[float, ...]
+    points: int
+    seconds: float
+    assumes: str
+
+
+def forecast(run: Run) -> Forecast:
+    """Latencies come from the simulator, and the meter is taken to be a fast one."""
+    work, profile = load_work(run), _likely_profile(run)
+    by_step = run.wiring.volts if isinstance(run.wiring.volts, tuple) else ()
+    own_steps = (run.profile or profile).steps
+    steps = run.steps or tuple(mhz for mhz, _ in by_step) or tuple(s.mhz for s in own_steps)
+    latencies = []
+    for tagger in work.taggers.values():
+        try:
+            cycles = simulate(tagger, work.sentences, profile, warm=True).counters.cycles
+        except TagwrenError as error:
+            raise TagwrenError(f"Cannot estimate the run on {profile.name}: {error}") from error
+        latencies += [cycles / (mhz * 1e6) for mhz in steps]
+    deadlines = spanning(latencies) if run.deadlines == "auto" else run.deadlines
+
+    seconds = sum(model.bytes for model in work.models) / _FLASHED_BYTES_PER_S
+    for latency in latencies:
+        schedules = [windows.schedule(latency, d, run.method, None) for d in deadlines]
+        # One batch serves all the deadlines that need one.
+        tries = [s for s in schedules if s.periodic] + [s for s in schedules if not s.periodic][:1]
+        seconds += sum(_try_seconds(latency, schedule, run.method) for schedule in tries)
+    return Forecast(
+        models=tuple(work.taggers),
+        words=work.words,
+        steps=steps,
+        deadlines=deadlines,
+        points=len(latencies) * len(deadlines),
+        seconds=round(seconds),
+        assumes=f"the simulated {profile.name}'s latencies, and a meter on LAN or USB",
+    )
+
+
+def _likely_profile(run: Run) -> Profile:
+    if run.profile is not None and run.profile.core is not None:
+        return run.profile
+    return load_profile(DEFAULT_BOARD)
+
+
+def _try_seconds(latency: float, schedule: windows.Schedule, method: Method) -> float:
+    bursts = method.windows + 4
+    recording = method.windows * schedule.seconds + method.window_s + 3 * PILOT_S
+    # Two timed jobs, a pilot over a whole one, and half a job's wait at every stop.
+    waiting = (3 + bursts / 2) * latency
+    return method.warm_up_s + recording + waiting + bursts * _SET_UP_A_BURST_S

@@ -1,0 +1,90 @@
+"""What a run asks for. A run file is one way to fill this in."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from tagwren.errors import TagwrenError
+from tagwren.power.profile import Profile, Rail
+from tagwren.sim.limits import JOB_WORDS
+from tagwren_lab.meters.connect import MeterAddress
+from tagwren_lab.meters.meter import Function
+
+DEFAULT_DEADLINES = (1.5, 2.0, 2.5, 3.0)
+MOST_WORDS = 10_000
+LONGEST_DEADLINE_S = 600.0
+
+Deadlines = tuple[float, ...] | Literal["auto"]
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """Tolerances are fractions, and are limits rather than standard deviations."""
+
+    rail: Rail
+    volts: float | tuple[tuple[float, float], ...]
+    """The supply's, ahead of the shunt: one for all steps, or pairs of MHz and volts."""
+    volts_tolerance: float
+    shunt_ohms: float | None
+    """None when the current goes through the meter's own current range."""
+    shunt_tolerance: float
+
+    @property
+    def function(self) -> Function:
+        return "current" if self.shunt_ohms is None else "voltage"
+
+    @property
+    def least_volts(self) -> float:
+        return min(v for _, v in self.volts) if isinstance(self.volts, tuple) else self.volts
+
+    def volts_at(self, mhz: float) -> float:
+        if not isinstance(self.volts, tuple):
+            return self.volts
+        if mhz not in dict(self.volts):
+            raise TagwrenError(
+                f"rail.volts has no voltage for the {mhz:g} MHz step. Add it, or name only the "
+                "steps that it has in `steps`."
+            )
+        return dict(self.volts)[mhz]
+
+
+@dataclass(frozen=True)
+class Method:
+    windows: int = 5
+    window_s: float = 2.0
+    readings: int = 10_000
+    """In a window, unless the meter is too slow or its memory too small."""
+    warm_up_s: float = 1.0
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Battery:
+    capacity_mah: float = 1000.0
+    volts: float = 3.7
+    duty: float = 1.0
+    """The share of periods that have a job. In the others the board idles."""
+
+    @property
+    def joules(self) -> float:
+        return 3.6 * self.capacity_mah * self.volts
+
+
+@dataclass(frozen=True)
+class Run:
+    port: str
+    meter: MeterAddress
+    wiring: Wiring
+    models: tuple[str | Path, ...]
+    """Model files, folders of models, or ready names."""
+    text: str | Path | None = None
+    words: int = JOB_WORDS
+    steps: tuple[float, ...] | None = None
+    """None for the board's own."""
+    deadlines: Deadlines = DEFAULT_DEADLINES
+    profile: Profile | None = None
+    """For the simulator's prediction. None for the built-in one of the board's name, if any."""
+    method: Method = field(default_factory=Method)
+    battery: Battery = field(default_factory=Battery)
+    bench: str = ""
+    """What tells one simulated bench from another; empty for a real one."""

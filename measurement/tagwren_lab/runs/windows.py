@@ -1,0 +1,79 @@
+"""How long a window must be, and which of its readings count."""
+
+import math
+import random
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from tagwren_lab.meters.meter import Meter, Readings
+from tagwren_lab.runs.records import Level
+from tagwren_lab.runs.run import Method
+
+# An edge is placed to within one reading, so this many keep its error well under 1%.
+_LEAST_READINGS_A_JOB = 200
+_LEAST_READINGS_IDLE = 20
+_LEAST_PERIODS = 2
+# A burst starts anywhere in a period, so it needs one more to hold whole ones, and a margin.
+_SPARE_PERIODS = 1.25
+_LEAST_DITHER, _MOST_DITHER = 0.005, 0.09
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """How one point's load runs, and for how long each window records it."""
+
+    periodic: bool
+    seconds: float
+
+
+def schedule(latency_s: float, deadline_s: float, method: Method, meter: Meter | None) -> Schedule:
+    """One job a deadline if the meter can resolve that, else jobs back to back.
+
+    With no meter, it supposes one that is fast enough.
+    """
+    periods = max(_LEAST_PERIODS, math.ceil(method.window_s / deadline_s))
+    seconds = (periods + _SPARE_PERIODS) * deadline_s
+    interval = meter.interval_for(seconds, method.readings) if meter else seconds / method.readings
+    if (
+        (meter is None or meter.evenly_spaced)
+        and latency_s >= _LEAST_READINGS_A_JOB * interval
+        and deadline_s - latency_s >= _LEAST_READINGS_IDLE * interval
+    ):
+        return Schedule(True, seconds)
+    return Schedule(False, math.ceil(method.window_s / latency_s) * latency_s)
+
+
+def dithers(count: int, dice: random.Random) -> list[float]:
+    """A small stretch for each window's spacing, so that none stays in step with the load."""
+    shares = [(index + dice.random()) / count for index in range(count)]
+    return [_LEAST_DITHER + (_MOST_DITHER - _LEAST_DITHER) * share for share in shares]
+
+
+def level(readings: Readings) -> Level:
+    return Level(float(readings.mean()), float(np.square(readings).mean()))
+
+
+def whole_periods(readings: Readings, job: float, period: float) -> Readings:
+    """From the start of one job to the start of a later one. Lengths are in readings.
+
+    The starts are found in the readings themselves, because a meter with no sample timer does
+    not keep its nominal spacing.
+    """
+    starts = _job_starts(readings, job, period)
+    gaps = np.diff(starts)
+    if len(gaps) and np.all(np.abs(gaps / period - 1) < 0.25) and np.ptp(gaps) < 0.02 * period:
+        return readings[starts[0] : starts[-1]]
+    # Jobs that do not stand out from idling matter little to where the cut falls.
+    return readings[: round(max(1, len(readings) // period) * period)]
+
+
+def _job_starts(readings: Readings, job: float, period: float) -> Readings:
+    smooth = uniform_filter1d(readings, max(1, int(min(job, period - job) / 4)), mode="nearest")
+    duty = min(job / period, 1.0)
+    idle, busy = np.quantile(smooth, [(1 - duty) / 2, 1 - duty / 2])
+    # Two thresholds, so that noise on an edge does not count it twice.
+    side = np.trunc(np.clip(6 * (smooth - (idle + busy) / 2) / ((busy - idle) or 1), -1, 1))
+    decided = np.flatnonzero(side)
+    return decided[1:][np.diff(side[decided]) > 0]

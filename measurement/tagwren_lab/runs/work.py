@@ -1,0 +1,58 @@
+"""The models and the text of a run, and what makes it the same run as another."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from tagwren.errors import TagwrenError
+from tagwren.modelfile.loading import load
+from tagwren.modelfile.manifest import read_models
+from tagwren.modelfile.tagger import Tagger
+from tagwren.sim.text import job_text
+from tagwren_lab.runs.records import Model
+from tagwren_lab.runs.run import Run
+
+
+@dataclass(frozen=True)
+class Work:
+    models: tuple[Model, ...]
+    taggers: dict[str, Tagger]
+    sentences: list[list[str]]
+
+    @property
+    def words(self) -> int:
+        return sum(map(len, self.sentences))
+
+
+def load_work(run: Run) -> Work:
+    loaded = load_models(run.models)
+    taggers = {model.name: tagger for model, tagger in loaded}
+    return Work(tuple(model for model, _ in loaded), taggers, job_text(run.text, run.words))
+
+
+def load_models(sources: Sequence[str | Path]) -> list[tuple[Model, Tagger]]:
+    entries = [entry for source in sources for entry in read_models(source).models]
+    names = [entry.name for entry in entries]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise TagwrenError(f"Two models are called {twice[0]}. Leave one out, or rename its file.")
+    return [
+        (Model(e.name, e.crc32, e.bytes, e.layout, e.task, e.metric, e.dev_score), load(e.path))
+        for e in entries
+    ]
+
+
+def describe(run: Run, work: Work) -> dict[str, str]:
+    """All that changes the figures. Ports may be renumbered, and the battery is only for show."""
+    text = hashlib.sha256(json.dumps(work.sentences).encode()).hexdigest()[:12]
+    parts = {
+        "bench": run.bench or "real",
+        "models": ", ".join(f"{model.name} {model.crc32}" for model in work.models),
+        "text": f"{work.words} words, {text}",
+        "steps": run.steps or "the board's own",
+        "deadlines": run.deadlines,
+        **asdict(run.wiring),
+        **asdict(run.method),
+    }
+    return {key: str(value) for key, value in parts.items()}

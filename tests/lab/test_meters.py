@@ -1,0 +1,280 @@
+"""Each driver against its simulated meter, through PyVISA on a socket and on a serial line."""
+
+import random
+import socket
+import threading
+import time
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from support.bench import intercept
+from tagwren.clock import VirtualClock
+from tagwren_lab.bench.dialects import DIALECTS
+from tagwren_lab.bench.server import MeterServer
+from tagwren_lab.bench.steady import steady_load
+from tagwren_lab.meters.connect import MeterAddress, open_meter
+from tagwren_lab.meters.meter import COERCED, OVERLOAD, WRAPPED, LateReplyError, MeterError
+from tagwren_lab.meters.needs import interface_needs
+from tagwren_lab.runs import windows
+
+PATIENT_S, IMPATIENT_S = 60, 1.5
+
+
+@contextmanager
+def serving(name, signal=steady_load, *, serial=False, timeout_s=PATIENT_S):
+    instrument = DIALECTS[name](signal, VirtualClock())
+    with MeterServer(instrument, serial=serial) as server:
+        yield instrument, server, MeterAddress(server.resource, timeout_s=timeout_s)
+
+
+def burst(meter, seconds=0.5, function="voltage", span=0, readings=10_000, dither=0.0):
+    return meter.record(function, meter.ranges(function)[span], seconds, readings, dither)
+
+
+@pytest.mark.parametrize("serial", [False, True], ids=["socket", "serial"])
+@pytest.mark.parametrize("name", DIALECTS)
+def test_each_meter_is_recognised_and_reads_voltage_and_current(name, serial):
+    with serving(name, serial=serial) as (instrument, _, address):
+        with open_meter(address, instrument.clock) as meter:
+            assert type(meter) is instrument.driver
+            assert meter.simulated
+            started = instrument.clock.now()
+            volts = burst(meter, readings=400)
+            assert instrument.clock.now() - started >= 0.45
+            amps = burst(meter, function="current", span=2, readings=400)
+        assert not volts.faults and not amps.faults
+        assert volts.readings.mean() == pytest.approx(0.05, rel=2e-3)
+        assert amps.readings.mean() == pytest.approx(0.2, rel=1e-2)
+        assert volts.readings.std() > 0
+        assert 0.3 < volts.timing.aperture_s / volts.timing.interval_s <= 1
+
+
+@pytest.mark.parametrize(
+    ("name", "rate"),
+    [("34461A", 1000), ("34465A", 40_000), ("34401A", 1000), ("2000", 2000), ("DMM6500", 10**6)],
+)
+def test_bursts_reach_the_meters_top_rate(name, rate):
+    with serving(name) as (instrument, _, address), open_meter(address, instrument.clock) as meter:
+        taken = burst(meter, seconds=0.02, readings=10**6)
+    assert not taken.faults
+    assert 1 / taken.timing.interval_s == pytest.approx(rate, rel=0.01)
+
+
+@pytest.mark.parametrize("name", ["34461A", "34465A"])
+def test_a_burst_longer_than_the_memory_is_drained_whole_and_in_order(name):
+    def ramp(function, span, starts, aperture_s):
+        return starts * 1e-3
+
+    with serving(name, ramp) as (instrument, _, address):
+        with open_meter(address, instrument.clock) as meter:
+            taken = burst(meter, seconds=60, readings=60_000)
+        assert len(taken.readings) > instrument.memory_size
+    assert not taken.faults
+    straight = np.linspace(0, 0.06, len(taken.readings))
+    assert np.ptp(taken.readings - straight) < 1e-3
+
+
+def test_a_memory_that_wrapped_while_the_host_slept_is_flagged():
+    with serving("34461A") as (instrument, _, address):
+        intercept(instrument, "DATA:POIN?", lambda reply: instrument.clock.sleep(15) or reply)
+        with open_meter(address, instrument.clock) as meter:
+            assert burst(meter, seconds=30, readings=30_000).faults == (WRAPPED,)
+            assert burst(meter, seconds=30, readings=30_000).faults == ()
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+def test_an_overload_is_flagged(name):
+    def too_much(function, span, starts, aperture_s):
+        return np.full(len(starts), -0.5)
+
+    with serving(name) as (instrument, _, address):
+        instrument.signal = too_much
+        with open_meter(address, instrument.clock) as meter:
+            assert burst(meter).faults == (OVERLOAD,)
+            assert burst(meter, span=1).faults == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "query", "answer"),
+    [
+        ("34465A", "SAMP:TIM? MIN", None),
+        ("DMM6500", "SRAT?", "1000"),
+        ("34461A", "NPLC?", "1"),
+        ("34401A", "TRIG:DEL?", "0.01"),
+        ("2000", "NPLC?", "1"),
+    ],
+)
+def test_a_coerced_rate_is_flagged(name, query, answer):
+    def coerce(reply):
+        instrument.dead_time_s = 1e-3  # The 34465A then replaces the interval, and raises -221.
+        return answer or reply
+
+    with serving(name) as (instrument, _, address), open_meter(address, instrument.clock) as meter:
+        intercept(instrument, query, coerce)
+        assert COERCED in burst(meter, seconds=0.2).faults
+
+
+LEFT_BEHIND = {
+    "34461A": "VOLT:NULL:VAL 0.02;STAT ON;:SAMP:COUN 9;:INIT;*OPC?;:TRIG:SOUR BUS;COUN 7;:INIT",
+    "34465A": "VOLT:NULL:VAL 0.02;STAT ON;:SAMP:SOUR TIM;TIM 60;COUN 500;:INIT;:FUNC 'CURR'",
+    "34401A": "CALC:NULL:OFFS 0.02;:CALC:STAT ON;:TRIG:SOUR BUS;COUN 7;DEL 2;:FUNC 'RES'",
+    "2000": "VOLT:REF 0.02;REF:STAT ON;:FORM:ELEM READ,UNIT;:TRAC:POIN 2;FEED:CONT NEXT;"
+    ":TRIG:COUN 2;:INIT;*OPC?;:INIT:CONT ON;:TRAC:FEED NONE",
+    "DMM6500": "DIG:VOLT:REL 0.02;REL:STAT ON;:TRAC:POIN 10;:DIG:FUNC 'CURR';COUN 3",
+    "generic": "TRIG:SOUR BUS;:FUNC 'CURR'",
+}
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+def test_settings_left_by_the_last_user_change_nothing(name):
+    taken = []
+    for mess in ("", LEFT_BEHIND[name]):
+        with serving(name) as (instrument, _, address):
+            instrument.execute(mess)
+            assert "No error" in instrument.execute("SYST:ERR?")
+            instrument.execute("NONSENSE" if mess else "")
+            with open_meter(address, instrument.clock) as meter:
+                taken.append(burst(meter))
+    clean, after = taken
+    assert (after.timing, after.faults) == (pytest.approx(clean.timing), ())
+    assert len(after.readings) == len(clean.readings)
+    assert after.readings.mean() == pytest.approx(clean.readings.mean(), rel=1e-3)
+
+
+@pytest.mark.parametrize("name", DIALECTS)
+def test_a_load_whose_period_is_a_multiple_of_the_interval_shows_no_bias(name):
+    def square(period):
+        def charge(time):
+            return 0.01 * time + 0.07 * (time // period * busy + np.minimum(time % period, busy))
+
+        busy = 0.25 * period
+        return lambda f, s, starts, aperture: (
+            (charge(starts + aperture) - charge(starts)) / aperture
+        )
+
+    # The generic meter's few readings need longer to average out, whatever their spacing.
+    seconds = 400 if name == "generic" else 0.5
+    with serving(name) as (instrument, _, address), open_meter(address, instrument.clock) as meter:
+        interval = burst(meter).timing.interval_s
+        instrument.signal = square((2 if name == "generic" else 10) * interval)
+        dithers = windows.dithers(1 if name == "generic" else 5, random.Random(0))
+        means = [burst(meter, seconds, dither=dither).readings.mean() for dither in dithers]
+    assert np.mean(means) == pytest.approx(0.01 + 0.07 * 0.25, rel=0.01)
+
+
+@pytest.mark.parametrize("serial", [False, True], ids=["socket", "serial"])
+def test_a_late_reply_never_becomes_a_later_reading(serial):
+    def late(reply):
+        time.sleep(1.3 * IMPATIENT_S)
+        return ",".join(["+9.00000000E-02"] * 3)
+
+    with serving("34461A", serial=serial, timeout_s=IMPATIENT_S) as (instrument, _, address):
+        with open_meter(replace(address, baud=4_000_000), instrument.clock) as meter:
+            intercept(instrument, "R? ", late)
+            with pytest.raises(LateReplyError, match="did not answer R"):
+                burst(meter, seconds=0.05)
+            meter.reset()
+            taken = burst(meter, seconds=0.05)
+        assert not taken.faults
+        assert taken.readings == pytest.approx(0.05, abs=1e-3)
+
+
+@contextmanager
+def impostor(converse):
+    """A server on loopback that is no meter."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+
+        def serve():
+            with listener.accept()[0] as client:
+                try:
+                    converse(client)
+                except OSError:
+                    return
+
+        threading.Thread(target=serve, daemon=True).start()
+        yield MeterAddress(f"TCPIP::127.0.0.1::{listener.getsockname()[1]}::SOCKET", timeout_s=0.5)
+
+
+def keep_silent(client):
+    while client.recv(100):
+        pass
+
+
+def trickle(client):
+    for _ in range(100_000):
+        client.send(b"1")
+        time.sleep(0.02)
+
+
+@pytest.mark.timeout(120)
+@pytest.mark.parametrize("converse", [keep_silent, trickle])
+def test_a_meter_that_never_finishes_a_reply_is_given_up_on(converse):
+    with impostor(converse) as address, pytest.raises(MeterError, match="No meter answers at"):
+        open_meter(address, VirtualClock()).__enter__()
+
+
+def test_something_that_is_no_meter_is_named():
+    def greet(client):
+        client.sendall(b"SSH-2.0-Example\n")
+        keep_silent(client)
+
+    with impostor(greet) as address, pytest.raises(MeterError, match=r"not a SCPI meter.*SSH"):
+        open_meter(replace(address, timeout_s=PATIENT_S), VirtualClock()).__enter__()
+
+
+def test_an_absent_meter_is_one_clear_error(tmp_path):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        refused = f"TCPIP::127.0.0.1::{unused.getsockname()[1]}::SOCKET"
+        for resource in (refused, f"ASRL{tmp_path}/ttyUSB9::INSTR"):
+            with pytest.raises(MeterError, match=r"No meter answers at .*Check its power"):
+                open_meter(MeterAddress(resource), VirtualClock()).__enter__()
+
+
+def test_a_missing_visa_library_is_named(tmp_path):
+    address = MeterAddress("GPIB0::22::INSTR", visa=str(tmp_path / "libvisa.so"))
+    with pytest.raises(MeterError, match="Cannot load the VISA library"):
+        open_meter(address, VirtualClock()).__enter__()
+
+
+def test_a_refused_command_is_named_with_the_meters_error():
+    with serving("34461A") as (instrument, _, address):
+        intercept(instrument, "ZERO:AUTO", lambda _: instrument.execute("BAD"))
+        refusal = pytest.raises(MeterError, match="refused VOLT:DC:ZERO:AUTO OFF: -113")
+        with open_meter(address, instrument.clock) as meter, refusal:
+            burst(meter)
+
+
+def test_garbled_readings_are_never_taken_for_numbers():
+    with serving("34401A") as (instrument, _, address):
+        intercept(instrument, "FETC?", lambda reply: reply.replace("E-02", "E-0?", 1))
+        refusal = pytest.raises(MeterError, match="not a number")
+        with open_meter(address, instrument.clock) as meter, refusal:
+            burst(meter)
+
+
+def test_a_dmm6500_in_another_language_says_how_to_change_it():
+    with serving("DMM6500") as (instrument, _, address):
+        instrument.language = "TSP"
+        with pytest.raises(MeterError, match=r"command set is TSP.*reboot"):
+            open_meter(address, instrument.clock).__enter__()
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r", "\n\r"])
+def test_a_keithley_2000_may_end_its_lines_in_any_way(line_end):
+    instrument = DIALECTS["2000"](steady_load, VirtualClock())
+    instrument.serial_line_end = line_end
+    with MeterServer(instrument, serial=True) as server:
+        address = MeterAddress(server.resource, timeout_s=PATIENT_S)
+        with open_meter(address, instrument.clock) as meter:
+            assert burst(meter, 0.05).readings.mean() == pytest.approx(0.05, rel=2e-3)
+
+
+def test_doctor_is_told_what_each_interface_needs():
+    needs = {need.name: need for need in interface_needs()}
+    assert needs["Meters on LAN or RS-232"].ready
+    assert needs["Meters on USB"].ready or "install" in needs["Meters on USB"].detail
+    assert needs["Meters on GPIB"].ready or "install" in needs["Meters on GPIB"].detail
