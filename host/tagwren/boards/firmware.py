@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tagwren.boards.images import flash_image, intel_hex
+from tagwren.boards.images import flash_image, intel_hex, stripped
 from tagwren.errors import TagwrenError
 from tagwren.files import StrPath, check_writable, write_bytes
 from tagwren.resources import bundled
@@ -43,7 +43,7 @@ TARGETS = {
     ),
     "microbit": Target(
         "microbit",
-        target_flags("cortex-m0"),
+        [*target_flags("cortex-m0"), "-g"],
         "tagwren-microbit.hex",
         "Drop it on the MICROBIT drive of a micro:bit v1.",
     ),
@@ -68,23 +68,17 @@ def _target(board: str) -> Target:
     return TARGETS[board]
 
 
-def build_elf(board: str, *, defines: Sequence[str] = (), sources: Sequence[StrPath] = ()) -> Path:
+def build_elf(board: str, *, flags: Sequence[str] = (), sources: Sequence[StrPath] = ()) -> Path:
     """The linked agent, in the cache. `sources` are the user's own, such as a voltage hook."""
     target = _target(board)
     folders = [bundled("device", *part) for part in (["runtime"], ["agent"])]
     folders.append(bundled("device", "boards", target.folder))
-    for definition in defines:
-        if not _DEFINITION.fullmatch(definition):
-            raise TagwrenError(f"Cannot read {definition!r}: write it like MARKER_GPIO=17.")
-    for source in sources:
-        if not Path(source).is_file():
-            raise TagwrenError(f"Cannot read {source}: there is no such file.")
     ours = [path for folder in folders for path in sorted(folder.glob("*.[cS]"))]
     script = folders[-1] / "link.ld"
     return compile_c(
         f"{board}.elf",
         [*ours, *map(Path, sources)],
-        [*target.flags, *(f"-D{definition}" for definition in defines)],
+        [*target.flags, *flags],
         include=folders,
         linker_script=script if script.exists() else None,
     )
@@ -96,10 +90,16 @@ def build_firmware(
     """Writes the image to put on a board and, for bare metal, the ELF file for a debugger."""
     target = _target(board)
     check_writable(out_dir)
-    elf = build_elf(board, defines=defines, sources=sources)
+    for definition in defines:
+        if not _DEFINITION.fullmatch(definition):
+            raise TagwrenError(f"Cannot read {definition!r}: write it like MARKER_GPIO=17.")
+    for source in sources:
+        if not Path(source).is_file():
+            raise TagwrenError(f"Cannot read {source}: there is no such file.")
+    elf = build_elf(board, flags=[f"-D{definition}" for definition in defines], sources=sources)
     image = Path(out_dir) / target.image
     if not image.suffix:
-        write_bytes(image, elf.read_bytes())
+        write_bytes(image, stripped(elf))
         image.chmod(0o755)
         return Firmware(board, image, target.install, (image,))
     contents = flash_image(elf)

@@ -1,7 +1,9 @@
-"""What a linked program puts in a flash that starts at address 0."""
+"""The forms in which a linked program goes to a board."""
 
 import struct
 from pathlib import Path
+
+from elftools.elf.elffile import ELFFile
 
 from tagwren.sim.elf import read_program
 
@@ -10,11 +12,22 @@ _HEX_DATA, _HEX_END, _HEX_UPPER_ADDRESS = 0, 1, 4
 
 
 def flash_image(elf: Path) -> bytes:
+    """What it puts in a flash that starts at address 0."""
     image = bytearray()
     for start, data in read_program(elf).segments:
         image += b"\xff" * (start + len(data) - len(image))
         image[start : start + len(data)] = data
     return bytes(image)
+
+
+def stripped(elf: Path) -> bytes:
+    """Only what Linux loads. Linking with -s would have zig build its whole libc a second time."""
+    with elf.open("rb") as file:
+        parsed = ELFFile(file)
+        end = max(segment["p_offset"] + segment["p_filesz"] for segment in parsed.iter_segments())
+    parsed.header.update({"e_shoff": 0, "e_shnum": 0, "e_shstrndx": 0})
+    header = parsed.structs.Elf_Ehdr.build(parsed.header)
+    return header + elf.read_bytes()[len(header) : end]
 
 
 def intel_hex(image: bytes) -> bytes:

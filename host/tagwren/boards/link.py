@@ -14,8 +14,8 @@ _LONGEST_FRAME = 4096
 _QUOTED_BYTES = 60
 
 _SMALLEST_CHUNK = 128
-_FIRST_CHUNK = 256
-_CLEAN_TO_GROW = 8
+_FIRST_CHUNK = 512
+_CLEAN_TO_GROW, _CLEAN_TO_GROW_AFTER_NOISE = 2, 16
 
 
 class Link:
@@ -28,6 +28,7 @@ class Link:
         self._unframed = b""
         self._round_trip_s = 0.0
         self._chunk = _FIRST_CHUNK
+        self._clean_needed = _CLEAN_TO_GROW
         self._clean_streak = 0
 
     def chunk_bytes(self, most: int) -> int:
@@ -65,13 +66,18 @@ class Link:
         self._unframed = rest[-_LONGEST_FRAME:]
         return [decode_frame(stuffed) for stuffed in whole if stuffed]
 
+    def _fills_a_chunk(self, payload_bytes: int) -> bool:
+        return 2 * payload_bytes > self._chunk
+
     def _learn(self, sendings: int, round_trip_s: float, payload_bytes: int) -> None:
         if sendings > 1:
-            self._chunk, self._clean_streak = max(self._chunk // 2, _SMALLEST_CHUNK), 0
+            if self._fills_a_chunk(payload_bytes):
+                self._chunk, self._clean_streak = max(self._chunk // 2, _SMALLEST_CHUNK), 0
+                self._clean_needed = _CLEAN_TO_GROW_AFTER_NOISE
             return
         self._round_trip_s = min(round_trip_s, _FIRST_WAIT_S)
-        self._clean_streak += 2 * payload_bytes > self._chunk
-        if self._clean_streak == _CLEAN_TO_GROW:
+        self._clean_streak += self._fills_a_chunk(payload_bytes)
+        if self._clean_streak >= self._clean_needed:
             self._chunk, self._clean_streak = 2 * self._chunk, 0
 
     def _no_answer(self, seconds: float, noisy: bool, heard: bytes) -> BoardError:

@@ -1,12 +1,15 @@
 """The firmware under QEMU, which checks its behaviour independently of our own simulator."""
 
 import contextlib
+import ctypes
+import functools
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Self
 
@@ -25,6 +28,7 @@ USER_EMULATORS = {
     "linux-aarch64": ("qemu-aarch64", "cortex-a53"),
 }
 _EXIT_S = 10.0
+_PR_SET_PDEATHSIG = 1
 
 
 def has_machine(machine: str) -> bool:
@@ -35,6 +39,13 @@ def has_machine(machine: str) -> bool:
 def _require(program: str, package: str) -> None:
     if sys.platform == "win32" or not shutil.which(program):
         raise BoardError(f"{program} is not installed. On Debian: sudo apt install {package}")
+
+
+def _dying_with_us() -> Callable[[], object] | None:
+    """Has Linux stop QEMU even if this process is killed, or it would keep its flash file."""
+    if sys.platform != "linux":
+        return None
+    return functools.partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 class QemuBoard:
@@ -79,8 +90,9 @@ class QemuBoard:
     def _start_linux(self, board: str, flash_file: StrPath | None) -> str:
         emulator, cpu = USER_EMULATORS[board]
         _require(emulator, "qemu-user")
+        agent = build_firmware(board, self._scratch).image
         # The agent gets no sysfs, so that it leaves this computer's own clock alone.
-        command = [emulator, "-cpu", cpu, str(build_elf(board)), "--sysfs", str(self._scratch)]
+        command = [emulator, "-cpu", cpu, str(agent), "--sysfs", str(self._scratch)]
         command += ["--store", str(flash_file or self._scratch / "store")]
         cable = self._stack.enter_context(NullModem())
         self._start([*command, "--tty", cable.ends[0]])
@@ -94,6 +106,7 @@ class QemuBoard:
                 stdout=subprocess.DEVNULL,
                 stderr=complaints,
                 pass_fds=pass_fds,
+                preexec_fn=_dying_with_us(),
             )
         self._stack.callback(self._stop)
 

@@ -29,9 +29,8 @@ def command(model: str, port: str, as_json: bool) -> None:
     Example:
       tagwren flash model.twm --port /dev/ttyACM0
     """
-    from tagwren.modelfile.loading import load
-
     from tagwren.boards.ports import open_board
+    from tagwren.modelfile.loading import load
 
     tagger = load(model)
     try:
