@@ -1,0 +1,113 @@
+"""`make size`: the code, RAM and worst-case stack of each board's firmware and of the tagger alone.
+
+Exits 1 if the tagger is over its limits. Name boards as arguments to weigh only those.
+"""
+
+import functools
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+from stack_depth import FLAGS, CallGraph, Symbol
+
+from tagwren.boards.firmware import TARGETS, build_elf
+from tagwren.modelfile.loading import load, ready_names
+from tagwren.resources import bundled
+from tagwren.sim.program import build_program
+from tagwren_cli.output import print_table
+
+CODE_LIMIT, RAM_LIMIT = 8192, 2048
+_ENTRIES = ("pxa_main", "reset", "main")
+_DISPATCHERS = ("tw_agent_step", "answer", "carry_out")  # whichever of them is not inlined
+_EXCEPTION_FRAME = 36  # What a Cortex-M pushes for an interrupt, with its alignment.
+
+
+@dataclass(frozen=True)
+class Footprint:
+    code: int
+    """With constants."""
+    data: int
+    stack: int
+    deepest: list[str]
+
+
+def _stack(graph: CallGraph, entry: Symbol) -> tuple[int, list[str]]:
+    """A call through a pointer may reach any callback, and the agent's dispatch any command."""
+    ours = graph.compiled_here
+    commands, vectors = (graph.pointers_in(graph.tables.get(n)) for n in ("commands", "vectors"))
+    # What the linker kept and nothing calls by name can only be a callback.
+    callbacks = ours - {callee for function in ours for callee in graph.calls(function)}
+    for holder in (*ours, graph.tables.get("board")):
+        callbacks |= graph.pointers_in(holder) & ours
+    callbacks -= commands | vectors | {entry}
+
+    @functools.cache
+    def callees(function: Symbol) -> set[Symbol]:
+        found = graph.calls(function)
+        if function in ours and graph.calls_a_pointer(function):
+            found |= callbacks | (commands if function.name in _DISPATCHERS else set())
+        return found & ours if entry.name == "main" else found
+
+    depth, path = graph.deepest(entry, callees)
+    if handlers := vectors - {entry}:
+        depth += _EXCEPTION_FRAME + max(graph.deepest(each, callees)[0] for each in handlers)
+    return depth, path
+
+
+def weigh(elf: Path, entries: tuple[str, ...]) -> Footprint:
+    with elf.open("rb") as file:
+        loaded = [s for s in ELFFile(file).iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_ALLOC]
+    code = sum(s["sh_size"] for s in loaded if s["sh_type"] != "SHT_NOBITS")
+    writable = [s for s in loaded if s["sh_flags"] & SH_FLAGS.SHF_WRITE]
+    data = sum(s["sh_size"] for s in writable if s.name not in (".stack", ".text"))
+    graph = CallGraph(elf)
+    entry = next(function for function in graph.compiled_here if function.name in entries)
+    return Footprint(code, data, *_stack(graph, entry))
+
+
+def weigh_board(board: str) -> Footprint:
+    return weigh(build_elf(board, flags=FLAGS), _ENTRIES)
+
+
+def build_tagger() -> Path:
+    """The packed tagger on a Cortex-M0, with its loader, tokeniser and compiler helpers."""
+    runtime = bundled("device", "runtime")
+    sources = [Path(__file__).with_name("size_tagger.c"), *sorted(runtime.glob("*.c"))]
+    return build_program(sources, "cortex-m0", ["tag_text"], [runtime], [*FLAGS, "-DTW_NO_DENSE"])
+
+
+def weigh_tagger() -> Footprint:
+    return weigh(build_tagger(), ("tag_text",))
+
+
+def main(boards: list[str]) -> int:
+    tagger = weigh_tagger()
+    print("The packed tagger on a Cortex-M0, with its loader, tokeniser and compiler helpers")
+    print(f"Code: {tagger.code:,} bytes, of {CODE_LIMIT:,} allowed")
+    print(f"Deepest calls: {' > '.join(tagger.deepest)}\n")
+    fits, rows = tagger.code <= CODE_LIMIT, []
+    for name in ready_names():
+        info = load(name).info
+        if info.layout == "packed":
+            total = tagger.data + info.ram_bytes + tagger.stack
+            fits &= total <= RAM_LIMIT
+            figures = (len(info.tags), tagger.data, info.ram_bytes, tagger.stack, total)
+            rows.append((name, *(f"{figure:,}" for figure in figures)))
+    headers = ["Model", "Tags", "Static", "Workspace", "Stack", f"RAM, of {RAM_LIMIT:,}"]
+    print_table(headers, rows)
+
+    print("\nWhole firmware, in bytes. RAM includes the buffers; Linux stacks leave out libc.")
+    rows = []
+    for board in boards:
+        found = weigh_board(board)
+        rows.append((board, *(f"{figure:,}" for figure in (found.code, found.data, found.stack))))
+    print_table(["Board", "Code", "RAM", "Stack"], rows)
+    if not fits:
+        print("\nThe tagger is over its limits.")
+    return 0 if fits else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:] or list(TARGETS)))
