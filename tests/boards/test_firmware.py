@@ -1,0 +1,120 @@
+import importlib
+import struct
+import sys
+from types import SimpleNamespace
+
+import pytest
+import serial
+
+from support import ROOT, cli, cli_json
+from tagwren.boards import diagnosis
+from tagwren.boards.board import BoardError
+from tagwren.boards.firmware import TARGETS, build_elf
+from tagwren.boards.images import flash_image
+from tagwren.boards.null_modem import NullModem
+from tagwren.boards.ports import open_board
+from tagwren.modelfile.loading import load, ready_names
+from tagwren.power.profile import load_profile
+from tagwren.sim import board as simulated_board
+from tagwren.sim.program import boot
+from tagwren_cli.board_options import AGENT_BOARDS
+
+# A regulator that goes no higher than 1.3 V, and that objects to a step's voltage being too low.
+VOLTAGE_HOOK = """
+#include "pxa270.h"
+
+int pxa_set_core_voltage(unsigned millivolts) {
+    static const unsigned least[] = {900, 1000, 1180, 1250, 1350, 1450};
+    for (unsigned step = 0; step < STEP_COUNT; step++) {
+        if (pxa_clock_khz() == pxa_steps_khz[step] && millivolts < least[step]) {
+            return -1;
+        }
+    }
+    return millivolts > 1300;
+}
+"""
+
+
+def test_the_commands_offer_every_board():
+    assert tuple(TARGETS) == AGENT_BOARDS
+
+
+def test_the_microbits_hex_file_holds_its_image(tmp_path):
+    built = cli_json("firmware", "microbit", "-o", tmp_path / "é x")
+    lines = (tmp_path / "é x/tagwren-microbit.hex").read_text().split()
+    records = [bytes.fromhex(line.removeprefix(":")) for line in lines]
+    assert built["image"].endswith(".hex") and lines[-1] == ":00000001FF"
+    assert all(sum(record) % 256 == 0 and len(record) == record[0] + 5 for record in records)
+    image = b"".join(record[4:-1] for record in records if record[3] == 0)
+    assert image == flash_image(build_elf("microbit"))
+    stack, reset = struct.unpack_from("<2I", image)
+    assert 0x2000_0000 < stack <= 0x2000_4000 and reset & 1 and reset < len(image)
+
+
+def test_a_voltage_hook_and_a_build_without_dense(tmp_path, monkeypatch, old, dense):
+    (tmp_path / "hook.c").write_text(VOLTAGE_HOOK)
+    cli("firmware", "pxa270", "-o", tmp_path, "--source", tmp_path / "hook.c", "-D", "TW_NO_DENSE")
+    monkeypatch.setattr(simulated_board, "build_elf", lambda _: tmp_path / "tagwren-pxa270.elf")
+    with simulated_board.SimulatedBoard() as simulated, open_board(simulated.port) as board:
+        assert [board.set_clock(mhz) for mhz in (312, 104, 208)] == [312, 104, 208]
+        with pytest.raises(BoardError, match="voltage hook"):
+            board.set_clock(520)
+        assert board.status().mhz == 208
+        with pytest.raises(BoardError, match="without the dense kernel"):
+            board.flash(dense)
+        board.flash(old)
+
+
+def test_a_build_that_cannot_start_writes_nothing(tmp_path):
+    out = ("firmware", "pxa270", "-o", tmp_path / "out")
+    assert "no such file" in cli(*out, "--source", tmp_path / "absent.c", status=1).stderr
+    assert "MARKER_GPIO=17" in cli(*out, "-D", "two words", status=1).stderr
+    assert "microbit" in cli("firmware", "arduino", "-o", tmp_path / "out", status=2).stderr
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.fixture
+def size(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    return importlib.import_module("size")
+
+
+def test_the_tagger_keeps_to_its_code_and_ram(size, new):
+    found = size.weigh_tagger()
+    assert found.code <= 8192
+    packed = [info for name in ready_names() if (info := load(name).info).layout == "packed"]
+    workspace = max(info.ram_bytes for info in [new.info, *packed])
+    assert found.data + found.stack + workspace <= 2048
+
+
+def test_the_worst_case_stack_bounds_a_real_run(size, new):
+    machine, program = boot(size.build_tagger(), load_profile("microbit").core)
+    model, workspace, text, top = 0x2010_0000, 0x2020_0000, 0x2030_0000, machine.sp - 8
+    words = "The owls didn't hunt at 7:30, Zürich said. " * 3
+    machine.write(model, new.data)
+    machine.write(text, words.encode())
+    machine.write(top, struct.pack("<I", len(words.encode())))
+    machine.write(top - 4096, b"\xa5" * 4096)
+    machine.sp = top
+    assert machine.call(program.symbols["tag_text"], model, len(new.data), workspace, text) == 0
+    used = len(machine.read(top - 4096, 4096).lstrip(b"\xa5"))
+    assert used <= size.weigh_tagger().stack < 1.5 * used
+
+
+def test_the_microbits_stack_has_room(size):
+    assert size.weigh_board("microbit").stack <= 2048
+
+
+def test_doctor_explains_each_port(monkeypatch):
+    with NullModem() as cable, serial.Serial(cable.ends[0]):
+        found = [SimpleNamespace(device=cable.ends[0], description="n/a")]
+        monkeypatch.setattr(diagnosis.list_ports, "comports", lambda: found)
+        report = cli_json("doctor")
+        assert {"name": "C runtime", "ready": True}.items() <= report["installed"][1].items()
+        assert any("GPIB" in need["name"] for need in report["meters"])
+        if sys.platform == "linux":
+            assert "In use by" in report["ports"][0]["detail"]
+        monkeypatch.setattr(diagnosis.os, "access", lambda *_: False)
+        assert "Permission denied" in cli("doctor").stdout
+        found.clear()
+        assert "Plug the board in" in cli("doctor").stdout

@@ -1,0 +1,77 @@
+/* Opens the input as a model, with its size and checksum put right so that mutations get past
+ * them, and tags with whatever is accepted. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "tagwren_text.h"
+
+#define SIZE_FIELD 8
+#define CRC_FIELD 12
+#define FIELDS_END 16
+
+static const char text[] = "Dr. Wren didn't book 2 flights to Z\xC3\xBCrich, did she?\n"
+                           "play the well-known BBC \xE6\x9D\xB1\xE4\xBA\xAC \xFF at 7:30\nthe";
+
+typedef struct {
+    const tw_model *model;
+    size_t words, letters;
+} seen;
+
+static void on_word(void *context, const tw_word *word) {
+    seen *so_far = context;
+    so_far->words++;
+    so_far->letters += strlen(tw_tag_name(so_far->model, word->tag));
+}
+
+static void on_span(void *context, const tw_span *span) {
+    ((seen *)context)->letters += strlen(span->type);
+    if (span->start > span->end || span->end > sizeof text) {
+        abort();
+    }
+}
+
+static void count_token(void *count, const char *token, size_t length, uint32_t offset) {
+    (void)length, (void)offset;
+    *(size_t *)count += token != NULL;
+}
+
+static void tag_with(const tw_model *model, uint16_t wwin, uint16_t fwin) {
+    seen so_far = {model, 0, 0};
+    const tw_config config = {on_word, on_span, &so_far, wwin, fwin};
+    size_t size = tw_workspace_size(model, &config), tokens = 0;
+    void *workspace = malloc(size);
+    tw_tagger *tagger;
+    tw_text splitter;
+    if (tw_start(&tagger, model, &config, workspace, size) != TW_OK) {
+        abort();
+    }
+    tw_text_start(&splitter, tagger, model);
+    tw_text_feed(&splitter, text, sizeof text - 1);
+    tw_text_finish(&splitter);
+
+    tw_text_start_tokens(&splitter, tw_splits_contractions(model), count_token, &tokens);
+    tw_text_feed(&splitter, text, sizeof text - 1);
+    tw_text_finish(&splitter);
+    if (so_far.words != tokens) {
+        abort();
+    }
+    free(workspace);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    /* A copy of just this size, so that a read past its end is caught. */
+    uint8_t *bytes = malloc(size ? size : 1);
+    const tw_model *model;
+    memcpy(bytes, data, size);
+    if (tw_model_open(&model, bytes, size) != TW_OK && size >= FIELDS_END) {
+        uint32_t stated = (uint32_t)size;
+        memcpy(bytes + SIZE_FIELD, &stated, 4);
+        stated = tw_crc32(tw_crc32(0, bytes, CRC_FIELD), bytes + FIELDS_END, size - FIELDS_END);
+        memcpy(bytes + CRC_FIELD, &stated, 4);
+    }
+    if (tw_model_open(&model, bytes, size) == TW_OK) {
+        tag_with(model, size % 4, size / 4 % 4);
+    }
+    free(bytes);
+    return 0;
+}

@@ -1,0 +1,89 @@
+"""A line between the host and a board, for tests to watch and to spoil."""
+
+import contextlib
+import select
+import socket
+import subprocess
+import threading
+from urllib.parse import urlsplit
+
+from support import TAGWREN
+from tagwren.boards.protocol import decode_frame
+
+
+def frames_in(data):
+    return [frame for piece in data.split(b"\0") if piece and (frame := decode_frame(piece))]
+
+
+def connect(port):
+    url = urlsplit(port)
+    line = socket.create_connection((url.hostname, url.port))
+    line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return line
+
+
+class Unplugged(ConnectionError):
+    """Raise this from a hook to pull the cable."""
+
+
+class Relay:
+    """Passes bytes through the hooks `to_board` and `to_host`, and keeps what each side sent."""
+
+    def __init__(self, board_port):
+        self.to_board = self.to_host = lambda data: data
+        self.on_connect = lambda: b""
+        self.from_host, self.from_board = bytearray(), bytearray()
+        self._board_port = board_port
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._stopped, self._stop = socket.socketpair()
+        self.port = f"socket://127.0.0.1:{self._listener.getsockname()[1]}"
+        self._thread = threading.Thread(target=self._serve)
+        self._thread.start()
+
+    def _ready(self, *lines):
+        ready = select.select([*lines, self._stopped], [], [])[0]
+        return [] if self._stopped in ready else ready
+
+    def _serve(self):
+        while self._ready(self._listener):
+            host = self._listener.accept()[0]
+            host.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            with contextlib.suppress(ConnectionError), connect(self._board_port) as board, host:
+                try:
+                    host.sendall(self.on_connect())
+                    self._carry(host, board)
+                finally:
+                    board.close()  # First, so that the board is free once the host sees the end.
+
+    def _carry(self, host, board):
+        while ready := self._ready(host, board):
+            data = ready[0].recv(65536)
+            if not data:
+                return
+            if ready[0] is host:
+                self.from_host += data
+                board.sendall(self.to_board(data))
+            else:
+                self.from_board += data
+                host.sendall(self.to_host(data))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._stop.close()
+        self._thread.join()
+        self._listener.close()
+        self._stopped.close()
+
+
+@contextlib.contextmanager
+def board_command(*arguments):
+    """Runs `tagwren board`, and yields the port that it prints first."""
+    command = [*TAGWREN, "board", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.terminate()
+    assert process.returncode == 0
