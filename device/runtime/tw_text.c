@@ -22,7 +22,7 @@ static const char starts[] =
                    "www.Z @>A #>A .>D :) :( ;) :-) ";
 /* Tried at the token's last character so far. */
 static const char joins[] = ENGLISH_JOINS "W->W W'>A D.>D D:>D D/>D D,>D W.>L A.>AB W.>WY@ U&>U "
-                                          "W@WZ A://Z S>S P>R ";
+                                          "W@WZ W...@Z A://Z S>S P>R ";
 /* After a stop, these tokens still belong to its sentence. */
 static const char closers[] = "S ) ] , ; : \"B 'B OB ";
 

@@ -169,6 +169,8 @@ def _stored_pieces(path: StrPath, limit: int | None) -> Iterator[bytes]:
     name = display_name(path)
     try:
         piped = os.fspath(path) == "-"
+        if piped and sys.stdin is None:
+            raise TagwrenError("Standard input is closed. Name a file to read.")
         if not piped and limit is not None and Path(path).stat().st_size > limit:
             raise _too_large(name, limit)
         with nullcontext(sys.stdin.buffer) if piped else Path(path).open("rb") as opened:

@@ -23,6 +23,7 @@ from tagwren.files import StrPath
 
 MAX_CORPUS_TOKENS = 20_000_000
 
+_COMPOSED_CHARACTERS = 1000
 _LONG_SENTENCE = 150
 _PARTING = "Part sentences with empty lines, or in a spreadsheet with a column named sentence."
 
@@ -118,7 +119,12 @@ def read_tokens(
         contractions=contractions,
     ):
         if passage.tokens:
-            yield [unicodedata.normalize("NFC", token) for token in passage.tokens]
+            yield list(map(_composed, passage.tokens))
+
+
+def _composed(text: str) -> str:
+    """In NFC, as far as a tagger reads: normalising is quadratic in a run of combining marks."""
+    return unicodedata.normalize("NFC", text[:_COMPOSED_CHARACTERS]) + text[_COMPOSED_CHARACTERS:]
 
 
 def _labels_of(sentences: Iterable[Sentence]) -> set[str]:
@@ -154,7 +160,7 @@ def _report_choice(source: Source, columns: Columns, word: int, label: int) -> N
 
 @functools.lru_cache(maxsize=4096)
 def _clean_label(cell: str) -> str | None:
-    label = unicodedata.normalize("NFC", cell.strip())
+    label = _composed(cell.strip())
     return None if label in names.BLANK else label
 
 
@@ -187,7 +193,7 @@ def _read_file(
                 f"{source.name} takes the corpus over the limit of {MAX_CORPUS_TOKENS:,} tokens."
             )
         if not "".join(words).isascii():
-            words = [unicodedata.normalize("NFC", token) for token in words]
+            words = list(map(_composed, words))
         labels = tuple([_clean_label(row[label]) for row in block.rows])
         if not first_lines.keys() >= set(labels):
             for name, line in zip(labels, block.lines, strict=True):

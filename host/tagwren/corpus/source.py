@@ -12,7 +12,7 @@ from tagwren.corpus.formats.table import FORMATS, Block, Table
 from tagwren.errors import TagwrenError
 from tagwren.files import StrPath
 
-_HEAD_CHARACTERS = 1 << 16
+_HEAD_CHARACTERS, _HEAD_LINES = 1 << 16, 4000
 _DESCRIPTIONS = {"conllu": "CoNLL-U", "csv": "CSV", "jsonl": "JSON Lines", "slashed": "word/TAG"}
 
 _log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ class Source:
 
     @property
     def is_blank(self) -> bool:
-        return self.guessed and not any(line.strip() for line in self._head)
+        return self.guessed and len(self._head) < _HEAD_LINES and not "".join(self._head).strip()
 
     def open_table(self, contractions: str) -> tuple[Columns | None, Iterator[Block]]:
         """The columns, or None if no sentence shows them, and every block of the file."""
@@ -108,14 +108,15 @@ class Source:
 
 def _read_head(pieces: Iterator[str]) -> tuple[str, list[str]]:
     """The text read so far, and its first lines. A live pipe is judged on what has come."""
-    start = ""
+    start, end = "", -1
     for piece in pieces:
         start += piece
-        if len(start) >= textfile.MAX_LINE_CHARACTERS or (
-            (len(start) >= _HEAD_CHARACTERS or not piece)
-            and detection.content_lines(start.split("\n")[:-1])
-        ):
-            end = start.find("\n", _HEAD_CHARACTERS)
-            end = end if end >= 0 else start.rfind("\n")
-            return start, (start[:end] if end > 0 else start).split("\n")
-    return start, start.split("\n")
+        if len(start) >= _HEAD_CHARACTERS or not piece:
+            end = start.rfind("\n")
+            if len(start) >= textfile.MAX_LINE_CHARACTERS or start.count("\n") > _HEAD_LINES:
+                break
+            if end > 0 and detection.content_lines(start[:end].split("\n")):
+                break
+    else:
+        end = len(start)
+    return start, (start[:end] if end > 0 else start).split("\n")[:_HEAD_LINES]
