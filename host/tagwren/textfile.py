@@ -61,11 +61,6 @@ def read_text(path: StrPath, *, encoding: str | None = None, limit: int = MAX_FI
     return "".join(iter_text(path, encoding=encoding, limit=limit))
 
 
-def iter_lines(path: StrPath, *, encoding: str | None = None) -> Iterator[str]:
-    """The lines of a file of any size, without their ends."""
-    return split_lines(iter_text(path, encoding=encoding), display_name(path))
-
-
 def iter_text(
     path: StrPath, *, encoding: str | None = None, limit: int | None = None, mend: bool = False
 ) -> Iterator[str]:

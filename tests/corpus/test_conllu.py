@@ -8,7 +8,8 @@ from support import EWT_DEV, data_path
 from tagwren.corpus import sample
 from tagwren.corpus.passages import read_passages
 from tagwren.corpus.reading import read_corpus, read_tokens
-from tagwren.corpus.writing import format_conllu, format_tagged
+from tagwren.corpus.sentence import Passage
+from tagwren.corpus.writing import format_tagged
 from tagwren.errors import TagwrenError
 
 TREEBANK = (
@@ -87,8 +88,10 @@ def test_span_labels_go_in_misc_and_read_back(tmp_path):
 
 
 def test_new_sentences_are_valid():
-    text = format_conllu(["a b", "c\td"], ["X", None], "xpos")
-    assert reference(text, "xpos") == [(("a b", "c d"), ("X", None))]
+    text = "".join(
+        format_tagged([(Passage(["a b", "c\td"]), ["NN", "CD"], None)], "conllu", ["NN"])
+    )
+    assert reference(text, "xpos") == [(("a b", "c d"), ("NN", "CD"))]
 
 
 @pytest.mark.parametrize("label", ["upos", "xpos"])

@@ -221,7 +221,7 @@ def test_a_broken_sentence_is_refused_or_dropped(saved, caplog, text, line, caus
         ("sentence,word\n1,a\n", {}, "sentence,word,tag"),
         ("text,label\nturn on the lights,on\n", {}, "one token in each row"),
         ('[\n {"tokens": ["a"], "tags": ["X"]}\n]', {}, "one JSON document"),
-        (conllu_row(1, "a"), {"label": "xpos"}, "no labels in xpos"),
+        (conllu_row(1, "a"), {"label": "xpos"}, "no labels in column xpos"),
         (conllu_row(1, "a"), {"label": "colour"}, "no column 'colour'.*upos, xpos"),
         (GOOD, {"label": "3"}, r"no column '3'.*\(1 to 2\)"),
         (GOOD, {"label": "1"}, "holds the words"),
@@ -241,6 +241,11 @@ def test_the_limit_on_tokens_covers_all_the_files(saved, monkeypatch):
     monkeypatch.setattr(reading, "MAX_CORPUS_TOKENS", 10)
     with pytest.raises(TagwrenError, match="limit of 10 tokens"):
         read_corpus([saved(GOOD)] * 2)
+
+
+def test_the_first_label_may_come_late(saved):
+    corpus = read_corpus(saved("a\t_\n\n" * 5000 + "b\tX\n"))
+    assert pairs(corpus)[-2:] == [[("a", None)], [("b", "X")]]
 
 
 def test_columns_can_be_chosen_and_the_choice_is_told(saved, caplog):
@@ -310,6 +315,7 @@ def test_a_doubtful_number_is_refused(saved, cell):
         "see https://example.org/a_b\n",
         "\tAn indented paragraph.\n\n\tAnd another one.\n",
         "# Notes\nRead [this](https://example.org) first.\n",
+        "See [the guide](guide.md).\n" + "It is [quite] short.\n" * 4,
         "[Applause] Thank you.\n",
         "1 2 3 4 5 6 7 8 9 10\n",
         "The word, the tag, and the label.\n",

@@ -12,6 +12,10 @@ from tagwren.errors import TagwrenError
 TEXT = "São Paulo\t🦉\nОсло\n"
 
 
+def lines(path):
+    return textfile.split_lines(textfile.iter_text(path), path.name)
+
+
 @pytest.fixture
 def saved(tmp_path):
     def save(data):
@@ -47,7 +51,7 @@ def test_joined_files_lose_their_marks(saved):
 
 
 def test_lines_break_only_at_line_ends(saved):
-    assert list(textfile.iter_lines(saved("a\u2028b\x0c\n\nc"))) == ["a\u2028b\x0c", "", "c"]
+    assert list(lines(saved("a\u2028b\x0c\n\nc"))) == ["a\u2028b\x0c", "", "c"]
 
 
 def test_latin_1_is_refused_until_it_is_named(saved):
@@ -99,7 +103,7 @@ def test_missing_files_folders_and_encodings_are_named(tmp_path, saved):
 
 def test_a_line_with_no_end_is_refused(saved):
     with pytest.raises(TagwrenError, match="line 2: a line may hold"):
-        list(textfile.iter_lines(saved("a\n" + "b" * (textfile.MAX_LINE_CHARACTERS + 1))))
+        list(lines(saved("a\n" + "b" * (textfile.MAX_LINE_CHARACTERS + 1))))
 
 
 def test_toml_is_read_as_it_was_meant(saved):

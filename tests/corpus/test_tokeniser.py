@@ -1,5 +1,6 @@
 import itertools
 import random
+import runpy
 import unicodedata
 from pathlib import Path
 
@@ -9,7 +10,6 @@ from hypothesis import strategies as st
 
 from support import EWT_TEST, ROOT, data_path, run_sanitised
 from tagwren.corpus.formats.table import MAX_SENTENCE_TOKENS
-from tagwren.corpus.passages import read_passages
 from tagwren.corpus.tokeniser import split_text, tokenise
 from tagwren.textfile import MAX_LINE_CHARACTERS
 
@@ -129,16 +129,8 @@ def test_any_bytes_are_safe_and_in_order(tmp_path):
             assert not data[start + length : following].decode().replace("\0", "").strip()
 
 
-def _boundaries(tokens):
-    ends = itertools.accumulate(len("".join(token.split())) for token in tokens)
-    return set(itertools.pairwise([0, *ends]))
-
-
 def test_token_f1_on_web_text():
-    correct = total = 0
-    for passage in read_passages(data_path(EWT_TEST)):
-        [text] = [line[9:] for line in passage.conllu if line.startswith("# text = ")]
-        gold = _boundaries(passage.tokens)
-        found = _boundaries(token.text for sentence in tokenise(text) for token in sentence)
-        correct, total = correct + len(gold & found), total + len(gold) + len(found)
-    assert 2 * correct / total >= 0.985
+    benchmark = runpy.run_path(ROOT / "benchmarks/tokeniser.py")
+    lines = benchmark["labelled_lines"](data_path(EWT_TEST))
+    assert len(lines) == 2077
+    assert benchmark["token_f1"](lines) >= 0.985

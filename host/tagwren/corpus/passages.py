@@ -46,10 +46,7 @@ def _from_table(source: Source, word: str | None, contractions: str) -> Iterator
     columns, blocks = source.open_table(contractions)
     column = columns.word(word) if columns else 0
     if columns and source.guessed and source.format not in ("conllu", "jsonl"):
-        _log.info(
-            f"{source.name}: read as {source.description}, with words from "
-            f"{columns.describe(column)}. If it is raw text, give --format text."
-        )
+        _log.info(f"{source.reading(columns, word=column)}. If it is raw text, give --format text.")
     for block in blocks:
         words = source.words(block, column, columns.table) if columns else []
         if source.accepts(block) and (words or block.conllu or not block.comments):

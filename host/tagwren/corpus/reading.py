@@ -76,7 +76,7 @@ def read_corpus(
         columns, blocks = _open_labelled(source)
         words = columns.word(word)
         labels = columns.label(label, words, usual_label, tags)
-        if word is None and label is None:
+        if label is None:
             _report_choice(source, columns, words, labels)
         part = _read_file(source, columns, blocks, (words, labels), number, room)
         if parts and part.spans != parts[0].spans and _labels_of(part.sentences) != {"O"}:
@@ -119,10 +119,10 @@ def read_tokens(
         contractions=contractions,
     ):
         if passage.tokens:
-            yield list(map(_composed, passage.tokens))
+            yield list(map(composed, passage.tokens))
 
 
-def _composed(text: str) -> str:
+def composed(text: str) -> str:
     """In NFC, as far as a tagger reads: normalising is quadratic in a run of combining marks."""
     return unicodedata.normalize("NFC", text[:_COMPOSED_CHARACTERS]) + text[_COMPOSED_CHARACTERS:]
 
@@ -147,20 +147,14 @@ def _open_labelled(source: Source) -> tuple[Columns, Iterator[Block]]:
 
 
 def _report_choice(source: Source, columns: Columns, word: int, label: int) -> None:
-    if source.format in ("markup", "slashed"):
-        _log.info(f"{source.name}: read as {source.description}.")
-        return
     others = [columns.name(c) for c in columns.label_candidates(word) if c != label]
-    _log.info(
-        f"{source.name}: read as {source.description}, with words from {columns.describe(word)} "
-        f"and labels from {columns.describe(label)}"
-        + (f" (--label can choose {' or '.join(others[:4])})." if others else ".")
-    )
+    hint = f" (--label can choose {' or '.join(others[:4])})" if others else ""
+    _log.info(f"{source.reading(columns, word=word, label=label)}{hint}.")
 
 
 @functools.lru_cache(maxsize=4096)
 def _clean_label(cell: str) -> str | None:
-    label = _composed(cell.strip())
+    label = composed(cell.strip())
     return None if label in names.BLANK else label
 
 
@@ -193,7 +187,7 @@ def _read_file(
                 f"{source.name} takes the corpus over the limit of {MAX_CORPUS_TOKENS:,} tokens."
             )
         if not "".join(words).isascii():
-            words = list(map(_composed, words))
+            words = list(map(composed, words))
         labels = tuple([_clean_label(row[label]) for row in block.rows])
         if not first_lines.keys() >= set(labels):
             for name, line in zip(labels, block.lines, strict=True):

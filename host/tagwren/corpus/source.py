@@ -49,8 +49,16 @@ class Source:
         self.guessed = format is None
 
     @property
-    def description(self) -> str:
+    def _description(self) -> str:
         return _DESCRIPTIONS.get(self.format, self.format)
+
+    def reading(self, columns: Columns, **chosen: int) -> str:
+        """Says how the file is read, given the columns chosen for `word` and perhaps `label`."""
+        told = f"{self.name}: read as {self._description}"
+        if self.format in ("markup", "slashed"):
+            return told
+        uses = (f"{use}s from {columns.describe(column)}" for use, column in chosen.items())
+        return f"{told}, with {' and '.join(uses)}"
 
     @property
     def is_blank(self) -> bool:
@@ -90,7 +98,7 @@ class Source:
             return True
         line, problem = block.fault
         if not self._skip_bad:
-            guess = f" The file was read as {self.description}; --format changes that."
+            guess = f" The file was read as {self._description}; --format changes that."
             raise TagwrenError(
                 f"{self.name}, line {line}: {problem}. Mend it, or drop such sentences with "
                 f"--skip-bad.{guess * self.guessed}"

@@ -41,18 +41,13 @@ def write_columns(path: StrPath, sentences: Iterable[Sentence]) -> None:
     write_text(path, "".join(format_columns(s.tokens, s.labels) for s in sentences))
 
 
-def _conllu_column(tags: Sequence[str], label: str = "") -> str:
+def conllu_column(tags: Sequence[str], label: str = "") -> str:
     """Where CoNLL-U takes these tags, which came from a column called `label`."""
     if is_span_labels(tags):
         return SPAN_KEY
     if label.lower() in ("upos", "xpos"):
         return label.lower()
     return "upos" if _UNIVERSAL_TAGS.issuperset(tags) else "xpos"
-
-
-def format_conllu(tokens: Sequence[str], labels: Sequence[str | None], column: str = "upos") -> str:
-    """One sentence, with its labels in `upos`, `xpos` or, for `NER`, the MISC column."""
-    return _as_conllu(Passage(list(tokens)), labels, column)
 
 
 def _as_conllu(
@@ -118,7 +113,7 @@ def format_tagged(
     label: str = "",
 ) -> Iterator[str]:
     """The text of each tagged passage in one of `OUTPUTS`, for a model trained on `label`."""
-    column = _conllu_column(tag_set, label)
+    column = conllu_column(tag_set, label)
     words_before = 0
     for passage, tags, confidence in tagged:
         if output == "conllu":

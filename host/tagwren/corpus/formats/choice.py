@@ -25,8 +25,7 @@ class Columns:
         return name if name and self.find(name) == column else str(column + 1)
 
     def describe(self, column: int) -> str:
-        name = self.name(column)
-        return f"column {name}" if name.isdecimal() else name
+        return f"column {self.name(column)}"
 
     def find(self, asked: str) -> int | None:
         asked = asked.strip()
@@ -82,7 +81,7 @@ class Columns:
         others = [column for column in self._free() if column != word]
         named = [c for c in others if self._label_name(c) is not None]
         tagged = [c for c in others if not all(map(names.is_number, self._values(c)))]
-        return named or tagged or [column for column in others if self._values(column)]
+        return named or tagged or others
 
     def _rank(self, column: int, usual: str, tags: Collection[str]) -> tuple[float, ...]:
         values = self._values(column)

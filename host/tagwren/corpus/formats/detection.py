@@ -41,7 +41,7 @@ def detect(head: Sequence[str], asked: Sequence[str], labelled: bool) -> str:
         return "columns"
     if any(_has_header(head, separator, asked) for separator in columns.CSV_SEPARATORS):
         return "csv"
-    if any(map(markup.MARK.search, head)):
+    if any(map(markup.MARK.search, head)) and (labelled or share(markup.MARK.search) >= 0.25):
         return "markup"
     if _is_slashed(lines, labelled):
         return "slashed"
