@@ -1,11 +1,13 @@
 """Building the agent for each board, with no toolchain but the one that pip installs."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tagwren.boards.images import flash_image, intel_hex, stripped
+from tagwren.boards.micropython.install import write_package
 from tagwren.errors import TagwrenError
 from tagwren.files import StrPath, check_writable, write_bytes
 from tagwren.resources import bundled
@@ -84,10 +86,21 @@ def build_elf(board: str, *, flags: Sequence[str] = (), sources: Sequence[StrPat
     )
 
 
+def _micropython(out_dir: StrPath, for_c: bool) -> Firmware:
+    if for_c:
+        raise TagwrenError("The MicroPython port has no C, so it takes no macros or C files.")
+    package = Path(out_dir) / "tagwren"
+    index = shlex.quote(str(package.with_name("package.json")))
+    install = f"Put it on the board with `mpremote mip install --target . {index}`."
+    return Firmware("micropython", package, install, write_package(out_dir))
+
+
 def build_firmware(
     board: str, out_dir: StrPath, *, defines: Sequence[str] = (), sources: Sequence[StrPath] = ()
 ) -> Firmware:
     """Writes the image to put on a board and, for bare metal, the ELF file for a debugger."""
+    if board == "micropython":
+        return _micropython(out_dir, for_c=bool(defines or sources))
     target = _target(board)
     check_writable(out_dir)
     for definition in defines:

@@ -2,6 +2,7 @@
 
 from tagwren.boards.agent import AgentBoard
 from tagwren.boards.board import Board
+from tagwren.boards.micropython.board import MicroPythonBoard
 from tagwren.boards.wire import SerialWire, SshWire, Wire
 
 
@@ -10,11 +11,13 @@ def is_ssh(port: str) -> bool:
 
 
 def open_board(port: str, *, patience_s: float = 10.0) -> Board:
-    """Connects to a device, a pyserial URL or `ssh://user@host`. Use it in a `with` block.
+    """Connects to a device, a pyserial URL, `ssh://user@host` or `mpy:DEVICE`. Use it in `with`.
 
     A request that is not answered within `patience_s` fails with a `BoardError`. One that has
     the board run a job is given longer.
     """
+    if port.lower().startswith("mpy:"):
+        return MicroPythonBoard(port[4:], patience_s)
     wire: Wire = SshWire(port) if is_ssh(port) else SerialWire(port, patience_s)
     try:
         return AgentBoard(wire, port, patience_s)

@@ -8,7 +8,11 @@ from tagwren_cli.output import notice, print_json
 
 
 @click.command()
-@click.argument("board", type=click.Choice(AGENT_BOARDS, case_sensitive=False), metavar="BOARD")
+@click.argument(
+    "board",
+    type=click.Choice((*AGENT_BOARDS, "micropython"), case_sensitive=False),
+    metavar="BOARD",
+)
 @out_dir_option
 @click.option(
     "-D",
@@ -32,7 +36,7 @@ def command(
 ) -> None:
     """Build the agent for a board. It runs any model, so it goes on the board only once.
 
-    BOARD is pxa270, microbit, linux-armv5, linux-armv7 or linux-aarch64.
+    BOARD is pxa270, microbit, linux-armv5, linux-armv7, linux-aarch64 or micropython.
 
     \b
     Example:
@@ -40,7 +44,8 @@ def command(
     """
     from tagwren.boards.firmware import build_firmware
 
-    notice(f"Building the {board} firmware. The first build for a board can take a minute or two.")
+    if board in AGENT_BOARDS:
+        notice(f"Building the {board} firmware. A board's first build can take a minute or two.")
     firmware = build_firmware(board, out, defines=defines, sources=sources)
     if as_json:
         files = [str(path) for path in firmware.files]

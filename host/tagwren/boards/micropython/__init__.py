@@ -1,0 +1,1 @@
+"""Boards that run MicroPython, reached through their raw REPL."""

@@ -1,0 +1,187 @@
+"""A board that runs the MicroPython port."""
+
+import base64
+import errno
+import struct
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+from tagwren.boards.board import Board, BoardError, BoardRestarted, Flashed, Status
+from tagwren.boards.micropython.install import install
+from tagwren.boards.micropython.link import REINSTALL, Link, NotInstalled
+from tagwren.boards.protocol import text_items
+from tagwren.modelfile.tagger import Tagger
+from tagwren.progress import Progress, silent
+
+# Generous guesses at slow work, for plain bytecode on a small core. They only delay an error.
+_READ_S = 10.0
+_OPEN_S_A_BYTE = 2e-4
+_TOKEN_S = {"packed": 0.2, "dense": 2.0}
+_TOKENS_A_REQUEST = 128
+_MOST_FRUITLESS_TRIES = 3
+_MOST_MHZ = 4000
+
+
+class MicroPythonBoard(Board):
+    def __init__(self, device: str, patience_s: float = 10.0) -> None:
+        super().__init__(f"mpy:{device}")
+        if not device:
+            raise BoardError("Name the device after mpy:, as in mpy:/dev/ttyACM0.")
+        self._link = Link(device, patience_s)
+        try:
+            self._link.clear()
+        except BaseException:
+            self._link.close()
+            raise
+
+    def close(self) -> None:
+        self._link.close()
+
+    def _call(self, command: str, payload: bytes = b"", extra_s: float = 0.0) -> Any:
+        outcome, value = self._link.call(command, payload, extra_s)
+        if outcome == "done":
+            return value
+        if outcome == "forgotten":
+            raise BoardRestarted(f"The board at {self.port} keeps restarting. Check its power.")
+        if outcome == "model":
+            raise BoardError(f"The board at {self.port} cannot use the model. {value}")
+        if outcome == "memory":
+            raise BoardError(
+                f"The board at {self.port} ran out of RAM, and keeps the model that it had. Train "
+                "a smaller one with --budget."
+            )
+        cause = "is full" if value == errno.ENOSPC else f"failed with error {value}"
+        raise BoardError(
+            f"The file system at {self.port} {cause}. The board keeps its model. Free some space "
+            "there, and run the command again."
+        )
+
+    def status(self) -> Status:
+        state = self._call("S", extra_s=_READ_S)
+        model, previous = [*state["models"], None, None][:2]
+        mhz = state["mhz"] and round(state["mhz"], 3)
+        return Status(
+            board=f"micropython-{state['platform']}{'' if state['viper'] else '-plain'}",
+            mhz=int(mhz) if mhz and mhz == int(mhz) else mhz,
+            steps_mhz=(),
+            slot_bytes=state["slot_bytes"],
+            workspace_bytes=state["workspace_bytes"],
+            model_crc32=model,
+            rollback_crc32=previous,
+        )
+
+    def set_clock(self, mhz: float) -> float:
+        """MicroPython lists no steps, so any clock is passed on to `machine.freq`."""
+        if not 0 < mhz <= _MOST_MHZ:
+            raise BoardError(f"A clock of {mhz:g} MHz is not possible. Give one such as 125.")
+        reached, refusal = self._call("C", struct.pack("<I", round(mhz * 1e6)))
+        if refusal:
+            raise BoardError(f"The board at {self.port} cannot run at {mhz:g} MHz: {refusal}.")
+        return round(reached, 3)
+
+    def check_fit(self, tagger: Tagger) -> None:
+        state, info = self._call("S", extra_s=_READ_S), tagger.info
+        if info.format_version > state["format"]:
+            raise BoardError(
+                f"Tagwren at {self.port} reads models up to format {state['format']}, and this "
+                f"one has format {info.format_version}. {REINSTALL}"
+            )
+        if info.crc32 not in state["models"]:
+            super().check_fit(tagger)
+
+    def flash(self, tagger: Tagger, progress: Progress = silent) -> Flashed:
+        """Installs the port first, if the board lacks it."""
+        try:
+            self._call("H")
+        except NotInstalled:
+            install(self._link)
+        return super().flash(tagger, progress)
+
+    def _activate(self, crc32: str, size: int) -> None:
+        self._call("A", struct.pack("<I", int(crc32, 16)), _READ_S + size * _OPEN_S_A_BYTE)
+
+    def rollback(self) -> Status:
+        status = self.status()
+        if not status.rollback_crc32:
+            raise BoardError(
+                f"The board at {self.port} has no previous model to go back to. Put the model "
+                "that you want there with `tagwren flash`."
+            )
+        self._activate(status.rollback_crc32, min(status.slot_bytes, 1 << 18))
+        return self.status()
+
+    def _install(self, tagger: Tagger, progress: Progress) -> Flashed:
+        crc32, data, status = tagger.info.crc32, tagger.data, self.status()
+        if status.model_crc32 == crc32:
+            return Flashed("skipped")
+        if status.rollback_crc32 == crc32:
+            self._activate(crc32, len(data))
+            return Flashed("reactivated")
+        offset = first = furthest = self._resume(data)
+        sent = fruitless = 0
+        while offset < len(data):
+            progress("Flashing", offset, len(data))
+            chunk = data[offset : offset + self._link.chunk_bytes]
+            try:
+                self._call("W", struct.pack("<I", offset) + chunk)
+                offset, sent = offset + len(chunk), sent + len(chunk)
+            except BoardRestarted:
+                fruitless = 0 if offset > furthest else fruitless + 1
+                if fruitless == _MOST_FRUITLESS_TRIES:
+                    raise
+                furthest, offset = max(furthest, offset), self._resume(data)
+        self._activate(crc32, len(data))
+        progress("Flashing", len(data), len(data))
+        return Flashed("resumed" if first else "uploaded", sent)
+
+    def _resume(self, data: bytes) -> int:
+        """Opens the spare slot, and returns how much of `data` it already holds."""
+        size, crc32 = self._call("P", b"\0", _READ_S)
+        if size <= len(data) and int(crc32, 16) == zlib.crc32(data[:size]):
+            return int(size)
+        self._call("P", b"\1", _READ_S)
+        return 0
+
+    def _tag(
+        self, tagger: Tagger, sentences: Sequence[Sequence[bytes]], progress: Progress
+    ) -> list[list[int]]:
+        finished: list[list[int]] = []
+        fruitless = 0
+        while True:
+            before = len(finished)
+            try:
+                self._tag_the_rest(tagger, sentences, finished, progress)
+                return finished + [[] for _ in sentences[len(finished) :]]
+            except BoardRestarted:
+                fruitless = 0 if len(finished) > before else fruitless + 1
+                if fruitless == _MOST_FRUITLESS_TRIES:
+                    raise
+
+    def _tag_the_rest(
+        self,
+        tagger: Tagger,
+        sentences: Sequence[Sequence[bytes]],
+        finished: list[list[int]],
+        progress: Progress,
+    ) -> None:
+        """Adds to `finished`, from the first sentence that it lacks."""
+        info, items = tagger.info, text_items(sentences[len(finished) :])
+        done, total = sum(map(len, finished)), sum(map(len, sentences))
+        start, tags = 0, bytearray()
+        while start < len(items):
+            end, payload = start, struct.pack("<I?", int(info.crc32, 16), start > 0)
+            while end < min(len(items), start + _TOKENS_A_REQUEST):
+                if len(payload) >= self._link.chunk_bytes:
+                    break
+                payload += items[end]
+                end += 1
+            work_s = info.bytes * _OPEN_S_A_BYTE + (end - start) * _TOKEN_S[info.layout]
+            tags += base64.b64decode(self._call("T", payload, work_s))
+            start = end
+            while len(finished) < len(sentences) and len(sentences[len(finished)]) <= len(tags):
+                length = len(sentences[len(finished)])
+                finished.append(list(tags[:length]))
+                del tags[:length]
+                done += length
+            progress("Tagging", done + len(tags), total)

@@ -1,0 +1,151 @@
+"""Checksummed requests to device/micropython/tagwren/agent.py, repeated until they are answered."""
+
+import contextlib
+import json
+import re
+import secrets
+import struct
+import time
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from tagwren.boards.board import BoardError
+from tagwren.boards.micropython.repl import Garbled, Repl
+from tagwren.boards.wire import SerialWire
+
+PROTOCOL = 1
+REINSTALL = "Install it again: see `tagwren firmware micropython`."
+
+_GREETING = b"from tagwren.agent import serve as _tw;print('ready')"
+_HAS_RESET = b"import machine;print(hasattr(machine,'reset'))"
+_GREETING_S = 20.0  # A board compiles the port as it imports it.
+# What the REPL, a terminal or a bytes literal would take as more than data.
+_SPECIAL = b"\0\1\2\3\4\5\n\r\x11\x13'\\"
+_ESCAPED = re.compile(b"[" + re.escape(_SPECIAL) + b"]")
+_REPLY = re.compile(rb"([0-9a-f]{8})(\[.*\])")
+_LEAST_CHUNK, _MOST_CHUNK, _CHUNK_GROWTH = 128, 1024, 24
+_QUOTED_BYTES = 60
+
+
+class NotInstalled(BoardError):
+    """The board runs MicroPython, but lacks the port."""
+
+
+def _source(body: bytes) -> bytes:
+    """A call with the request as a literal, XORed with the byte that leaves least to escape."""
+    request = b"\0" + body + struct.pack("<I", zlib.crc32(body))
+    counts = Counter(request)
+    key = min(range(256), key=lambda key: sum(counts[byte ^ key] for byte in _SPECIAL))
+    whitened = bytes(byte ^ key for byte in request)
+    return b"_tw(b'" + _ESCAPED.sub(lambda match: b"\\x%02x" % match[0][0], whitened) + b"')"
+
+
+class Link:
+    def __init__(self, device: str, patience_s: float) -> None:
+        self.device = device
+        self.patience_s = patience_s
+        self.chunk_bytes = _MOST_CHUNK // 2
+        """How much data suits a request: long ones waste less, until the line is noisy."""
+        self._repl = Repl(SerialWire(device, patience_s))
+        self._serial = secrets.randbits(16)
+        self._greeted = False
+
+    def close(self) -> None:
+        with contextlib.suppress(BoardError):
+            self._repl.leave()
+        self._repl.wire.close()
+
+    @contextlib.contextmanager
+    def released(self) -> Iterator[None]:
+        """Lets another program have the device for a while."""
+        self.close()
+        yield
+        self._repl = Repl(SerialWire(self.device, self.patience_s))
+
+    def _tries(self, source: bytes, extra_s: float) -> Iterator[tuple[bytes, bytes]]:
+        """Runs `source` again for as long as the caller goes on asking, within the patience."""
+        started, answers, prompt_s = time.monotonic(), 0, 0.5
+        allowed = self.patience_s
+        while time.monotonic() < started + allowed:
+            sent = time.monotonic()
+            try:
+                answer = self._repl.run(source, self.patience_s / 2 + extra_s, prompt_s)
+            except Garbled:
+                prompt_s = min(2 * prompt_s, self.patience_s / 4)
+                answer = None
+            # Time spent on slow work is not lost patience, but it is granted only once.
+            allowed = max(allowed, self.patience_s + min(time.monotonic() - sent, extra_s))
+            if answer:
+                answers += 1
+                yield answer
+            self.chunk_bytes = max(self.chunk_bytes // 2, _LEAST_CHUNK)
+        if answers:
+            raise BoardError(
+                f"The line to {self.device} is too noisy: nothing came through whole. Check the "
+                "cable and its ground, or try a shorter one."
+            )
+        heard = self._repl.heard[-_QUOTED_BYTES:].decode("latin-1")
+        raise BoardError(
+            f"No answer from {self.device} in {time.monotonic() - started:.0f} s."
+            f"{f' It sent {heard!a}.' if heard else ''} Check the cable and the power, that the "
+            "board runs MicroPython, and that no other program is using the port."
+        )
+
+    def run(self, source: bytes, extra_s: float = 0.0) -> tuple[str, str]:
+        """For code that may run many times: its output and its exception, once two runs agree."""
+        answers = self._tries(source, extra_s)
+        seen = {next(answers)}
+        while (answer := next(answers)) not in seen:
+            seen.add(answer)
+        output, traceback = (part.decode(errors="replace") for part in answer)
+        return output, traceback.rpartition("\n")[2]
+
+    def clear(self) -> None:
+        """Frees the heap that the user's program took. A Unix build would only exit."""
+        if self.run(_HAS_RESET)[0] == "True":
+            self._repl.soft_reset(self.patience_s / 2)
+
+    def _greet(self) -> None:
+        chunk_bytes = self.chunk_bytes
+        _, exception = self.run(_GREETING, _GREETING_S)
+        self.chunk_bytes = chunk_bytes
+        if exception == "ImportError: no module named 'tagwren'":
+            raise NotInstalled(
+                f"The board at {self.device} runs MicroPython, but has no Tagwren yet. `tagwren "
+                f"flash MODEL --port mpy:{self.device}` installs it."
+            )
+        if exception:
+            advice = "It needs more free RAM." if "MemoryError" in exception else REINSTALL
+            raise BoardError(f"Tagwren does not start on {self.device}: {exception}. {advice}")
+        self._greeted = True
+        _, protocol = self.call("H")
+        if protocol != PROTOCOL:
+            self._greeted = False
+            raise BoardError(
+                f"Tagwren on {self.device} speaks protocol {protocol}, and this one speaks "
+                f"{PROTOCOL}. {REINSTALL}"
+            )
+
+    def call(self, command: str, payload: bytes = b"", extra_s: float = 0.0) -> tuple[str, Any]:
+        """The outcome's name and its value. A board that restarts is greeted and asked again."""
+        if not self._greeted:
+            self._greet()
+        serial = self._serial = (self._serial + 1) & 0xFFFF
+        source = _source(struct.pack("<Hc", serial, command.encode()) + payload)
+        answers, last_traceback = self._tries(source, extra_s), b""
+        while True:
+            output, traceback = next(answers)
+            for check, reply in _REPLY.findall(output):
+                if int(check, 16) == zlib.crc32(reply) and json.loads(reply)[0] == serial:
+                    if 2 * len(payload) > self.chunk_bytes:
+                        self.chunk_bytes = min(self.chunk_bytes + _CHUNK_GROWTH, _MOST_CHUNK)
+                    outcome, value = json.loads(reply)[1]
+                    return outcome, value
+            if b"name '_tw' isn't defined" in traceback and command != "H":
+                self._greet()
+            elif b"agent.py" in traceback and traceback == last_traceback:
+                exception = traceback.decode(errors="replace").rpartition("\n")[2]
+                raise BoardError(f"Tagwren failed on {self.device}: {exception}. {REINSTALL}")
+            last_traceback = traceback

@@ -1,0 +1,96 @@
+"""MicroPython's raw REPL, with a limit on every wait.
+
+mpremote's own transport waits for ever for a byte that the line has lost, and prints as it fails.
+"""
+
+import time
+from collections.abc import Callable
+
+from tagwren.boards.wire import Wire
+
+_ENTER_RAW, _LEAVE_RAW, _INTERRUPT, _END, _PASTE = b"\x01", b"\x02", b"\x03", b"\x04", b"\x05A\x01"
+_WINDOW_OPENS = b"\x01"
+_RAW_PROMPT = b"raw REPL; CTRL-B to exit\r\n>"
+_QUIET_S = 0.5
+_KEPT_BYTES = 1 << 20
+
+
+class Garbled(Exception):
+    """The board did not say what the REPL says next."""
+
+
+class Repl:
+    def __init__(self, wire: Wire) -> None:
+        self.wire = wire
+        self.heard = b""
+        """The last that the board sent, for an error to quote."""
+        self._received = b""
+        self._at_prompt = False
+
+    def _wait(self, done: Callable[[bytes], object], first_s: float = _QUIET_S) -> None:
+        """Reads until `done`. It gives up on silence, and on chatter that goes on for too long."""
+        now = time.monotonic()
+        give_up, chatter_ends = now + first_s, now + first_s + 4 * _QUIET_S
+        while not done(self._received):
+            now = time.monotonic()
+            if data := self.wire.read():
+                self._received = self.heard = (self._received + data)[-_KEPT_BYTES:]
+                give_up = now + _QUIET_S
+            if now > min(give_up, chatter_ends) and not done(self._received):
+                raise Garbled
+
+    def _take(self, count: int) -> bytes:
+        self._wait(lambda received: len(received) >= count)
+        taken, self._received = self._received[:count], self._received[count:]
+        return taken
+
+    def _find_prompt(self, wait_s: float) -> None:
+        """Stops whatever is running, be it the user's program or a request that went wrong."""
+        self._received = b""
+        self.wire.write(b"\r" + _INTERRUPT + b"\r" + _ENTER_RAW)
+        self._wait(lambda received: received.endswith(_RAW_PROMPT), wait_s)
+
+    def _paste(self, source: bytes, wait_s: float) -> None:
+        """Sends source no faster than the board takes it."""
+        self._received = b""
+        self.wire.write(_PASTE)
+        self._wait(lambda received: b"R\x01" in received, wait_s)
+        self._received = self._received.partition(b"R\x01")[2]
+        room = window = int.from_bytes(self._take(2), "little")
+        while source:
+            if room and not self._received:
+                self.wire.write(source[:room])
+                source, room = source[room:], 0
+            elif (signal := self._take(1)) == _WINDOW_OPENS:
+                room += window
+            else:
+                self.wire.write(_END if signal == _END else b"")
+                raise Garbled
+        self.wire.write(_END)
+        while self._take(1) != _END:
+            if len(self._received) > window:
+                raise Garbled
+
+    def run(self, source: bytes, wait_s: float, prompt_s: float = _QUIET_S) -> tuple[bytes, bytes]:
+        """Returns what the code printed, and its traceback if it raised. Neither is checked."""
+        if not self._at_prompt:
+            self._find_prompt(prompt_s)
+        self._at_prompt = False
+        self._paste(source, prompt_s)
+        self._wait(lambda received: received, wait_s)
+        self._wait(lambda received: received.endswith(_END + b">"))
+        self._at_prompt = True
+        output, _, traceback = self._received[:-2].partition(_END)
+        return output.strip(), traceback.strip()
+
+    def soft_reset(self, wait_s: float) -> None:
+        """Call it after `run`. In the raw REPL, a soft reset runs boot.py but not main.py."""
+        self._received, self._at_prompt = b"", False
+        self.wire.write(_END)
+        give_up = time.monotonic() + wait_s
+        while time.monotonic() < give_up and not self._received.endswith((_RAW_PROMPT, b">>> ")):
+            self._received += self.wire.read()
+
+    def leave(self) -> None:
+        self.wire.write((b"" if self._at_prompt else _INTERRUPT) + b"\r" + _LEAVE_RAW)
+        self._at_prompt = False

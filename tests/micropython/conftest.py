@@ -1,0 +1,17 @@
+import pytest
+
+from support.micropython_board import UnixBoard
+
+
+@pytest.fixture
+def unix_board(tmp_path):
+    """Makes a board whose files are in tmp_path / "board"."""
+    boards = []
+
+    def make(**options):
+        boards.append(UnixBoard(tmp_path / "board", **options))
+        return boards[-1]
+
+    yield make
+    for board in boards:
+        board.unplug()
