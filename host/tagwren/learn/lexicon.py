@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 
 from tagwren.learn.examples import Examples
 from tagwren.learn.recipe import Recipe
-from tagwren.learn.text import View
+from tagwren.learn.text import Labels, View
 from tagwren.modelfile.linear import Floats, Indices, Lexicon
 
 _TAGS_A_CLASS = 3
 _NO_TAG = 255
-_FIRST_COMMON = 128
 
 
 @dataclass(frozen=True)
@@ -26,11 +25,11 @@ class Vocabulary:
 
     lexicon: Lexicon
     unseen_classes: NDArray[np.uint8]
-    token_counts: Indices
+    token_spreads: Indices
 
     def view(self, examples: Examples, word_dropout: float, random: np.random.RandomState) -> View:
         """Rarer words pass for unknown more often, which teaches the affixes their job."""
-        kept = random.random_sample(len(self.token_counts)) * (self.token_counts + word_dropout)
+        kept = random.random_sample(len(self.token_spreads)) * (self.token_spreads + word_dropout)
         classes = np.where(kept >= word_dropout, self.unseen_classes, 0).astype(np.uint8)
         return View(examples.text, examples.labels, classes, self.lexicon.affix_below)
 
@@ -41,41 +40,44 @@ def choose_vocabulary(
     """The `size` words most worth knowing. `surprise` is each token's error if it is unknown."""
     words, word_of = np.unique(examples.text.words, return_inverse=True)
     labelled = examples.labels >= 0
-    pairs, pair_of, together = np.unique(
-        word_of[labelled] << 8 | examples.labels[labelled], return_inverse=True, return_counts=True
-    )
-    counts = np.bincount(pairs >> 8, together, len(words)).astype(np.int64)
+    labels = examples.labels[labelled]
+    # A stay is a word's tokens in one block of the corpus.
+    blocks = examples.text.blocks(recipe.blocks)[labelled]
+    stays, stay_of = np.unique(word_of[labelled] * recipe.blocks + blocks, return_inverse=True)
+    spread = np.bincount(stays // recipe.blocks, minlength=len(words))
+    counts = np.bincount(word_of[labelled], minlength=len(words))
     gain = np.bincount(word_of[labelled], surprise[labelled] + recipe.word_bonus, len(words))
-    gain *= 1 - recipe.word_discount / np.maximum(counts, 1)
+    gain *= 1 - recipe.word_discount / np.maximum(spread, 1)
     chosen = np.sort(np.argsort(-gain, kind="stable")[: min(size, np.count_nonzero(counts))])
     row_of = np.full(len(words), -1)
     row_of[chosen] = np.arange(len(chosen))
 
-    known = row_of[pairs >> 8] >= 0
-    rows, tags = row_of[pairs[known] >> 8], pairs[known] & 255
-    table = np.zeros((len(chosen), len(examples.tags)), np.int32)
-    table[rows, tags] = together[known]
-    common = counts[chosen] >= recipe.common_count
+    table = _tally(row_of[word_of[labelled]], labels, len(chosen), len(examples.tags))
+    common = spread[chosen] >= recipe.common_spread
     signatures = _signatures(table, recipe.class_share)
-    # A rare word's class gives its own label away, so each token is classed without itself.
-    without_one = table[rows]
-    without_one[np.arange(len(rows)), tags] -= ~common[rows]
-    unseen = _signatures(without_one, recipe.class_share)
+    classes = np.zeros(len(chosen), np.uint8)
+    rare = _Inventory(signatures[~common], spread[chosen][~common], recipe.rare_classes, 1)
+    usual = _Inventory(signatures[common], spread[chosen][common], recipe.classes, 1 + len(rare))
+    classes[~common], classes[common] = rare.number(signatures[~common]), usual.number(signatures[common])
 
-    classes, pair_classes = np.zeros(len(chosen), np.uint8), np.zeros(len(rows), np.uint8)
-    first = 1
-    for tier, most in ((~common, recipe.rare_classes), (common, recipe.classes)):
-        inventory = _Inventory(signatures[tier], counts[chosen][tier], min(most, _FIRST_COMMON - 1))
-        classes[tier] = inventory.number(signatures[tier], first)
-        pair_classes[tier[rows]] = inventory.number(unseen[tier[rows]], first)
-        affix_below, first = first, first + len(inventory)
+    # A rare word's class gives its own labels away, so each stay is classed by the word's others.
+    stay_rows = row_of[stays // recipe.blocks]
+    stay_classes = np.append(classes, np.uint8(0))[stay_rows]
+    is_rare = np.append(~common, False)[stay_rows]
+    numbers = np.where(is_rare, np.cumsum(is_rare) - 1, -1)
+    own = _tally(numbers[stay_of], labels, int(is_rare.sum()), len(examples.tags))
+    stay_classes[is_rare] = rare.number(_signatures(table[stay_rows[is_rare]] - own, recipe.class_share))
 
     token_classes = np.append(classes, np.uint8(0))[row_of[word_of]]
-    by_pair = np.zeros(len(pairs), np.uint8)
-    by_pair[known] = pair_classes
-    token_classes[labelled] = by_pair[pair_of]
-    lexicon = Lexicon(words[chosen], classes, counts[chosen], affix_below)
-    return Vocabulary(lexicon, token_classes, counts[word_of])
+    token_classes[labelled] = stay_classes[stay_of]
+    lexicon = Lexicon(words[chosen], classes, counts[chosen], 1 + len(rare))
+    return Vocabulary(lexicon, token_classes, spread[word_of])
+
+
+def _tally(rows: Indices, labels: Labels, height: int, tags: int) -> NDArray[np.int32]:
+    """How often each row has each label. Rows of -1 are left out."""
+    cells = (rows * tags + labels)[rows >= 0]
+    return np.bincount(cells, minlength=height * tags).astype(np.int32).reshape(height, tags)
 
 
 def _signatures(table: NDArray[np.int32], share: float) -> Indices:
@@ -91,22 +93,22 @@ def _signatures(table: NDArray[np.int32], share: float) -> Indices:
 class _Inventory:
     """A class for each commonest tag, and for the longer signatures that most tokens have."""
 
-    def __init__(self, signatures: Indices, counts: Indices, most: int) -> None:
+    def __init__(self, signatures: Indices, counts: Indices, most: int, first: int) -> None:
         keys, which = np.unique(np.concatenate(_backoffs(signatures)), return_inverse=True)
         # Each signature counts for its back-offs too, so that those are chosen first.
         use = np.bincount(which, np.tile(np.sqrt(counts), _TAGS_A_CLASS), len(keys))
         is_single = keys & 0xFFFF == 0xFFFF
         ranked = keys[np.lexsort((-use, ~is_single))]
-        self._numbers = {int(key): number for number, key in enumerate(ranked[:most])}
+        self._numbers = {int(key): number for number, key in enumerate(ranked[:most], first)}
 
     def __len__(self) -> int:
         return len(self._numbers)
 
-    def number(self, signatures: Indices, first: int) -> NDArray[np.uint8]:
-        """The class of each signature's longest start that has one, from `first`; else 0."""
+    def number(self, signatures: Indices) -> NDArray[np.uint8]:
+        """The class of each signature's longest start that has one, or 0."""
         keys, which = np.unique(signatures, return_inverse=True)
         numbers = [
-            next((first + self._numbers[key] for key in options if key in self._numbers), 0)
+            next((self._numbers[key] for key in options if key in self._numbers), 0)
             for options in np.column_stack(_backoffs(keys)).tolist()
         ]
         return np.array(numbers, np.uint8)[which]

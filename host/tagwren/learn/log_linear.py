@@ -14,7 +14,7 @@ from tagwren.learn.predicting import predict
 from tagwren.learn.pruning import Market
 from tagwren.learn.recipe import Recipe, recipe_for
 from tagwren.learn.text import FeatureIndex, View
-from tagwren.modelfile.linear import Beam, Floats, LinearModel, Mask, Reading
+from tagwren.modelfile.linear import Beam, Floats, Indices, LinearModel, Mask, Reading
 from tagwren.modelfile.quantise import choose_scale, nearest, quantise
 from tagwren.modelfile.templates import (
     CLASS,
@@ -96,7 +96,8 @@ def fit(
         ),
         long_fingerprints=recipe.long_fingerprints,
     )
-    run = _Run(model, [batch_of(model, view, examples) for view in views], recipe, spare, seed)
+    batches = [batch_of(model, view, examples) for view in views]
+    run = _Run(model, batches, _spread(model, batches[0], examples.text.blocks(recipe.blocks)), recipe, spare, seed)
     run.train(recipe.first_epochs)
     progress(stage, 25, 100)
     run.prune_to(limit, lambda share: progress(stage, 25 + int(55 * share), 100))
@@ -124,6 +125,14 @@ def _without_accidents(model: LinearModel, tokens: int) -> LinearModel:
     return model.keeping(~rare[model.weights.feature])
 
 
+def _spread(model: LinearModel, batch: Batch, blocks: Indices) -> Indices:
+    """In how many blocks each feature occurs, and at least 1."""
+    spread = np.zeros(len(model.features) + 1, np.int64)
+    for block in np.split(batch.features, np.flatnonzero(np.diff(blocks)) + 1):
+        spread[block] += 1
+    return np.where(spread[:-1], spread[:-1], model.features.count)
+
+
 def _surprise(examples: Examples, seed: int) -> Floats:
     """How far each token's spelling alone, as learned from rare words, is from giving its label."""
     text = examples.text
@@ -146,10 +155,11 @@ class _Run:
     """One model's training, over several views of the corpus in turn."""
 
     def __init__(
-        self, model: LinearModel, batches: list[Batch], recipe: Recipe, spare: int, seed: int
+        self, model: LinearModel, batches: list[Batch], spread: Indices, recipe: Recipe, spare: int, seed: int
     ) -> None:
         self.descent = Descent(model, recipe.l2, seed)
         self._batches, self._recipe, self._spare, self._turn = batches, recipe, spare, 0
+        self._spread = spread
         self._tokens = len(batches[0].labels)
         self._repeats = min(_MOST_REPEATS, -(-_LEAST_VISITS // self._tokens))
 
@@ -166,12 +176,13 @@ class _Run:
     def _market(self) -> Market:
         model, recipe = self.descent.model, self._recipe
         # What a weight saves on the tokens that taught it overstates what it will on new ones.
-        trust = 1 - recipe.rare_discount / model.features.count[model.weights.feature]
+        trust = 1 - recipe.rare_discount / self._spread[model.weights.feature]
         worth = self.descent.worth(self._next_batch()) * trust
         return Market(model, worth, self._tokens, recipe.cycle_price * self._spare)
 
     def _keep(self, kept: Mask) -> None:
         numbers = self.descent.keep(kept)
+        self._spread = self._spread[numbers[:-1] >= 0]
         for index, batch in enumerate(self._batches):
             features = numbers[batch.features]
             self._batches[index] = replace(batch, features=features[:, features.max(axis=0) >= 0])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Recipe:
     rate: float = 0.25
-    l2: float = 0.1
+    l2: float = 1.0
     dropout: float = 0.1
     first_epochs: int = 3
     last_epochs: int = 4
@@ -15,7 +15,10 @@ class Recipe:
     views: int = 3
     word_dropout: float = 0.25
     lexicon_share: float = 0.35
-    common_count: int = 12
+    common_spread: int = 10
+    blocks: int = 60
+    tag_noise: float = 0.0
+    burst: float = 0.0
     class_share: float = 0.1
     classes: int = 80
     rare_classes: int = 60

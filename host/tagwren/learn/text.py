@@ -57,6 +57,11 @@ class Text:
     def words(self) -> Values:
         return self.table[self.types, WORD]
 
+    def blocks(self, count: int) -> Indices:
+        """Each token's block, of `count` runs of whole sentences. They stand in for documents:
+        a name that fills one document is still unlikely in the next."""
+        return (np.arange(len(self)) - self.before) * count // max(len(self), 1)
+
     def take(self, sentences: Sequence[int] | Indices) -> "Text":
         """Those sentences, in that order."""
         chosen = np.asarray(sentences, np.int64)
