@@ -13,6 +13,17 @@
 typedef uint16_t TW_MAY_ALIAS tw_u16;
 typedef uint32_t TW_MAY_ALIAS tw_u32;
 
+/* Builds optimised for size leave out the specialised and unrolled paths. The tags are the same. */
+#if defined(__GNUC__) && !defined(__OPTIMIZE_SIZE__)
+#define TW_FAST 1
+#define TW_HOT static inline __attribute__((always_inline))
+#define TW_APART static __attribute__((noinline, unused))
+#else
+#define TW_FAST 0
+#define TW_HOT static inline
+#define TW_APART static inline
+#endif
+
 #define TW_MAGIC 0x4D575489u /* "\x89TWM" */
 #define TW_MAX_GROUPS 64
 #define TW_MAX_ROWS 9
@@ -85,8 +96,12 @@ static inline const tw_group *tw_groups(const tw_model *model) {
 }
 
 /* A Viterbi model has one more group after the others, for its transitions. */
+static inline unsigned tw_all_groups(const tw_model *model) {
+    return model->group_count + (model->beam_width ? 1u : 0u);
+}
+
 static inline const uint8_t *tw_earlier(const tw_model *model) {
-    return (const uint8_t *)(tw_groups(model) + model->group_count + (model->beam_width != 0));
+    return (const uint8_t *)(tw_groups(model) + tw_all_groups(model));
 }
 
 static inline const char *tw_names(const tw_model *model) {

@@ -65,7 +65,7 @@ static int table_is_sound(const tw_model *model, const tw_group *group, unsigned
 static int groups_are_sound(const tw_model *model) {
     const tw_group *groups = tw_groups(model);
     unsigned slots = TW_SLOTS + model->earlier_count;
-    for (unsigned index = 0; index < model->group_count + (model->beam_width != 0u); index++) {
+    for (unsigned index = 0; index < tw_all_groups(model); index++) {
         const tw_group *group = groups + index;
         unsigned is_lexicon = index == 0 && model->flags & TW_LEXICON;
         for (unsigned atom = 0; atom < 3; atom++) {
@@ -123,17 +123,17 @@ static int dense_is_sound(const tw_model *model) {
 
 static int header_is_sound(const tw_model *model) {
     uint32_t tables = sizeof *model + 2 * tw_stride(model) + model->earlier_count +
-                      (model->group_count + (model->beam_width != 0u)) * sizeof(tw_group) +
-                      model->names_size;
+                      tw_all_groups(model) * sizeof(tw_group) + model->names_size;
     unsigned least_common = model->flags & TW_LEXICON ? 1 : 0;
     return tables <= model->size && model->flags <= TW_MODEL_FLAGS && model->scale &&
            model->first_inside && model->first_inside <= model->tag_count &&
            (model->flags & TW_SPANS ? model->tag_count < 2 * model->first_inside
                                     : model->first_inside == model->tag_count) &&
-           model->filler_tag < model->first_inside && model->group_count <= TW_MAX_GROUPS &&
-           least_common <= model->common_groups && model->common_groups <= model->group_count &&
-           model->reach < model->window_rows && model->window_rows <= TW_MAX_ROWS &&
-           model->lookahead <= TW_MAX_LOOKAHEAD;
+           model->filler_tag < (model->flags & TW_SPANS ? 1 : model->tag_count) &&
+           model->group_count <= TW_MAX_GROUPS && least_common <= model->common_groups &&
+           model->common_groups <= model->group_count && model->reach < model->window_rows &&
+           model->window_rows <= TW_MAX_ROWS && model->lookahead <= TW_MAX_LOOKAHEAD &&
+           model->beam_margin <= INT16_MAX;
 }
 
 tw_status tw_model_open(const tw_model **opened, const void *bytes, size_t size) {

@@ -1,17 +1,19 @@
 /* The word window: lays out the workspace, and moves tokens through it one step at a time. */
-#include "tw_state.h"
+#include "tw_dense.h"
+#include "tw_greedy.h"
+#include "tw_packed.h"
+#include "tw_token.h"
+#include "tw_viterbi.h"
 
 #define DEFAULT_WWIN 10
 #define DEFAULT_FWIN 50
 /* Spare rows make the window slide less often. They are added up to this many bytes. */
-#define BUFFER_BYTES 800
+#define BUFFER_BYTES 1100
 
 #ifdef TW_NO_DENSE
 #define IS_DENSE(model) 0
-#define IF_DENSE(call) ((void)0)
 #else
 #define IS_DENSE(model) ((model)->dense_offset != 0)
-#define IF_DENSE(call) call
 #endif
 
 /* Offsets into the workspace. */
@@ -28,7 +30,7 @@ static void lay_out(layout *plan, const tw_model *model, const tw_config *config
     if (IS_DENSE(model)) {
         plan->stride = 2u * model->group_count;
         waiting += plan->wwin;
-        IF_DENSE(scratch_bytes = tw_dense_bytes(model, plan->wwin));
+        scratch_bytes = tw_dense_bytes(model, plan->wwin);
     }
     size_t row_bytes = 2 * plan->stride, buffer_bytes = model->window_rows * row_bytes;
     for (unsigned spare = 2u * (model->window_rows - 1u);
@@ -68,6 +70,7 @@ tw_status tw_start(tw_tagger **started, const tw_model *model, const tw_config *
     tw_tagger *tagger = *started = workspace;
     tagger->model = model;
     tagger->groups = tw_groups(model);
+    tagger->earlier = tw_earlier(model);
     if (config) {
         tagger->config.on_word = config->on_word;
         tagger->config.on_span = model->flags & TW_SPANS ? config->on_span : NULL;
@@ -85,7 +88,7 @@ tw_status tw_start(tw_tagger **started, const tw_model *model, const tw_config *
     return TW_OK;
 }
 
-static void blank(const tw_tagger *tagger, unsigned row) {
+TW_HOT void blank(const tw_tagger *tagger, unsigned row) {
     tw_copy_scores(tagger->window + row * tagger->stride, tagger->blank_row, tagger->stride);
 }
 
@@ -114,23 +117,24 @@ static void step(tw_tagger *tagger, const tw_letters *letters) {
         clear_affixes(values);
     }
     if (IS_DENSE(model)) {
-        IF_DENSE(tw_dense_note(tagger));
+        tw_dense_note(tagger, groups);
     } else {
         tw_add_groups(tagger, group, tagger->groups + groups);
     }
 
-    const uint8_t *earlier = tw_earlier(model);
     for (unsigned index = model->earlier_count; index--;) {
-        values[TW_SLOTS + index] = values[earlier[index]];
+        values[TW_SLOTS + index] = values[tagger->earlier[index]];
     }
     if (tagger->steps_to_first) {
         values[TW_TAG] = --tagger->steps_to_first ? TW_ABSENT : TW_BOUNDARY;
     } else if (model->beam_width) {
         tw_viterbi_step(tagger);
     } else if (IS_DENSE(model)) {
-        IF_DENSE(tw_dense_take(tagger));
+        tw_dense_take(tagger);
     } else {
-        values[TW_TAG] = TW_NUMBER + tw_decide(tagger, tagger->window);
+        unsigned tag = tw_decide(tagger, tagger->window);
+        values[TW_TAG] = TW_NUMBER + tag;
+        tw_report(tagger, tag);
     }
 
     tw_u16 *next = tagger->window + tagger->stride;
@@ -148,7 +152,7 @@ static void step_outside(tw_tagger *tagger, uint32_t word) {
     step(tagger, NULL);
 }
 
-static void open_sentence(tw_tagger *tagger) {
+TW_APART void open_sentence(tw_tagger *tagger) {
     const tw_model *model = tagger->model;
     tagger->phase = TW_OPENED;
     tagger->steps_to_first = (uint8_t)(model->reach + 1u);
@@ -196,7 +200,7 @@ void tw_end_sentence(tw_tagger *tagger) {
         tw_viterbi_end(tagger);
     }
     if (IS_DENSE(model) && tagger->unread) {
-        IF_DENSE(tw_dense_flush(tagger));
+        tw_dense_flush(tagger);
     }
     if (!tagger->held) {
         tw_report_end(tagger, tagger->unread | (tagger->phase == TW_OPENED));
@@ -208,7 +212,7 @@ void tw_end_sentence(tw_tagger *tagger) {
 void tw_finish(tw_tagger *tagger) {
     tw_end_sentence(tagger);
     if (IS_DENSE(tagger->model)) {
-        IF_DENSE(tw_dense_flush(tagger));
+        tw_dense_flush(tagger);
         tw_report_end(tagger, 0);
     }
 }

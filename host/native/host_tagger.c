@@ -1,7 +1,9 @@
 /* The runtime as Python calls it: many tokens a call, and a look at the scores. */
 #include <string.h>
 
-#include "tw_state.h"
+#include "tw_dense.h"
+#include "tw_packed.h"
+#include "tw_token.h"
 
 typedef struct {
     tw_tagger *tagger;
@@ -68,6 +70,13 @@ void twh_transitions(const session *s, int previous, int16_t *row) {
     tw_add_transitions(s->tagger, (uint32_t)(TW_NUMBER + previous), (tw_u16 *)row);
 }
 
+static int packed_holds(const tw_model *model, unsigned index, uint32_t value) {
+    const tw_group *group = tw_groups(model) + index;
+    tw_bytes found;
+    return tw_find_row(&found, model, group, group->flags, value,
+                       index == 0 && model->flags & TW_LEXICON);
+}
+
 static int dense_holds(const tw_model *model, unsigned group, uint32_t value) {
     const tw_u32 *feature = (const tw_u32 *)model + model->dense_offset / 4;
     uint32_t identity = tw_dense_identity(tw_groups(model) + group, value);
@@ -93,7 +102,7 @@ int twh_acquaintance(const tw_model *model, const char *token, size_t length) {
     for (unsigned index = 0; index < model->group_count; index++) {
         const tw_group *group = tw_groups(model) + index;
         if (group->atoms[0] == TW_WORD && group->atoms[1] == TW_NO_ATOM &&
-            (model->dense_offset ? dense_holds : tw_group_holds)(model, index, values[TW_WORD])) {
+            (model->dense_offset ? dense_holds : packed_holds)(model, index, values[TW_WORD])) {
             return KNOWN;
         }
     }

@@ -10,7 +10,7 @@ from tagwren.learn.counting import count_pairs
 from tagwren.learn.examples import Examples
 from tagwren.learn.text import View
 from tagwren.modelfile.linear import Features, Indices, LinearModel, Weights
-from tagwren.modelfile.templates import Template
+from tagwren.modelfile.templates import CAPITAL, FIRST, NUMBER, Template
 
 SMOOTHINGS = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 DEFAULT_SMOOTHING = 0.3
@@ -25,6 +25,7 @@ class Counts:
         labels = examples.labels
         self._totals = np.bincount(labels[labels >= 0], minlength=len(self._tags)).astype(float)
         features, pairs = count_pairs([View(examples.text)], labels, templates)
+        features, pairs = _without_complements(features, pairs, templates)
         # Rounded, so that equal gains tie on every machine.
         gain = np.round(information_gain(features, pairs, self._totals), 11)
         ranking = np.argsort(-gain, kind="stable")
@@ -42,6 +43,16 @@ class Counts:
         values, bias = estimate(pairs.tag, pairs.value, self._totals, smoothing)
         weights = replace(pairs, value=values)
         return LinearModel("nb", self._tags, self._templates, features, weights, bias)
+
+
+def _without_complements(
+    features: Features, pairs: Weights, templates: tuple[Template, ...]
+) -> tuple[Features, Weights]:
+    """A yes-or-no property is one binary feature: its "no" would count the same evidence twice."""
+    binary = np.array([len(t) == 1 and t[0].slot in (CAPITAL, FIRST) for t in templates])
+    kept = ~binary[features.template] | (features.value != NUMBER)
+    pairs = pairs.take(kept[pairs.feature])
+    return features.take(kept), replace(pairs, feature=(np.cumsum(kept) - 1)[pairs.feature])
 
 
 def estimate(

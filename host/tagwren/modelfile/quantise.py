@@ -9,8 +9,8 @@ from tagwren.modelfile.linear import Floats, LinearModel
 
 LEVELS = 16
 _LARGEST_WEIGHT = 127
-# With the most templates that a model may have, sums then stay inside the format's range.
-_LOWEST_BIAS = -15_000
+# Between these, even the most templates that a model may have keep every sum within 15 bits.
+_LOWEST_BIAS, _HIGHEST_BIAS = 6_200, 20_400
 # A weight this many times the 90th percentile is clipped, so that it does not flatten the rest.
 _OUTLIER = 16
 
@@ -71,6 +71,6 @@ def quantise(model: LinearModel, scale: float | None = None) -> Quantised:
     counts = model.features.count[model.weights.feature[narrow]]
     levels = choose_levels(whole[narrow], np.sqrt(counts))
     whole[narrow] = levels[nearest(levels, whole[narrow])]
-    bias = np.maximum(np.rint((model.bias - model.bias.max()) * scale), _LOWEST_BIAS)
+    bias = np.maximum(np.rint((model.bias - model.bias.max()) * scale) + _HIGHEST_BIAS, _LOWEST_BIAS)
     rounded = model.with_values(whole).keeping(whole != 0)
     return Quantised(replace(rounded, bias=bias), scale, levels.astype(np.int8), clipped)

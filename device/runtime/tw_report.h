@@ -1,7 +1,10 @@
-/* Telling the caller of words and spans, in the order of the text. */
+/* Private: telling the caller of words and spans, in the order of the text. */
+#ifndef TW_REPORT_H
+#define TW_REPORT_H
+
 #include "tw_state.h"
 
-static void close_span(tw_tagger *tagger) {
+TW_APART void tw_close_span(tw_tagger *tagger) {
     if (tagger->span_tag) {
         const char *name = tw_tag_name(tagger->model, tagger->span_tag);
         tw_span span = {tagger->span_start, tagger->span_end, name + 2};
@@ -11,7 +14,8 @@ static void close_span(tw_tagger *tagger) {
 }
 
 /* Reports the tokens of punctuation that `marks` counts, at `place`. */
-static void report_unread(const tw_tagger *tagger, uint32_t marks, uint32_t place, unsigned tag) {
+TW_APART void tw_report_unread(const tw_tagger *tagger, uint32_t marks, uint32_t place,
+                               unsigned tag) {
     for (; marks >= TW_UNREAD && tagger->config.on_word;
          marks = (marks - TW_UNREAD) & ~(uint32_t)TW_OPENS) {
         tw_word word = {place, place, (uint8_t)tag, marks & TW_OPENS};
@@ -19,22 +23,22 @@ static void report_unread(const tw_tagger *tagger, uint32_t marks, uint32_t plac
     }
 }
 
-void tw_report(tw_tagger *tagger, unsigned tag) {
+TW_HOT void tw_report(tw_tagger *tagger, unsigned tag) {
     const tw_model *model = tagger->model;
     tw_pending *token = tagger->oldest;
     tagger->oldest = token + 1 == tagger->ring_end ? tagger->ring : token + 1;
     tagger->last_tag = (uint8_t)tag;
     if (tagger->config.on_span) {
         if (tag < model->first_inside) {
-            close_span(tagger);
+            tw_close_span(tagger);
             tagger->span_tag = (uint8_t)tag;
             tagger->span_start = token->start;
         }
         tagger->span_end = token->end;
     }
     if (token->marks >= TW_UNREAD) {
-        report_unread(tagger, token->marks, token->start,
-                      tag < model->first_inside ? model->filler_tag : tag);
+        tw_report_unread(tagger, token->marks, token->start,
+                         tag < model->first_inside ? model->filler_tag : tag);
     }
     if (tagger->config.on_word) {
         tw_word word = {token->start, token->end, (uint8_t)tag, token->marks == TW_OPENS};
@@ -42,7 +46,14 @@ void tw_report(tw_tagger *tagger, unsigned tag) {
     }
 }
 
-void tw_report_end(tw_tagger *tagger, uint32_t marks) {
-    close_span(tagger);
-    report_unread(tagger, marks, tagger->vacant->end, tagger->model->filler_tag);
+static inline void tw_report_end(tw_tagger *tagger, uint32_t marks) {
+    tw_close_span(tagger);
+    tw_report_unread(tagger, marks, tagger->vacant->end, tagger->model->filler_tag);
 }
+
+/* One copy for the decoders that are not on the quickest path. */
+TW_APART void tw_report_apart(tw_tagger *tagger, unsigned tag) {
+    tw_report(tagger, tag);
+}
+
+#endif

@@ -1,25 +1,28 @@
-/* The dense kernel of Lin, Gu and Chakraborty: every feature, in ranked order, for every tag,
- * in tiles of FWIN features by WWIN words. It is the baseline for the packed kernel. */
-#include "tw_state.h"
+/* Private. The dense kernel of Lin, Gu and Chakraborty: every feature, in ranked order, for every
+ * tag, in tiles of FWIN features by WWIN words. It is the baseline for the packed kernel. Its
+ * window rows hold a feature's identity for each group, in place of scores. */
+#ifndef TW_DENSE_H
+#define TW_DENSE_H
 
-#ifndef TW_NO_DENSE
+#include "tw_greedy.h"
+#include "tw_report.h"
 
 /* Each waiting word has its features' identities, then its sums. Those hold two tags in each
  * 32-bit word: of every four tags, the first and third, then the second and fourth. */
-static unsigned word_size(const tw_model *model) {
+static inline unsigned tw_word_size(const tw_model *model) {
     return model->group_count + 2 * tw_dense_quads(model);
 }
 
 /* The scratch starts with a row of zeros, which blanks window rows, and a row of scores. */
-static unsigned preamble_size(const tw_model *model) {
+static inline unsigned tw_preamble_size(const tw_model *model) {
     return model->group_count + tw_stride(model) / 2;
 }
 
-size_t tw_dense_bytes(const tw_model *model, unsigned wwin) {
-    return 4 * (preamble_size(model) + wwin * word_size(model));
+static inline size_t tw_dense_bytes(const tw_model *model, unsigned wwin) {
+    return 4 * (tw_preamble_size(model) + wwin * tw_word_size(model));
 }
 
-uint32_t tw_dense_identity(const tw_group *group, uint32_t value) {
+static inline uint32_t tw_dense_identity(const tw_group *group, uint32_t value) {
     if (value == TW_ABSENT || group->flags & TW_DIRECT) {
         return value;
     }
@@ -27,28 +30,18 @@ uint32_t tw_dense_identity(const tw_group *group, uint32_t value) {
     return (group->flags & TW_LONG_FINGERPRINT ? identity : identity & ~15u) + 1;
 }
 
-void tw_dense_note(const tw_tagger *tagger) {
+/* Only the first `running` groups have a value at this step. */
+TW_APART void tw_dense_note(const tw_tagger *tagger, unsigned running) {
     for (unsigned index = 0; index < tagger->model->group_count; index++) {
         const tw_group *group = tagger->groups + index;
         tw_u32 *row = (tw_u32 *)(tagger->window + group->first_row * tagger->stride);
-        row[index] = tw_dense_identity(group, tw_group_value(group, tagger->values));
+        uint32_t value = index < running ? tw_group_value(group, tagger->values) : TW_ABSENT;
+        row[index] = tw_dense_identity(group, value);
     }
 }
 
-void tw_dense_take(tw_tagger *tagger) {
-    const tw_model *model = tagger->model;
-    tw_u32 *word =
-        (tw_u32 *)tagger->scratch + preamble_size(model) + tagger->held * word_size(model);
-    for (unsigned index = 0; index < word_size(model); index++) {
-        word[index] = index < model->group_count ? ((tw_u32 *)tagger->window)[index] : 0;
-    }
-    if (++tagger->held == tagger->config.wwin) {
-        tw_dense_flush(tagger);
-    }
-}
-
-static void add_tile(tw_u32 *word, unsigned groups, const tw_u32 *feature, const tw_u32 *end,
-                     unsigned quads) {
+static inline void tw_add_tile(tw_u32 *word, unsigned groups, const tw_u32 *feature,
+                               const tw_u32 *end, unsigned quads) {
     while (feature != end) {
         /* x is 0 or 1, and the mask multiplies two weights by it at once. */
         uint32_t x = word[feature[1]] == feature[0], mask = x * 0x00FF00FFu;
@@ -62,17 +55,17 @@ static void add_tile(tw_u32 *word, unsigned groups, const tw_u32 *feature, const
     }
 }
 
-void tw_dense_flush(tw_tagger *tagger) {
+TW_APART void tw_dense_flush(tw_tagger *tagger) {
     const tw_model *model = tagger->model;
-    unsigned quads = tw_dense_quads(model), groups = model->group_count, size = word_size(model);
-    tw_u32 *words = (tw_u32 *)tagger->scratch + preamble_size(model);
+    unsigned quads = tw_dense_quads(model), groups = model->group_count, size = tw_word_size(model);
+    tw_u32 *words = (tw_u32 *)tagger->scratch + tw_preamble_size(model);
     tw_u32 *words_end = words + tagger->held * size;
     const tw_u32 *tile = (const tw_u32 *)model + model->dense_offset / 4;
     for (uint32_t left = tagger->held ? model->feature_count : 0; left;) {
         uint32_t count = left < tagger->config.fwin ? left : tagger->config.fwin;
         const tw_u32 *tile_end = tile + count * (2 + quads);
         for (tw_u32 *word = words; word != words_end; word += size) {
-            add_tile(word, groups, tile, tile_end, quads);
+            tw_add_tile(word, groups, tile, tile_end, quads);
         }
         tile = tile_end;
         left -= count;
@@ -85,9 +78,21 @@ void tw_dense_flush(tw_tagger *tagger) {
             uint32_t sum = word[groups + tag / 4 * 2 + tag % 2] >> (tag & 2) * 8;
             scores[tag] = (uint16_t)(tw_bias(model)[tag] + sum);
         }
-        tw_decide(tagger, scores);
+        tw_report_apart(tagger, tw_decide(tagger, scores));
     }
     tagger->held = 0;
+}
+
+TW_APART void tw_dense_take(tw_tagger *tagger) {
+    const tw_model *model = tagger->model;
+    tw_u32 *word =
+        (tw_u32 *)tagger->scratch + tw_preamble_size(model) + tagger->held * tw_word_size(model);
+    for (unsigned index = 0; index < tw_word_size(model); index++) {
+        word[index] = index < model->group_count ? ((tw_u32 *)tagger->window)[index] : 0;
+    }
+    if (++tagger->held == tagger->config.wwin) {
+        tw_dense_flush(tagger);
+    }
 }
 
 #endif

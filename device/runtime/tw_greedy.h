@@ -1,0 +1,58 @@
+/* Private. Greedy decoding: the best tag that may follow the last. The lowest wins a tie. */
+#ifndef TW_GREEDY_H
+#define TW_GREEDY_H
+
+#include "tw_state.h"
+
+static inline uint32_t tw_larger(uint32_t one, uint32_t other) {
+    return other > one ? other : one;
+}
+
+/* The best score in the upper half, and 7 less its place in the lower. */
+TW_HOT uint32_t tw_best_of_eight(const tw_u16 *scores) {
+    uint32_t rank = 0;
+#ifdef __GNUC__
+#pragma GCC unroll 8
+#endif
+    for (unsigned place = 0; place < 8; place++) {
+        rank = tw_larger(rank, (uint32_t)scores[place] << 16 | (7 - place));
+    }
+    return rank;
+}
+
+TW_HOT unsigned tw_best_below(const tw_u16 *scores, unsigned count) {
+    const tw_u16 *at = scores, *best = scores;
+    unsigned top = 0;
+    /* Common tags come first, so most later eights need no closer look. */
+    for (const tw_u16 *end = scores + (TW_FAST ? count & ~7u : 0); at != end;) {
+        uint32_t rank = tw_best_of_eight(at), gaps = tw_gaps_to(rank >> 16);
+        top = rank >> 16;
+        best = at + 7 - (rank & 7);
+        do {
+            at += 8;
+        } while (at != end && !tw_any_above(at, gaps));
+    }
+    for (; at != scores + count; at++) {
+        if (*at > top) {
+            top = *at;
+            best = at;
+        }
+    }
+    return (unsigned)(best - scores);
+}
+
+/* The tag of the oldest token. */
+TW_HOT unsigned tw_decide(const tw_tagger *tagger, const tw_u16 *scores) {
+    const tw_model *model = tagger->model;
+    TW_OBSERVE(tagger, scores);
+    unsigned best = tw_best_below(scores, model->first_inside);
+    if (model->flags & TW_SPANS && !(tagger->oldest->marks & TW_OPENS)) {
+        unsigned inside = tw_continuation(model, tagger->last_tag);
+        if (scores[inside] > scores[best]) {
+            return inside;
+        }
+    }
+    return best;
+}
+
+#endif
