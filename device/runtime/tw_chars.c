@@ -2,41 +2,38 @@
 
 #define COUNT(table) (sizeof(table) / sizeof(table)[0])
 
-/* Runs of capitals in U+0080-024F, 0370-052F and 1E00-1FFF, with the distance to their lower
- * case. Where `alternate` is 1, every second letter of the run is a capital. */
-static const struct {
-    uint16_t first;
-    int16_t distance;
-    uint8_t extent, alternate;
-} capitals[] = {
-    {0x00C0, 32, 22, 0},   {0x00D8, 32, 6, 0},    {0x0100, 1, 46, 1},    {0x0130, -199, 0, 0},
-    {0x0132, 1, 4, 1},     {0x0139, 1, 14, 1},    {0x014A, 1, 44, 1},    {0x0178, -121, 0, 0},
-    {0x0179, 1, 4, 1},     {0x0181, 210, 0, 0},   {0x0182, 1, 2, 1},     {0x0186, 206, 0, 0},
-    {0x0187, 1, 0, 0},     {0x0189, 205, 1, 0},   {0x018B, 1, 0, 0},     {0x018E, 79, 0, 0},
-    {0x018F, 202, 0, 0},   {0x0190, 203, 0, 0},   {0x0191, 1, 0, 0},     {0x0193, 205, 0, 0},
-    {0x0194, 207, 0, 0},   {0x0196, 211, 0, 0},   {0x0197, 209, 0, 0},   {0x0198, 1, 0, 0},
-    {0x019C, 211, 0, 0},   {0x019D, 213, 0, 0},   {0x019F, 214, 0, 0},   {0x01A0, 1, 4, 1},
-    {0x01A6, 218, 0, 0},   {0x01A7, 1, 0, 0},     {0x01A9, 218, 0, 0},   {0x01AC, 1, 0, 0},
-    {0x01AE, 218, 0, 0},   {0x01AF, 1, 0, 0},     {0x01B1, 217, 1, 0},   {0x01B3, 1, 2, 1},
-    {0x01B7, 219, 0, 0},   {0x01B8, 1, 0, 0},     {0x01BC, 1, 0, 0},     {0x01C4, 2, 0, 0},
-    {0x01C5, 1, 0, 0},     {0x01C7, 2, 0, 0},     {0x01C8, 1, 0, 0},     {0x01CA, 2, 0, 0},
-    {0x01CB, 1, 16, 1},    {0x01DE, 1, 16, 1},    {0x01F1, 2, 0, 0},     {0x01F2, 1, 2, 1},
-    {0x01F6, -97, 0, 0},   {0x01F7, -56, 0, 0},   {0x01F8, 1, 38, 1},    {0x0220, -130, 0, 0},
-    {0x0222, 1, 16, 1},    {0x023A, 10795, 0, 0}, {0x023B, 1, 0, 0},     {0x023D, -163, 0, 0},
-    {0x023E, 10792, 0, 0}, {0x0241, 1, 0, 0},     {0x0243, -195, 0, 0},  {0x0244, 69, 0, 0},
-    {0x0245, 71, 0, 0},    {0x0246, 1, 8, 1},     {0x0370, 1, 2, 1},     {0x0376, 1, 0, 0},
-    {0x037F, 116, 0, 0},   {0x0386, 38, 0, 0},    {0x0388, 37, 2, 0},    {0x038C, 64, 0, 0},
-    {0x038E, 63, 1, 0},    {0x0391, 32, 16, 0},   {0x03A3, 32, 8, 0},    {0x03CF, 8, 0, 0},
-    {0x03D8, 1, 22, 1},    {0x03F4, -60, 0, 0},   {0x03F7, 1, 0, 0},     {0x03F9, -7, 0, 0},
-    {0x03FA, 1, 0, 0},     {0x03FD, -130, 2, 0},  {0x0400, 80, 15, 0},   {0x0410, 32, 31, 0},
-    {0x0460, 1, 32, 1},    {0x048A, 1, 52, 1},    {0x04C0, 15, 0, 0},    {0x04C1, 1, 12, 1},
-    {0x04D0, 1, 94, 1},    {0x1E00, 1, 148, 1},   {0x1E9E, -7615, 0, 0}, {0x1EA0, 1, 94, 1},
-    {0x1F08, -8, 7, 0},    {0x1F18, -8, 5, 0},    {0x1F28, -8, 7, 0},    {0x1F38, -8, 7, 0},
-    {0x1F48, -8, 5, 0},    {0x1F59, -8, 6, 1},    {0x1F68, -8, 7, 0},    {0x1F88, -8, 7, 0},
-    {0x1F98, -8, 7, 0},    {0x1FA8, -8, 7, 0},    {0x1FB8, -8, 1, 0},    {0x1FBA, -74, 1, 0},
-    {0x1FBC, -9, 0, 0},    {0x1FC8, -86, 3, 0},   {0x1FCC, -9, 0, 0},    {0x1FD8, -8, 1, 0},
-    {0x1FDA, -100, 1, 0},  {0x1FE8, -8, 1, 0},    {0x1FEA, -112, 1, 0},  {0x1FEC, -7, 0, 0},
-    {0x1FF8, -128, 1, 0},  {0x1FFA, -126, 1, 0},  {0x1FFC, -9, 0, 0}};
+/* Runs of capitals in U+0080-024F, 0370-052F and 1E00-1FFF: the first, how far on the last is, and
+ * the distance to their lower case. In PAIRS, every second letter is a capital. */
+#define RUN(first, extent, distance) ((uint32_t)(first) << 19 | (extent) << 11 | ((distance) + 512))
+#define PAIRS(first, extent, distance) (RUN(first, extent, distance) | 1 << 10)
+static const uint32_t capitals[] = {
+    RUN(0x00C0, 22, 32),  RUN(0x00D8, 6, 32),   PAIRS(0x0100, 46, 1), RUN(0x0130, 0, -199),
+    PAIRS(0x0132, 4, 1),  PAIRS(0x0139, 14, 1), PAIRS(0x014A, 44, 1), RUN(0x0178, 0, -121),
+    PAIRS(0x0179, 4, 1),  RUN(0x0181, 0, 210),  PAIRS(0x0182, 2, 1),  RUN(0x0186, 0, 206),
+    RUN(0x0187, 0, 1),    RUN(0x0189, 1, 205),  RUN(0x018B, 0, 1),    RUN(0x018E, 0, 79),
+    RUN(0x018F, 0, 202),  RUN(0x0190, 0, 203),  RUN(0x0191, 0, 1),    RUN(0x0193, 0, 205),
+    RUN(0x0194, 0, 207),  RUN(0x0196, 0, 211),  RUN(0x0197, 0, 209),  RUN(0x0198, 0, 1),
+    RUN(0x019C, 0, 211),  RUN(0x019D, 0, 213),  RUN(0x019F, 0, 214),  PAIRS(0x01A0, 4, 1),
+    RUN(0x01A6, 0, 218),  RUN(0x01A7, 0, 1),    RUN(0x01A9, 0, 218),  RUN(0x01AC, 0, 1),
+    RUN(0x01AE, 0, 218),  RUN(0x01AF, 0, 1),    RUN(0x01B1, 1, 217),  PAIRS(0x01B3, 2, 1),
+    RUN(0x01B7, 0, 219),  RUN(0x01B8, 0, 1),    RUN(0x01BC, 0, 1),    RUN(0x01C4, 0, 2),
+    RUN(0x01C5, 0, 1),    RUN(0x01C7, 0, 2),    RUN(0x01C8, 0, 1),    RUN(0x01CA, 0, 2),
+    PAIRS(0x01CB, 16, 1), PAIRS(0x01DE, 16, 1), RUN(0x01F1, 0, 2),    PAIRS(0x01F2, 2, 1),
+    RUN(0x01F6, 0, -97),  RUN(0x01F7, 0, -56),  PAIRS(0x01F8, 38, 1), RUN(0x0220, 0, -130),
+    PAIRS(0x0222, 16, 1), RUN(0x023B, 0, 1),    RUN(0x023D, 0, -163), RUN(0x0241, 0, 1),
+    RUN(0x0243, 0, -195), RUN(0x0244, 0, 69),   RUN(0x0245, 0, 71),   PAIRS(0x0246, 8, 1),
+    PAIRS(0x0370, 2, 1),  RUN(0x0376, 0, 1),    RUN(0x037F, 0, 116),  RUN(0x0386, 0, 38),
+    RUN(0x0388, 2, 37),   RUN(0x038C, 0, 64),   RUN(0x038E, 1, 63),   RUN(0x0391, 16, 32),
+    RUN(0x03A3, 8, 32),   RUN(0x03CF, 0, 8),    PAIRS(0x03D8, 22, 1), RUN(0x03F4, 0, -60),
+    RUN(0x03F7, 0, 1),    RUN(0x03F9, 0, -7),   RUN(0x03FA, 0, 1),    RUN(0x03FD, 2, -130),
+    RUN(0x0400, 15, 80),  RUN(0x0410, 31, 32),  PAIRS(0x0460, 32, 1), PAIRS(0x048A, 52, 1),
+    RUN(0x04C0, 0, 15),   PAIRS(0x04C1, 12, 1), PAIRS(0x04D0, 94, 1), PAIRS(0x1E00, 148, 1),
+    PAIRS(0x1EA0, 94, 1), RUN(0x1F08, 7, -8),   RUN(0x1F18, 5, -8),   RUN(0x1F28, 7, -8),
+    RUN(0x1F38, 7, -8),   RUN(0x1F48, 5, -8),   PAIRS(0x1F59, 6, -8), RUN(0x1F68, 7, -8),
+    RUN(0x1F88, 7, -8),   RUN(0x1F98, 7, -8),   RUN(0x1FA8, 7, -8),   RUN(0x1FB8, 1, -8),
+    RUN(0x1FBA, 1, -74),  RUN(0x1FBC, 0, -9),   RUN(0x1FC8, 3, -86),  RUN(0x1FCC, 0, -9),
+    RUN(0x1FD8, 1, -8),   RUN(0x1FDA, 1, -100), RUN(0x1FE8, 1, -8),   RUN(0x1FEA, 1, -112),
+    RUN(0x1FEC, 0, -7),   RUN(0x1FF8, 1, -128), RUN(0x1FFA, 1, -126), RUN(0x1FFC, 0, -9)};
 
 /* Each entry is the first code point of a stretch, and the kind of all that it holds. */
 #define FROM(first, kind) ((uint32_t)(first) << 3 | TW_##kind)
@@ -101,36 +98,35 @@ uint32_t tw_next_char(const uint8_t **at, const uint8_t *end) {
     return c;
 }
 
+/* The last entry that is not above `key`, or else the first. */
+static uint32_t search(const uint32_t *table, unsigned count, uint32_t key) {
+    for (; count > 1; count -= count / 2) {
+        if (table[count / 2] <= key) {
+            table += count / 2;
+        }
+    }
+    return *table;
+}
+
 uint32_t tw_lower(uint32_t c) {
     if (c < 0x80) {
         return c - 'A' < 26 ? c + ('a' - 'A') : c;
     }
-    unsigned low = 0, high = COUNT(capitals);
-    while (high - low > 1) {
-        unsigned middle = (low + high) / 2;
-        if (capitals[middle].first <= c) {
-            low = middle;
-        } else {
-            high = middle;
-        }
+    /* These three are too far from their lower case for the table. */
+    if ((c | 4) == 0x023E) {
+        return 0x2C65 + (c >> 2 & 1);
     }
-    uint32_t into = c - capitals[low].first;
-    if (into <= capitals[low].extent && !(into & capitals[low].alternate)) {
-        return c + (uint32_t)capitals[low].distance;
+    if (c == 0x1E9E) {
+        return 0x00DF;
+    }
+    uint32_t run = search(capitals, COUNT(capitals), c << 19 | 0x7FFFF), into = c - (run >> 19);
+    if (into <= (run >> 11 & 255) && !(into & run >> 10 & 1)) {
+        return c + (run & 1023) - 512;
     }
     return c;
 }
 
 tw_kind tw_char_kind(uint32_t c) {
-    unsigned low = 0, high = COUNT(stretches);
-    while (high - low > 1) {
-        unsigned middle = (low + high) / 2;
-        if (stretches[middle] >> 3 <= c) {
-            low = middle;
-        } else {
-            high = middle;
-        }
-    }
-    tw_kind kind = (tw_kind)(stretches[low] & 7);
+    tw_kind kind = (tw_kind)(search(stretches, COUNT(stretches), c << 3 | 7) & 7);
     return kind == TW_LOWER && tw_lower(c) != c ? TW_UPPER : kind;
 }
