@@ -83,6 +83,8 @@ FILES = {
     "JSON Lines": records("tokens", "tags"),
     "JSON Lines, other keys": records("Words", "ner_tags"),
     "word/TAG": "".join(" ".join(map("/".join, rows)) + "\n" for rows in ROWS),
+    "word/TAG, a token a line": lines("{}/{}"),
+    "tabs, marker with a space": "-DOCSTART- O\n\n" + lines("{}\t{}"),
     "word_TAG": "".join(" ".join(map("_".join, rows)) + "\n" for rows in ROWS),
     "markup": 'Fly to [São Paulo](city), now\n\n#"[1/2](size); [Oslo](city:oslo)\nStop\n',
     "markup, Rasa's list": (
@@ -143,6 +145,7 @@ def test_every_format_however_saved_gives_the_same_sentences(saved, name):
         ("12\u00a0500 CD\nkm NN\n", [("12\u00a0500", "CD"), ("km", "NN")]),
         ("Owls/NNS and/or/CC 1/2/CD", [("Owls", "NNS"), ("and/or", "CC"), ("1/2", "CD")]),
         ("a_b_NN and/or_CC", [("a_b", "NN"), ("and/or", "CC")]),
+        ("EU NNP B-NP B-ORG\n", [("EU", "B-ORG")]),
         ("Owls\tNNS\nword\tPOS\n", [("Owls", "NNS"), ("word", "POS")]),
         (conllu_row(1, "_", "SYM", "NFP"), [("_", "SYM")]),
         (conllu_row(1, "a", rest="=|=\tx\t?\t::\t|="), [("a", "X")]),
@@ -224,13 +227,14 @@ def test_a_broken_sentence_is_refused_or_dropped(saved, caplog, text, line, caus
         (conllu_row(1, "a"), {"label": "xpos"}, "no labels in column xpos"),
         (conllu_row(1, "a"), {"label": "colour"}, "no column 'colour'.*upos, xpos"),
         (GOOD, {"label": "3"}, r"no column '3'.*\(1 to 2\)"),
+        ("travel\tfly to [Oslo](city)\n", {}, "no labels"),
         (GOOD, {"label": "1"}, "holds the words"),
         (GOOD, {"number": "seconds"}, "no 'seconds'"),
         (GOOD, {"format": "xml"}, "no format 'xml'"),
         ("café\tNN\n".encode("latin-1"), {}, "--encoding"),
         ("a\tX\n" * (MAX_SENTENCE_TOKENS + 1), {}, "limit of 10,000 tokens"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_file_that_cannot_train_is_refused_with_its_cause(saved, text, options, cause):
     with pytest.raises(TagwrenError, match=cause):

@@ -78,7 +78,7 @@ class Columns:
         return max(candidates, key=lambda column: (ranks[column], column))
 
     def label_candidates(self, word: int) -> list[int]:
-        others = [column for column in self._free() if column != word]
+        others = [c for c in self._free() if c != word and not self._holds_sentences(c)]
         named = [c for c in others if self._label_name(c) is not None]
         tagged = [c for c in others if not all(map(names.is_number, self._values(c)))]
         return named or tagged or others

@@ -102,7 +102,7 @@ class _Layout:
             cells = self.cells(line)
             blank = not "".join(cells).strip()
             ends = blank and self.sentence_column is None
-            if DOCUMENT_MARKER in line and DOCUMENT_MARKER in map(str.strip, cells[:2]):
+            if DOCUMENT_MARKER in line and any(c.startswith(DOCUMENT_MARKER) for c in cells[:2]):
                 blank = ends = True
             elif self.header and tuple(cell.strip() for cell in cells[:width]) == self.header:
                 blank = ends = True  # Files joined with `cat` repeat their header.
@@ -134,6 +134,11 @@ class _Layout:
             cells = (cells + [""] * self.width)[: self.width]
         if self.index_column is None or not NOT_A_WORD.fullmatch(cells[self.index_column]):
             block.add(cells, number)
+
+
+def parse_pairs(lines: Iterable[str]) -> Iterator[Block]:
+    """Lines of word, tab, label."""
+    return _Layout("\t", width=2).parse(lines)
 
 
 def table(head: Sequence[str], separator: str | None, asked: Sequence[str]) -> Table:

@@ -59,7 +59,8 @@ def open_table(format: str, head: Sequence[str], asked: Sequence[str], contracti
         case "jsonl":
             return jsonl.table(head, asked, contractions)
         case "slashed":
-            return slashed.table(content_lines(head))
+            lines = content_lines(head)
+            return slashed.table(lines, token_a_line=_is_token_list(head, lines))
         case "markup":
             return markup.table(contractions)
         case "csv":
@@ -101,11 +102,12 @@ def _is_table(lines: Sequence[str], separator: str | None, labelled: bool) -> bo
     if labelled and count > 1 and (separator or width == 2):
         return True
     tagged = [column for column in list(zip(*rows, strict=True))[1:] if _holds_tags(column)]
-    if not tagged or all(line.isupper() for line in lines):
-        return False
-    spans = any(map(is_span_labels, tagged))
+    if labelled or not tagged:
+        return bool(tagged)
     # To read raw text as columns would lose words, so that takes more evidence.
-    return labelled or (count > 1 and (spans or width == 2)) or count >= 8
+    if any(map(is_span_labels, tagged)):
+        return count > 1
+    return count >= (2 if width == 2 else 8) and not all(line.isupper() for line in lines)
 
 
 def _holds_tags(column: Sequence[str]) -> bool:

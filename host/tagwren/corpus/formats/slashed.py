@@ -1,9 +1,9 @@
 """A sentence on each line, as `Owls/NNS hunt/VBP` or `Owls_NNS hunt_VBP`."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from tagwren.corpus.formats.columns import METADATA, split
+from tagwren.corpus.formats.columns import METADATA, parse_pairs, split
 from tagwren.corpus.formats.table import Block, Table, parse_lines, shorten
 
 _SEPARATORS = ("/", "_", "|")
@@ -22,9 +22,17 @@ def tags(lines: Sequence[str]) -> tuple[str, list[str]]:
     return max(found.items(), key=lambda entry: len(entry[1]))
 
 
-def table(head: Sequence[str]) -> Table:
-    parse_line = functools.partial(_parse_line, tags(head)[0])
+def table(head: Sequence[str], token_a_line: bool) -> Table:
+    separator = tags(head)[0]
+    if token_a_line:
+        return Table(functools.partial(_parse_as_columns, separator))
+    parse_line = functools.partial(_parse_line, separator)
     return Table(functools.partial(parse_lines, parse_line=parse_line))
+
+
+def _parse_as_columns(separator: str, lines: Iterable[str]) -> Iterator[Block]:
+    tabbed = ("\t".join(_pair(line.strip(), separator) or [line]) for line in lines)
+    return parse_pairs(tabbed)
 
 
 def _parse_line(separator: str, line: str, block: Block, number: int) -> None:
