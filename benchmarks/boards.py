@@ -16,6 +16,7 @@ from tagwren.clock import VirtualClock
 from tagwren.corpus.reading import read_tokens
 from tagwren.modelfile.loading import load
 from tagwren.modelfile.tagger import Tagger
+from tagwren.power.profile import load_profile
 from tagwren.sim.board import SimulatedBoard
 
 NOISE, SEEDS, PATIENCE_S = 1e-3, 5, 60
@@ -61,16 +62,17 @@ def main(model: str = "penn/maxent-64KB") -> int:
     sentences = list(read_tokens("ewt:test"))
     expected = [tag for tags in tagger.tag_many(sentences) for tag in tags]
     wrong = 0
-    for name in (None, *TARGETS):
+    boards = [("Simulated", "pxa270"), ("Simulated", "microbit"), *(("QEMU", n) for n in TARGETS)]
+    for kind, name in boards:
         with (
-            QemuBoard(name) if name else SimulatedBoard() as running,
+            QemuBoard(name) if kind == "QEMU" else SimulatedBoard(load_profile(name)) as running,
             open_board(running.port, patience_s=PATIENCE_S) as board,
         ):
             board.flash(tagger)
             found = [tag for tags in board.tag_many(tagger, sentences) for tag in tags]
         same = sum(ours == theirs for ours, theirs in zip(expected, found, strict=True))
         wrong += len(expected) - same
-        print(f"{f'QEMU {name}' if name else 'Simulated pxa270'}: {same:,} of {len(expected):,}")
+        print(f"{kind} {name}: {same:,} of {len(expected):,}")
     return 1 if wrong else 0
 
 

@@ -6,6 +6,7 @@ from tagwren.boards.ports import open_board
 from tagwren.clock import VirtualClock
 from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
+from tagwren.power.profile import load_profile
 from tagwren.sim.board import SimulatedBoard
 
 
@@ -50,8 +51,8 @@ def clock():
 
 
 @pytest.fixture
-def simulated(clock):
-    with SimulatedBoard(clock=clock) as running:
+def simulated(clock, request):
+    with SimulatedBoard(load_profile(getattr(request, "param", "pxa270")), clock=clock) as running:
         yield running
 
 

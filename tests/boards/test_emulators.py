@@ -6,7 +6,7 @@ import pytest
 
 import tagwren
 from support import EWT_DEV, EWT_TEST, cli, cli_json, data_path, program
-from support.boards import board_command
+from support.boards import board_command, both_chips
 from tagwren.boards.board import BoardError
 from tagwren.boards.ports import open_board
 from tagwren.boards.qemu import SYSTEM_EMULATOR, USER_EMULATORS, QemuBoard, has_machine
@@ -51,6 +51,7 @@ def assert_same_as_the_host(port, model, sample):
     assert there["tokens"] > 2000
 
 
+@both_chips
 def test_the_simulated_board_gives_the_hosts_tags_on_ewt(simulated, ewt):
     assert_same_as_the_host(simulated.port, *ewt)
 
@@ -112,7 +113,7 @@ def test_qemu_and_the_simulator_read_each_others_flash(tmp_path, old, dense, tex
 
 
 def test_what_qemu_cannot_do_is_said(tmp_path, monkeypatch):
-    assert "add --qemu" in cli("board", "microbit", status=2).stderr
+    assert "add --qemu" in cli("board", "linux-armv7", status=2).stderr
     require_emulator("microbit")
     with pytest.raises(BoardError, match="cannot keep"):
         QemuBoard("microbit", flash_file=tmp_path / "flash")

@@ -127,13 +127,14 @@ def test_a_model_that_tags_differently_there_is_rolled_back(board, old, new):
     assert board.status().model_crc32 == old.info.crc32
 
 
-def test_the_flash_file_outlasts_the_board(tmp_path, old, saved):
+@pytest.mark.parametrize("name", ["pxa270", "microbit"])
+def test_the_flash_file_outlasts_the_board(tmp_path, old, saved, name):
     flash = tmp_path / "my board é" / "board.flash"
-    with board_command("pxa270", "--flash-file", flash) as port:
+    with board_command(name, "--flash-file", flash) as port:
         assert port.startswith("socket://127.0.0.1:")
         cli("flash", saved(old), "--port", port)
-        assert "Another board" in cli("board", "pxa270", "--flash-file", flash, status=1).stderr
-    with board_command("pxa270", "--flash-file", flash) as port:
+        assert "Another board" in cli("board", name, "--flash-file", flash, status=1).stderr
+    with board_command(name, "--flash-file", flash) as port:
         assert cli_json("status", "--port", port)["model_crc32"] == old.info.crc32
 
 

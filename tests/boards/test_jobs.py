@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from support.boards import both_chips
 from tagwren.boards.board import BoardError, BoardRestarted
 from tagwren.boards.ports import open_board
 from tagwren.power.profile import load_profile
@@ -28,6 +29,7 @@ def busy_stretches(simulated, start, end, at_least):
     return [each for each in stretches if each.busy and each.end_s - each.start_s >= at_least]
 
 
+@both_chips
 def test_a_job_takes_what_simulate_says_at_every_step(loaded, simulated, new, text):
     for cold in (True, False):
         for step in simulate(new, text, simulated.profile, warm=not cold).steps:
@@ -47,14 +49,16 @@ def test_the_boards_own_profile_sets_its_timing(loaded, new, text):
         assert board.time_job(cold=True) > 1.1 * loaded.time_job(cold=True)
 
 
+@both_chips
 def test_batches_start_each_period_with_idling_between(loaded, simulated, clock):
-    job_s, marked_before, start = simulated.job_seconds(104, False), simulated.marked_s, clock.now()
-    loaded.start_repeat(1.5, batch=10)
+    mhz = loaded.status().mhz
+    job_s, marked_before, start = simulated.job_seconds(mhz, False), simulated.marked_s, clock.now()
+    loaded.start_repeat(1.5, batch=5)
     clock.sleep(14.9)
     counts = loaded.stop_repeat()
-    assert (counts.jobs, counts.periods, counts.overruns, counts.running) == (100, 10, 0, False)
+    assert (counts.jobs, counts.periods, counts.overruns, counts.running) == (50, 10, 0, False)
     assert counts.elapsed_s == pytest.approx(14.9, abs=0.001)
-    assert counts.busy_s == pytest.approx(100 * job_s, rel=0.002)
+    assert counts.busy_s == pytest.approx(50 * job_s, rel=0.002)
     assert simulated.marked_s - marked_before == pytest.approx(counts.busy_s, rel=0.002)
 
     clock.sleep(5)
@@ -69,7 +73,7 @@ def test_dither_spreads_the_periods_about_their_mean(loaded, simulated, clock):
     start = clock.now()
     loaded.start_repeat(1.0, dither=0.2, cold=True)
     clock.sleep(300)
-    jobs = busy_stretches(simulated, start, clock.now(), simulated.job_seconds(104, True))
+    jobs = busy_stretches(simulated, start, clock.now(), simulated.job_seconds(104, False))
     periods = [b.start_s - a.start_s for a, b in itertools.pairwise(jobs)]
     assert 0.8 <= min(periods) < 0.82 and 1.18 < max(periods) <= 1.2
     assert len(jobs) == pytest.approx(300, rel=0.03)
@@ -85,6 +89,15 @@ def test_jobs_back_to_back_outlast_the_timers_range(loaded, simulated, clock):
     assert counts.jobs == pytest.approx(7200 / simulated.job_seconds(104, False), rel=1e-4)
 
 
+@both_chips
+def test_a_pause_too_short_for_idling_still_passes(loaded, simulated, clock):
+    period_s = simulated.job_seconds(loaded.status().mhz, False) + 3e-6
+    loaded.start_repeat(period_s)
+    clock.sleep(49.5 * period_s)
+    counts = loaded.stop_repeat()
+    assert (counts.jobs, counts.overruns) == (50, 0)
+
+
 def test_a_period_too_short_is_counted_as_overrun(loaded, simulated, clock):
     loaded.start_repeat(simulated.job_seconds(104, False) / 2)
     clock.sleep(0.2)
@@ -92,6 +105,7 @@ def test_a_period_too_short_is_counted_as_overrun(loaded, simulated, clock):
     assert counts.overruns == counts.jobs > 5
 
 
+@both_chips
 def test_tagging_or_a_new_connection_ends_a_repeat(loaded, simulated, clock, new, text):
     loaded.start_repeat(0)
     clock.sleep(1)

@@ -7,8 +7,12 @@ import subprocess
 import threading
 from urllib.parse import urlsplit
 
+import pytest
+
 from support import TAGWREN
 from tagwren.boards.protocol import decode_frame
+
+both_chips = pytest.mark.parametrize("simulated", ["pxa270", "microbit"], indirect=True)
 
 
 def frames_in(data):

@@ -238,5 +238,8 @@ static void on_fault(void) {
 __attribute__((section(".vectors"), used)) static const struct {
     uint32_t *stack;
     void (*exceptions[15])(void), (*interrupts[TIMER_IRQ + 1])(void);
-} vectors = {
-    stack_top, {reset, on_fault, on_fault}, {[UART_IRQ] = on_uart, [TIMER_IRQ] = on_timer}};
+    char signature[20]; /* By this the simulated board knows a flash file as its own. */
+} vectors = {stack_top,
+             {reset, on_fault, on_fault},
+             {[UART_IRQ] = on_uart, [TIMER_IRQ] = on_timer},
+             "tagwren microbit"};

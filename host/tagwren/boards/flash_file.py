@@ -1,4 +1,4 @@
-"""The file that stands for a PXA270 board's flash, in our simulator and in QEMU alike."""
+"""The file that stands for a board's flash, in our simulator and in QEMU alike."""
 
 import os
 import sys
@@ -8,22 +8,21 @@ from typing import BinaryIO
 from tagwren.boards.board import BoardError
 from tagwren.files import StrPath, write_bytes
 
-FLASH_BYTES = 32 << 20
-# start.S puts this after the vectors.
-_SIGNATURE, _SIGNATURE_AT = b"tagwren pxa270\0", 32
+FLASH_BYTES = {"pxa270": 32 << 20, "microbit": 256 << 10}
+_SIGNED_BYTES = 256  # Each firmware has "tagwren" and its board's name just after its vectors.
 
 
-def open_flash_file(path: StrPath, firmware: bytes) -> BinaryIO:
+def open_flash_file(path: StrPath, board: str, firmware: bytes) -> BinaryIO:
     """Creates the file if need be, locks it, and puts `firmware` in it. Its models stay."""
     path = Path(path)
     if not path.exists() or (path.is_file() and not path.stat().st_size):
-        write_bytes(path, firmware.ljust(FLASH_BYTES, b"\xff"))
+        write_bytes(path, firmware.ljust(FLASH_BYTES[board], b"\xff"))
     try:
         file = path.open("r+b", buffering=0)
     except OSError as error:
         raise BoardError(f"Cannot use {path} as flash: {error.strerror}.") from error
     try:
-        _claim(file, path)
+        _claim(file, path, board)
         file.seek(0)
         file.write(firmware)
     except BaseException:
@@ -32,11 +31,11 @@ def open_flash_file(path: StrPath, firmware: bytes) -> BinaryIO:
     return file
 
 
-def _claim(file: BinaryIO, path: Path) -> None:
+def _claim(file: BinaryIO, path: Path, board: str) -> None:
     size = os.fstat(file.fileno()).st_size
-    if size != FLASH_BYTES or _SIGNATURE not in file.read(_SIGNATURE_AT + len(_SIGNATURE)):
+    if size != FLASH_BYTES[board] or f"tagwren {board}".encode() not in file.read(_SIGNED_BYTES):
         raise BoardError(
-            f"{path} is not a pxa270 board's flash file, so it is left as it is. Name a new file."
+            f"{path} is not a {board} board's flash file, so it is left as it is. Name a new file."
         )
     if sys.platform != "win32":
         import fcntl

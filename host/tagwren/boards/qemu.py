@@ -73,11 +73,13 @@ class QemuBoard:
         command = [SYSTEM_EMULATOR, "-M", MACHINES[board], "-display", "none", "-monitor", "none"]
         if board == "pxa270":
             flash = Path(flash_file or self._scratch / "flash")
-            self._stack.enter_context(open_flash_file(flash, flash_image(build_elf(board))))
+            self._stack.enter_context(open_flash_file(flash, board, flash_image(build_elf(board))))
             name = str(flash.absolute()).replace(",", ",,")
             command += ["-nic", "none", "-drive", f"if=pflash,format=raw,file={name}"]
         elif flash_file:
-            raise BoardError("QEMU cannot keep a micro:bit's flash. Leave out --flash-file.")
+            raise BoardError(
+                "QEMU cannot keep a micro:bit's flash. Leave out --qemu or --flash-file."
+            )
         else:
             name = str(build_firmware(board, self._scratch).image).replace(",", ",,")
             command += ["-device", f"loader,file={name}"]

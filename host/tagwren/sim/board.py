@@ -1,4 +1,4 @@
-"""The simulated board: the pxa270 firmware under the timing model, behind a socket:// port."""
+"""The simulated board: a board's real firmware under the timing model, behind a socket:// port."""
 
 import bisect
 import contextlib
@@ -15,9 +15,15 @@ from tagwren.boards.images import flash_image
 from tagwren.clock import Clock, RealClock
 from tagwren.files import StrPath
 from tagwren.power.profile import Profile, load_profile
+from tagwren.sim.chip import Surroundings
 from tagwren.sim.elf import read_program
+from tagwren.sim.nrf51 import Nrf51
 from tagwren.sim.pxa270 import Pxa270
 
+_CHIPS: dict[str, tuple[str, type[Pxa270 | Nrf51]]] = {
+    "xscale": ("pxa270", Pxa270),
+    "cortex-m0": ("microbit", Nrf51),
+}
 _KEEP_UP_S = 0.2
 _REMEMBERED_CHANGES = 500_000
 
@@ -38,7 +44,8 @@ class SimulatedBoard:
     """Serves one connection at a time from a thread, until it is closed.
 
     It runs no faster than `clock`, and works out what it did meanwhile whenever it is asked.
-    Only the profile's core is used here; whoever reads `activity` applies its power.
+    The profile's core picks the board and sets its timing. Its power is not used here: whoever
+    reads `activity` applies that.
     """
 
     def __init__(
@@ -49,23 +56,31 @@ class SimulatedBoard:
         flash_file: StrPath | None = None,
     ) -> None:
         self.profile = profile or load_profile("pxa270")
-        if not self.profile.core or self.profile.core.cpu != "xscale":
-            raise BoardError(f"The simulated board is a PXA270, and {self.profile.name} is not.")
+        core = self.profile.core
+        if not core or core.cpu not in _CHIPS:
+            raise BoardError(
+                f"There is no simulated board for {self.profile.name}: use a profile with the "
+                "core of pxa270 or of microbit."
+            )
+        name, self._chip_type = _CHIPS[core.cpu]
         self.stuck_clock = False
         """A fault: the clock step stays as it is, whatever the firmware asks for."""
-        self._core, self._clock = self.profile.core, clock or RealClock()
-        self._program = read_program(build_elf("pxa270"))
+        self._clock = clock or RealClock()
         self._lock = threading.RLock()
         self._changes: list[tuple[float, float, bool]] = []
         self._operations_until_cut: int | None = None
         self._failure: Exception | None = None
         self._client: socket.socket | None = None
         with contextlib.ExitStack() as stack:
-            firmware = flash_image(self._program.path)
-            self._cells = memoryview(bytearray(firmware).ljust(FLASH_BYTES, b"\xff"))
+            program = read_program(build_elf(name))
+            firmware = flash_image(program.path)
+            self._cells = memoryview(bytearray(firmware).ljust(FLASH_BYTES[name], b"\xff"))
+            self._around = Surroundings(
+                core, program, self._cells, self._change_flash, self._note_power
+            )
             self._file = None
             if flash_file:
-                self._file = stack.enter_context(open_flash_file(flash_file, firmware))
+                self._file = stack.enter_context(open_flash_file(flash_file, name, firmware))
                 self._file.seek(0)
                 self._file.readinto(self._cells)  # type: ignore[attr-defined]
             self._power_on(self._clock.now())
@@ -130,15 +145,16 @@ class SimulatedBoard:
         self._operations_until_cut = after_operations
 
     def _power_on(self, time: float) -> None:
-        self._chip = Pxa270(
-            self._core, self._program, self._cells, self._change_flash, self._note_power, time
-        )
+        self._chip = self._chip_type(self._around, time)
         self._chip.run(time)
 
     def _note_power(self, time: float, mhz: float, busy: bool) -> None:
         if len(self._changes) == 2 * _REMEMBERED_CHANGES:
             del self._changes[:_REMEMBERED_CHANGES]
-        self._changes.append((time, mhz, busy))
+        if self._changes and self._changes[-1][0] == time:
+            self._changes.pop()
+        if not self._changes or self._changes[-1][1:] != (mhz, busy):
+            self._changes.append((time, mhz, busy))
 
     def _change_flash(self, offset: int, contents: bytes) -> None:
         cut = self._operations_until_cut == 0

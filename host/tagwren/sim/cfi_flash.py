@@ -10,14 +10,14 @@ _CONFIRM, _BUFFERED_PROGRAM, _READ_ARRAY = 0xD0, 0xE8, 0xFF
 _READY, _ERASE_ERROR, _PROGRAM_ERROR, _LOCKED = 0x80, 0x20, 0x10, 0x02
 _BAD_SEQUENCE = _ERASE_ERROR | _PROGRAM_ERROR
 
-Change = Callable[[int, bytes], None]
-"""Puts new contents at an offset."""
-
 
 class CfiFlash:
-    """Every block starts locked, and programming a byte that is not erased is an error."""
+    """Every block starts locked, and programming a byte that is not erased is an error.
 
-    def __init__(self, cells: memoryview, change: Change) -> None:
+    It alters `cells` only through `change(offset, contents)`.
+    """
+
+    def __init__(self, cells: memoryview, change: Callable[[int, bytes], None]) -> None:
         self._cells = cells
         self._change = change
         self._unlocked: set[int] = set()

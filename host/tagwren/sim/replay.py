@@ -9,7 +9,7 @@ from tagwren.sim.machine import Machine
 # The start of tw_job, in device/agent/tw_job.h.
 _JOB = struct.Struct("<5I")
 _TAG_COUNT_AT = 16
-_LR = 14
+_CALLER_SAVED = (0, 1, 2, 3, 12, 14, 15)
 _REMEMBERED = 256
 
 
@@ -30,7 +30,7 @@ def replay(machine: Machine, job_once: int, job: int) -> Recording:
     recording = _recordings.get(key)
     if recording is None:
         machine.make_cold()
-        cold, warm = (_cycles_of(machine, job_once, job) for _ in range(2))
+        cold, warm = (call_aside(machine, job_once, job) for _ in range(2))
         tag_count = _JOB.unpack(machine.read(job, _JOB.size))[-1]
         if len(_recordings) == _REMEMBERED:
             _recordings.clear()
@@ -40,9 +40,10 @@ def replay(machine: Machine, job_once: int, job: int) -> Recording:
     return recording
 
 
-def _cycles_of(machine: Machine, function: int, argument: int) -> int:
-    pc, lr, before = machine.pc, machine.register(_LR), machine.cycles
-    machine.call(function, argument)
-    machine.pc = pc
-    machine.set_register(_LR, lr)
+def call_aside(machine: Machine, function: int, *arguments: int) -> int:
+    """Calls a function between two of the program's instructions, and returns its cycles."""
+    saved, before = [machine.register(number) for number in _CALLER_SAVED], machine.cycles
+    machine.call(function, *arguments)
+    for number, value in zip(_CALLER_SAVED, saved, strict=True):
+        machine.set_register(number, value)
     return machine.cycles - before

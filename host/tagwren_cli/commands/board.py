@@ -21,16 +21,17 @@ from tagwren_cli.output import notice
 def command(board: str, qemu: bool, flash_file: Path | None) -> None:
     """Run a simulated board until it is stopped. The first line printed is its port.
 
-    BOARD is pxa270. With --qemu it may also be microbit, linux-armv5, linux-armv7 or
+    BOARD is pxa270 or microbit. With --qemu it may also be linux-armv5, linux-armv7 or
     linux-aarch64.
 
     \b
     Example:
       tagwren board pxa270 --flash-file board.flash
     """
-    if board != "pxa270" and not qemu:
+    if board.startswith("linux") and not qemu:
         raise click.UsageError(f"Only QEMU runs the {board} firmware: add --qemu.")
     from tagwren.boards.qemu import QemuBoard
+    from tagwren.power.profile import load_profile
     from tagwren.sim.board import SimulatedBoard
 
     # So that `kill`, or closing the terminal, stops QEMU too.
@@ -42,7 +43,7 @@ def command(board: str, qemu: bool, flash_file: Path | None) -> None:
         (
             QemuBoard(board, flash_file=flash_file)
             if qemu
-            else SimulatedBoard(flash_file=flash_file)
+            else SimulatedBoard(load_profile(board), flash_file=flash_file)
         ) as running,
     ):
         click.echo(running.port)
