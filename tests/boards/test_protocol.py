@@ -1,10 +1,10 @@
-"""The bytes of version 1, on the wire and in flash, which must keep working."""
+"""Frames, and the agent's answers to requests that our own host never sends."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.boards import connect, frames_in
+from support.boards import Line, frames_in
 from tagwren.boards.protocol import Command, Frame, Outcome, decode_frame, encode_frame, words
 
 payloads = st.lists(
@@ -29,25 +29,9 @@ def test_a_changed_or_lost_byte_is_noticed(payload, place, flipped):
         assert set(frames_in(sent[:place] + instead + sent[place + 1 :])) <= {frame}
 
 
-class Line:
-    """Raw frames to and from an agent."""
-
-    def __init__(self, port):
-        self.socket = connect(port)
-        self.socket.settimeout(120)
-
-    def exchange(self, sent):
-        self.socket.sendall(sent)
-        received = b""
-        while all(frame.code == Outcome.AGAIN for frame in frames_in(received)):
-            received += self.socket.recv(4096)
-        return frames_in(received)[-1]
-
-
 @pytest.fixture
 def line(simulated):
-    opened = Line(simulated.port)
-    with opened.socket:
+    with Line(simulated.port) as opened:
         yield opened
 
 

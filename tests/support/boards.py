@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from support import TAGWREN
-from tagwren.boards.protocol import decode_frame
+from tagwren.boards.protocol import Outcome, decode_frame
 
 both_chips = pytest.mark.parametrize("simulated", ["pxa270", "microbit"], indirect=True)
 
@@ -24,6 +24,27 @@ def connect(port):
     line = socket.create_connection((url.hostname, url.port))
     line.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return line
+
+
+class Line:
+    """Raw frames to and from an agent."""
+
+    def __init__(self, port):
+        self._socket = connect(port)
+        self._socket.settimeout(120)
+
+    def exchange(self, sent):
+        self._socket.sendall(sent)
+        received = b""
+        while all(frame.code == Outcome.AGAIN for frame in frames_in(received)):
+            received += self._socket.recv(4096)
+        return frames_in(received)[-1]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._socket.close()
 
 
 class Unplugged(ConnectionError):
