@@ -136,10 +136,12 @@ def test_an_endless_sentence_keeps_its_numbering_and_says_that_it_goes_on(penn_m
     assert [record.get("continues") for record in records(penn_model, stdin=text)] == [True, None]
 
 
-def test_memory_does_not_grow_with_a_sentence(penn_model, tmp_path):
+def test_memory_does_not_grow_with_a_sentence(penn_model, tmp_path, monkeypatch):
+    monkeypatch.setattr("tagwren.corpus.tokeniser.MAX_SENTENCE_TOKENS", 500)
+
     def peak(tokens):
         path = tmp_path / "endless"
-        path.write_text("wordiness " * tokens)
+        path.write_text(("word" * 25 + " ") * tokens)
         tracemalloc.start()
         for _ in tag_passages(tagwren.load(penn_model), read_passages(path, format="text")):
             pass
@@ -147,7 +149,7 @@ def test_memory_does_not_grow_with_a_sentence(penn_model, tmp_path):
         tracemalloc.stop()
         return used
 
-    assert peak(8 * MAX_SENTENCE_TOKENS) < 1.2 * peak(4 * MAX_SENTENCE_TOKENS)
+    assert peak(8000) < 1.2 * peak(2000)
 
 
 def test_a_live_pipe_is_answered_line_by_line_in_any_locale(penn_model):
