@@ -112,16 +112,18 @@ def labels_by_text(project):
 
 
 @contextmanager
-def server_process(project, port=0):
-    """Yields the address of `active annotate`, which then dies as by `kill -9`."""
-    command = [*TAGWREN, "active", "annotate", project, "--port", str(port)]
+def running(*arguments):
+    """Yields a command's first line. The command then dies, as by `kill -9`."""
+    command = [*TAGWREN, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            url = process.stdout.readline().strip()
-            assert url.startswith("http://127.0.0.1:")
-            yield url
+            yield process.stdout.readline().strip()
         finally:
             process.kill()
+
+
+def server_process(project, port=0):
+    return running("active", "annotate", project, "--port", port)
 
 
 def request(url, path, body=None, headers=()):

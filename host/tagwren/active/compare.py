@@ -19,7 +19,6 @@ from tagwren.errors import TagwrenError
 from tagwren.progress import Progress, silent
 
 _BASELINE = "random"
-_HORIZON = 1.25
 _SCHEDULER_SECONDS = 10
 
 
@@ -121,7 +120,7 @@ def compare(
     *,
     runs: int = 20,
     target: float = 0.9,
-    stop_at_target: bool = False,
+    horizon: float = 1.25,
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -129,7 +128,7 @@ def compare(
 ) -> Comparison:
     """Labels `runs` random splits with each strategy, until `target` of the whole pool's score.
 
-    Unless `stop_at_target`, curves go on to a quarter past the dearest strategy's cost. Runs share
+    Past the target, curves go on to `horizon` times the dearest strategy's cost. Runs share
     `jobs` processes, one a core by default, or the Dask cluster at `scheduler`.
     """
     parsed = list(
@@ -140,7 +139,7 @@ def compare(
     if not parsed or runs < 1 or not 0 < target <= 1:
         raise TagwrenError("A comparison needs a strategy, a run, and a target from 0 to 1.")
     tasks = (
-        joblib.delayed(_run)(setup, parsed, (seed, number), target, stop_at_target)
+        joblib.delayed(_run)(setup, parsed, (seed, number), target, horizon)
         for number in range(runs)
     )
     done: list[Run] = []
@@ -187,7 +186,7 @@ def _workers(jobs: int, scheduler: str | None) -> Iterator[joblib.Parallel]:
 
 
 def _run(
-    setup: Setup, strategies: Sequence[Strategy], seed: Sequence[int], target: float, stop: bool
+    setup: Setup, strategies: Sequence[Strategy], seed: Sequence[int], target: float, horizon: float
 ) -> Run:
     split = Split(setup, seed)
     whole_pool_score = split.whole_pool_score()
@@ -206,8 +205,7 @@ def _run(
 
     for name in curves:
         extend(name, np.inf, target * whole_pool_score)
-    if not stop:
-        horizon = _HORIZON * max(curve[-1].seconds for curve in curves.values())
-        for name in curves:
-            extend(name, horizon, np.inf)
+    dearest = max(curve[-1].seconds for curve in curves.values())
+    for name in curves:
+        extend(name, horizon * dearest, np.inf)
     return Run(whole_pool_score, dict(curves), frozenset(capped))

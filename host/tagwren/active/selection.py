@@ -15,6 +15,10 @@ from tagwren.learn.incremental import Prediction
 SHORTLIST_FACTOR = 6
 """`pick` chooses a batch from this many times its size."""
 
+# How `recommended` works. A span's rare tags hide in small doubts, while a plain tag that is
+# more likely right than wrong is seldom worth the reading.
+_SPAN_THRESHOLD, _TAG_THRESHOLD = 0.95, 0.6
+_SPAN_COST_POWER = 0.5  # Dividing by the whole cost would use up the cheap sentences too soon.
 _REPEAT_DISCOUNT = 0.3
 
 
@@ -35,8 +39,10 @@ def appraise(
     strategy: Strategy,
     costs: CostModel,
     spans: bool,
+    true_cost: Callable[[Mask], Floats] | None = None,
 ) -> Appraisal:
-    asked = _asked(prediction.confidence, layout, strategy)
+    """`true_cost`, given the tokens asked, takes the place of the prediction from `costs`."""
+    asked = _asked(prediction.confidence, layout, strategy, spans)
     doubt = 1 - prediction.margin
     if strategy.utility == "lc":
         utility = -np.expm1(prediction.log_probability, dtype=np.float64)
@@ -47,17 +53,23 @@ def appraise(
     else:
         utility = layout.sum(doubt) / layout.lengths
     work = work_expected(prediction.tags, prediction.confidence, asked, layout, spans)
-    return Appraisal(asked, doubt, utility, costs.seconds(work), layout)
+    cost = costs.seconds(work) if true_cost is None else true_cost(asked)
+    if strategy.utility == "recommended" and spans:
+        cost = cost**_SPAN_COST_POWER
+    return Appraisal(asked, doubt, utility, cost, layout)
 
 
-def _asked(confidence: Floats, layout: Layout, strategy: Strategy) -> Mask:
+def _asked(confidence: Floats, layout: Layout, strategy: Strategy, spans: bool) -> Mask:
     if strategy.threshold is None:
         return np.ones(layout.tokens, dtype=bool)
-    asked = confidence <= strategy.threshold
-    if strategy.utility == "recommended":
-        # Opening a sentence is paid for, so ask something even where the model is sure.
-        least = np.minimum.reduceat(confidence, layout.offsets[:-1])
-        asked |= confidence == layout.spread(least)
+    unsure = confidence <= strategy.threshold
+    if strategy.utility != "recommended":
+        return unsure
+    # Opening a sentence is paid for, so ask something even where the model is sure.
+    least = layout.spread(np.minimum.reduceat(confidence, layout.offsets[:-1]))
+    asked = confidence <= np.maximum(least, _SPAN_THRESHOLD if spans else _TAG_THRESHOLD)
+    if spans:  # Neighbours are read anyway, and they show where a span ends.
+        asked |= unsure & (layout.previous(asked, False) | layout.following(asked, False))
     return asked
 
 

@@ -1,7 +1,8 @@
 """Labelling a corpus whose labels are known, with a simulated annotator."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -126,9 +127,8 @@ class Campaign:
             return free[:size], suggested, np.ones(len(suggested), dtype=bool)
         prediction = self.learner.predict(split.encoded.take(free))
         layout = Layout(split.layout.lengths[free])
-        appraisal = appraise(prediction, layout, strategy, self._costs(), split.scheme.spans)
-        if split.setup.true_cost:
-            appraisal = replace(appraisal, cost=self._true_costs(free, prediction, appraisal.asked))
+        truth = partial(self._true_costs, free, prediction) if split.setup.true_cost else None
+        appraisal = appraise(prediction, layout, strategy, self._costs(), split.scheme.spans, truth)
         ranked = rank(strategy, appraisal.utility, appraisal.cost)
         batch = pick(strategy, appraisal, ranked, lambda n: split.pool[free[n]].tokens, size)
         places = layout.take(batch)[1]

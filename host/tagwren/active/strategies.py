@@ -10,7 +10,6 @@ ALPHA = 0.75
 BETA = 20.0
 CAP_PERCENTILE = 80.0
 THRESHOLD = 0.99
-RECOMMENDED_THRESHOLD = 0.9
 SEED_SENTENCES = 20
 COSTS = ("seconds", "tokens")
 
@@ -29,7 +28,10 @@ class Strategy:
     weighing: str = ""
     """How cost enters: `ccs`, `lrk`, `bcr`, `bcr-raw`, or not at all."""
     threshold: float | None = None
-    """Only tokens at or below this confidence are asked. None asks whole sentences."""
+    """Only tokens at or below this confidence are asked. None asks whole sentences.
+
+    `recommended` asks fewer still.
+    """
     alpha: float = ALPHA
     beta: float = BETA
     cap_percentile: float = CAP_PERCENTILE
@@ -48,7 +50,7 @@ def parse_strategy(name: str) -> Strategy:
     if utility == "random" and not parts:
         return Strategy(name, utility)
     if utility == "recommended" and not parts:
-        return Strategy(name, utility, threshold=RECOMMENDED_THRESHOLD)
+        return Strategy(name, utility, threshold=THRESHOLD)
     if utility not in _UTILITIES:
         raise TagwrenError(f"There is no strategy {name!r}. {_GRAMMAR}")
     strategy = Strategy(name, utility)

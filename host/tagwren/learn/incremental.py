@@ -20,7 +20,7 @@ from tagwren.modelfile.templates import CLASS, reads
 
 Encoded = Text
 
-_L2, _RATE, _DROPOUT = 0.1, 0.25, 0.1
+_L2, _RATE = 0.1, 0.25
 _EPOCHS, _WARM_EPOCHS = 12, 5
 _COMMON = 4
 _NB_FEATURES = 11_000
@@ -69,7 +69,7 @@ class Learner:
         descent = Descent(_warmed(model, self._model), _L2, self._seed)
         batch = batch_of(model, view, examples)
         for epoch in range(epochs):
-            descent.epoch(batch, _RATE * (1 - epoch / epochs), _DROPOUT)
+            descent.epoch(batch, _RATE * (1 - epoch / epochs))
         self._model = descent.model
 
     def predict(self, encoded: Encoded) -> Prediction:

@@ -309,6 +309,7 @@ def compare(
     cost: str,
     times: str | None,
     true_cost: bool,
+    stop_at_target: bool,
     out: Path | None,
     as_json: bool,
     **others: Any,
@@ -328,6 +329,7 @@ def compare(
     reading = {key: others.pop(key) for key in ("word", "label", "format", "encoding", "skip_bad")}
     corpus = read_corpus(files, number=times, **reading)
     seconds = recorded_times(corpus, times) if times else None
+    others |= {"horizon": 0} if stop_at_target else {}
     with progress_bar() as progress:
         setup = Setup(corpus.sentences, learner, cost, true_cost, seconds)
         comparison = compare(setup, progress=progress, **others)

@@ -11,7 +11,7 @@ function taskOf({ item, aided, cells }) {
   return "Check the dotted tokens. The faded ones can stay as they are.";
 }
 
-function tokenBox(draft, tags, index) {
+function tokenBox(draft, tags, index, direction) {
   const cell = draft.cells[index];
   const label = labelOf(cell.tag);
   const [first, last] = draft.range;
@@ -20,7 +20,7 @@ function tokenBox(draft, tags, index) {
   const box = element(
     "span",
     { className: "token" },
-    element("bdi", { className: "word" }, cell.text),
+    element("bdi", { className: "word", dir: direction }, cell.text),
     element("bdi", { className: "tag" }, name),
   );
   box.dataset.index = index;
@@ -36,7 +36,7 @@ export function showDraft(draft) {
   const words = draft.cells.map((cell) => cell.text);
   const tags = draft.tags;
   const runs = runsOf(words).map(({ direction, indices }) =>
-    element("span", { dir: direction }, ...indices.map((index) => tokenBox(draft, tags, index))),
+    element("span", { dir: direction }, ...indices.map((at) => tokenBox(draft, tags, at, direction))),
   );
   byId("task").textContent = taskOf(draft);
   byId("sentence").dir = mainDirection(words);
