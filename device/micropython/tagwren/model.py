@@ -130,7 +130,8 @@ class Model:
         end = self.dense_offset + features * size
         _require(self.dense_offset % 4 == 0 and not self.beam_width and not self.flags & LEXICON)
         _require(not features or end <= len(self.data))
-        for at in range(self.dense_offset, end, size):
+        for feature in range(features):
+            at = self.dense_offset + feature * size
             _require(struct.unpack_from("<I", self.data, at + 4)[0] < self.group_count)
         return end
 
