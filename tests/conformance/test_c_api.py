@@ -88,7 +88,7 @@ def test_too_wide_a_window_is_refused(c_api):
 
 def test_a_build_without_the_dense_kernel(tmp_path):
     cases = [Case(random_model(1, decoder=decoder), random_sentences(1)) for decoder in DECODERS]
-    *packed, dense = run_c(tmp_path, cases, flags=["-DTW_NO_DENSE", "-Os", "-Wno-sign-compare"])
+    *packed, dense = run_c(tmp_path, cases, flags=["-DTW_NO_DENSE", "-Os"])
     assert [o.tags for o in packed] == [o.tags for o in run_reference(cases[:2])]
     assert dense.status == "no dense"
 

@@ -1,10 +1,11 @@
 """From raw text, the MicroPython port finds the words and spans that the C runtime does."""
 
 import random
+import re
 
 import pytest
 
-from support import EWT_TEST, data_path
+from support import EWT_TEST, ROOT, data_path
 from support.random_models import random_model
 from support.runtimes import Case, run_micropython
 from tagwren.textfile import read_text
@@ -44,3 +45,16 @@ def test_web_text(c_api, tmp_path, english):
     models = (random_model(seed, decoder="greedy", spans=True) for seed in range(2, 99))
     model = next(model for model in models if bool(model[6] & 2) == english and model[32] > 9)
     assert_the_same(c_api, tmp_path, [Case(model, text=text)])
+
+
+def test_both_hold_the_same_patterns():
+    def patterns(path, first, end):
+        source = (ROOT / "device" / path).read_text()
+        lists = source[source.index(first) :].partition(end)[0]
+        return "".join(re.findall(r'"((?:[^"\\\n]|\\.)*)"', lists)).split()
+
+    in_c = patterns("runtime/tw_text.c", "#define ENGLISH_STARTS", "/* What a character")
+    assert in_c == patterns(
+        "micropython/tagwren/text.py", "_ENGLISH_STARTS =", "# What a character"
+    )
+    assert len(in_c) > 60

@@ -153,17 +153,19 @@ class _Writer:
         header = spec.HEADER.pack(
             spec.MAGIC, 1, flags | rng.choice((0, spec.CONTRACTIONS)), 2 * viterbi, 0, 0,
             len(features), (start + len(after_groups)) * dense, 1 << 20, len(names),
-            rng.choice((0, 2, 100, 65535)),
+            rng.choice((0, 2, 100, 32767)),
             self.tags, self.first_inside, 0 if self.spans else rng.randrange(self.tags),
             rng.choice((1, 1, 2, 4)),
-            group_count, group_count if dense else rng.randint(self.lexicon, group_count),
-            len(self.sources),
+            group_count, rng.randint(self.lexicon, group_count), len(self.sources),
             rng.randrange(self.window_rows),
             self.window_rows, viterbi * rng.choice((1, 2, 3, 8, 255)),
             viterbi * rng.randrange(8), 0,
             *(self.weight() for _ in range(16)),
         )  # fmt: skip
-        bias = struct.pack(f"<{self.stride}h", *(self.weight() for _ in range(self.stride)))
+        # Sums reach for both ends of their range, and never pass them.
+        swing = self.largest * (1 + sum(group.rows for group, _ in groups))
+        lift = rng.choice((swing, 16384, 32767 - swing))
+        bias = struct.pack(f"<{self.stride}h", *(lift + self.weight() for _ in range(self.stride)))
         records = b"".join(
             spec.GROUP.pack(
                 *[*g.atoms, spec.NO_ATOM, spec.NO_ATOM][:3],

@@ -196,11 +196,11 @@ class Reference:
                 self.read_table(group, has_class=index == 0 and self.flags & LEXICON)
 
     def check_header(self):
-        require(self.flags < 16 and self.scale >= 1)
-        require(self.filler_tag < self.first_inside <= self.tag_count)
+        require(self.flags < 16 and self.scale >= 1 and self.beam_margin <= 32767)
+        require(self.filler_tag < self.tag_count and 1 <= self.first_inside <= self.tag_count)
         require(self.tag_count - self.first_inside < self.first_inside)
         if self.flags & SPANS:
-            require(all(len(name) >= 2 for name in self.names[1:]))
+            require(self.filler_tag == 0 and all(len(name) >= 2 for name in self.names[1:]))
         else:
             require(self.first_inside == self.tag_count)
         require(self.common_groups <= self.group_count <= 64)

@@ -72,7 +72,7 @@ def _decode(lines):
     return outcomes
 
 
-def run_c(folder, cases, flags=("-Wno-sign-compare",)):
+def run_c(folder, cases, flags=()):
     sources = [DRIVERS / "driver.c", *sorted((ROOT / "device/runtime").glob("*.c"))]
     output = run_sanitised(sources, folder, flags=flags, stdin=_encode(cases))
     return _decode(output.decode().splitlines())

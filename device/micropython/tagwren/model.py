@@ -71,7 +71,7 @@ class Model:
         _require(scale and names_at + names_size <= len(data))
         self._check_header()
 
-        self.bias = struct.unpack_from("<%dh" % self.stride, data, HEADER_BYTES)
+        self.bias = struct.unpack_from("<%dH" % self.stride, data, HEADER_BYTES)
         self.sources = bytes(data[sources_at:names_at])
         _require(all(source < SLOTS + index for index, source in enumerate(self.sources)))
         self.tags = self._read_names(bytes(data[names_at : names_at + names_size]))
@@ -84,11 +84,12 @@ class Model:
         self.dense_end = self._check_dense(features) if self.dense_offset else 0
 
     def _check_header(self) -> None:
-        _require(self.flags < 16 and self.filler_tag < self.first_inside <= self.tag_count)
+        _require(self.flags < 16 and self.beam_margin <= 0x7FFF)
         if self.flags & SPANS:
-            _require(self.tag_count < 2 * self.first_inside)
+            _require(self.first_inside <= self.tag_count < 2 * self.first_inside)
+            _require(self.filler_tag == 0)
         else:
-            _require(self.tag_count == self.first_inside)
+            _require(self.filler_tag < self.first_inside == self.tag_count)
         _require(bool(self.flags & LEXICON) <= self.common_groups <= self.group_count <= 64)
         _require(self.reach < self.window_rows <= 9 and self.lookahead <= 7)
 

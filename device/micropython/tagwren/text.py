@@ -21,7 +21,7 @@ _STARTS = (
     b"i|.G U.|G A.A.A.|B A.A.|B mr. mrs. ms. dr. prof. st. vs. etc. inc. "
     b"www.Z @>A #>A .>D :) :( ;) :-) "
 )
-_JOINS = b"W->W W'>A D.>D D:>D D/>D D,>D W.>L A.>AB W.>WY@ U&>U W@WZ A://Z S>S P>R "
+_JOINS = b"W->W W'>A D.>D D:>D D/>D D,>D W.>L A.>AB W.>WY@ U&>U W@WZ W...@Z A://Z S>S P>R "
 _CLOSERS = b"S ) ] , ; : \"B 'B OB ".split()
 
 # What a character is read as, if it is not printable ASCII or alike one that is.

@@ -23,8 +23,7 @@ _ABSENT = const(0)
 _BOUNDARY = const(1)
 _NUMBER = const(2)
 _OUTSIDE = const(-1)
-_ZERO = const(0x8000)  # Scores are kept positive, because viper's pointers read without a sign.
-_LEADING = const(0x10000)  # The best path's score. The others are at most 0xFFFF behind.
+_LEADING = const(0x8000)  # The best path's score, which keeps all the others above 0.
 
 
 def _zeros(count: int) -> "array[int]":
@@ -41,7 +40,7 @@ class Window:
         self._bias_row = model.transition_row + model.stride
         self._scores = _zeros(self._bias_row + model.stride)
         for tag, bias in enumerate(model.bias):
-            self._scores[self._bias_row + tag] = _ZERO + bias
+            self._scores[self._bias_row + tag] = bias
         for row in range(0, model.transition_row, model.stride):
             kernel.copy_scores(self._scores, row, self._bias_row, model.stride)
         self._steps_to_first = model.reach + 1
