@@ -2,7 +2,7 @@
  * start-up code. */
 MEMORY {
     CODE (rx) : ORIGIN = 0x00010000, LENGTH = 64M
-    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 63M
+    RAM (rw) : ORIGIN = 0x20000000, LENGTH = 32M /* The stack and SPARE_RAM lie above. */
 }
 
 SECTIONS {

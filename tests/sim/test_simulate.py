@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import pytest
@@ -7,8 +8,9 @@ from support import cli, cli_json
 from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
 from tagwren.power.profile import Figure, Latency, board_names, load_profile, write_profile
+from tagwren.progress import silent
 from tagwren.sim import memo
-from tagwren.sim.simulate import simulate
+from tagwren.sim.simulate import in_parallel, simulate
 from tagwren.sim.text import job_text
 
 PXA270 = load_profile("pxa270")
@@ -167,3 +169,25 @@ def test_tune_passes_over_windows_too_big_for_the_ram(models, tmp_path):
 def test_tune_refuses_a_packed_model(models, tmp_path):
     assert "--layout dense" in cli("tune", models["packed"], "-o", tmp_path, status=1).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_tune_recommends_no_wider_a_window_than_the_job_fills(models, tmp_path):
+    options = ["--words", 4, "--wwin", "1,5,6,7,50", "--fwin", 9, "-o", tmp_path]
+    assert cli_json("tune", models["dense"], "--dcache", "2KB", *options)["wwin"] == 5
+
+
+def test_an_interruption_ends_the_emulations_under_way(models):
+    tagger, text, outcomes = tagwren.load(models["dense"]), job_text(), []
+    started = threading.Event()
+
+    def run(repeats, watch):
+        if not repeats:
+            started.wait(5)  # On one core the other item never starts.
+            raise KeyboardInterrupt
+        started.set()
+        outcomes.append(simulate(tagger, text * repeats, PXA270, progress=watch))
+
+    threads = threading.active_count()
+    with pytest.raises(KeyboardInterrupt):
+        in_parallel(run, [0, 1000], PXA270, "", silent)
+    assert not outcomes and threading.active_count() <= threads

@@ -147,7 +147,7 @@ def plan(
     _check_comparable(models)
     times = (
         in_parallel(
-            lambda entry: _simulated_times(entry, sentences, profile),
+            lambda entry, watch: _simulated_times(entry, sentences, profile, watch),
             models,
             profile,
             "Simulating models",
@@ -185,9 +185,11 @@ def _check_comparable(models: list[Entry]) -> None:
         _log.warning("These have no dev score, so they rank last: %s.", ", ".join(unscored))
 
 
-def _simulated_times(entry: Entry, sentences: Sequence[Sequence[str]], profile: Profile) -> _Times:
+def _simulated_times(
+    entry: Entry, sentences: Sequence[Sequence[str]], profile: Profile, progress: Progress
+) -> _Times:
     try:
-        steps = simulate(load(entry.path), sentences, profile).steps
+        steps = simulate(load(entry.path), sentences, profile, progress=progress).steps
     except DoesNotFit as error:
         return str(error)
     return {step.mhz: Figure(step.seconds, "simulated") for step in steps}

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 
 @dataclass(frozen=True, slots=True)
 class Counters:
-    """The order is that of host/native/timing.c."""
+    """The order is that of host/native/timing_state.h."""
 
     instructions: int = 0
     cycles: int = 0

@@ -13,10 +13,12 @@ from tagwren.progress import Progress
 from tagwren.resources import bundled
 from tagwren.sim.counters import Counters
 from tagwren.sim.machine import SimulationFault
-from tagwren.sim.program import boot, build_program, counting_by_function
+from tagwren.sim.program import SPARE_RAM, boot, build_program, counting_by_function
 from tagwren.units import format_size
 
-_MODEL, _JOB, _WORKSPACE = 0x1000_0000, 0x4000_0000, 0x8000_0000
+_MODEL, _TEXT = 0x1000_0000, 0x4000_4000
+# All that is written shares the stack's region, where unicorn's stores are quickest.
+_JOB, _TAGS, _WORKSPACE = SPARE_RAM, SPARE_RAM + 64, SPARE_RAM + (2 << 20) + 0x4000
 _END_OF_SENTENCE = b"\xff"
 _STACK_RESERVE = 1024
 _PAGE = 4096
@@ -89,30 +91,24 @@ class Harness:
         self._machine, self._program = boot(build_harness(core.cpu), core)
         self._words = words
         self._machine.map_flash(_MODEL, _whole_pages(len(model)))[: len(model)] = model
-        start = ctypes.sizeof(_Job)
-        end = start + len(text)
-        memory = self._machine.map_ram(_JOB, _whole_pages(end + words), executable=False)
-        memory[start:end] = text
-        memory[:start] = bytes(
-            _Job(_MODEL, len(model), wwin, fwin, _WORKSPACE, _JOB + start, _JOB + end, _JOB + end)
-        )
-        self._job = _Job.from_buffer(memory)
+        self._machine.map_flash(_TEXT, _whole_pages(len(text)))[: len(text)] = text
+        job = _Job(_MODEL, len(model), wwin, fwin, _WORKSPACE, _TEXT, _TEXT + len(text), _TAGS)
+        self._machine.write(_JOB, bytes(job))
 
         self._check(self._machine.call(self._program.symbols["harness_open"], _JOB))
         self._workspace = self._machine.call(self._program.symbols["harness_workspace_size"], _JOB)
         what = f"The model at a word window of {wwin}" if wwin else "The model"
         check_fit(what, self._workspace + _STACK_RESERVE, "RAM", core.ram_bytes)
-        self._machine.map_ram(_WORKSPACE, _whole_pages(self._workspace), executable=False)
         self._machine.make_cold()
 
     def tag(self, by_function: bool, progress: Progress) -> Pass:
-        machine, job = self._machine, self._job
+        machine = self._machine
         before, reported = machine.counters, False
 
         def report() -> None:
             nonlocal reported
             reported = True
-            progress("Simulating", job.next_tag - job.tags, self._words)
+            progress("Simulating", self._tagged(), self._words)
 
         functions: dict[str, Counters] = {}
         with ExitStack() as stack:
@@ -124,8 +120,12 @@ class Harness:
         self._check(status)
         if reported:  # A short job passes in silence.
             report()
-        tags = list(machine.read(job.tags, job.next_tag - job.tags))
+        tags = list(machine.read(_TAGS, self._tagged()))
         return Pass(tags, machine.counters - before, functions, self._workspace)
+
+    def _tagged(self) -> int:
+        job = _Job.from_buffer_copy(self._machine.read(_JOB, ctypes.sizeof(_Job)))
+        return job.next_tag - _TAGS
 
     @staticmethod
     def _check(status: int) -> None:

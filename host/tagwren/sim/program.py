@@ -16,6 +16,8 @@ from tagwren.toolchain import compile_c
 
 # As in device/simulator/link.ld.
 _CODE, _RAM, _REGION_BYTES = 0x0001_0000, 0x2000_0000, 64 << 20
+SPARE_RAM = _RAM + (32 << 20) + 0x8000
+"""Free for 30 MB. Its offset keeps it from sharing unicorn's TLB entries with the code."""
 _MAX_INSTRUCTIONS = 10**10
 
 

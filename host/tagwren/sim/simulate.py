@@ -1,6 +1,8 @@
 """What a model costs on a board: its cycles, and the time and energy at each clock step."""
 
+import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
 
@@ -105,21 +107,31 @@ def simulate(
 
 
 def in_parallel(
-    run: Callable[[_Item], _Result],
+    run: Callable[[_Item, Progress], _Result],
     items: Sequence[_Item],
     profile: Profile,
     stage: str,
     progress: Progress,
 ) -> list[_Result]:
-    """`run` on each item, where it simulates something on `profile`, using every core."""
+    """`run` on each item, using every core. It must hand its second argument to `simulate`."""
     import joblib
+
+    abandoned = threading.Event()
+
+    def stop_if_abandoned(stage: str, done: int, total: int) -> None:
+        if abandoned.is_set():
+            raise CancelledError
 
     progress(stage, 0, len(items))
     build_harness(profile.simulated_core().cpu)  # Once, and not once a thread.
-    results = []
-    # Threads will do, since unicorn runs without the GIL.
-    with joblib.Parallel(n_jobs=-1, prefer="threads", return_as="generator") as pool:
-        for result in pool(joblib.delayed(run)(item) for item in items):
+    # Threads will do, since unicorn runs without the GIL. Unlike joblib's, these can be waited
+    # for after Ctrl-C: Python would otherwise free an emulator that is still running.
+    pool, results = ThreadPoolExecutor(joblib.cpu_count()), []
+    try:
+        for result in pool.map(lambda item: run(item, stop_if_abandoned), items):
             results.append(result)
             progress(stage, len(results), len(items))
+    finally:
+        abandoned.set()
+        pool.shutdown(cancel_futures=True)
     return results

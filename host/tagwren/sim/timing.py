@@ -47,7 +47,6 @@ class _Shared(ctypes.Structure):
         ("read_register", c_void_p),
         ("stop_emulation", c_void_p),
         ("register_ids", c_int * (len(REGISTERS) + 1)),
-        ("cpu", c_uint32),
         ("miss_penalty", c_uint32),
         ("return_address", c_uint32),
         ("stop", c_uint32),
@@ -59,12 +58,11 @@ class Timing:
     """A timing model that sees every instruction which `emulator` runs."""
 
     def __init__(self, core: Core, emulator: Uc) -> None:
-        self._model = native.function("timing_new", c_void_p)()
+        self._model = native.function("timing_new", c_void_p, c_int)(get_args(Cpu).index(core.cpu))
         if not self._model:
             raise MemoryError
         weakref.finalize(self, native.function("timing_free", None, c_void_p), self._model)
         self.shared = _Shared.from_address(self._model)
-        self.shared.cpu = get_args(Cpu).index(core.cpu)
         self.shared.miss_penalty = core.miss_penalty
         self.shared.register_ids[:] = (*REGISTERS, arm_const.UC_ARM_REG_APSR_NZCV)
         self.shared.read_register = ctypes.cast(uclib.uc_reg_read, c_void_p)

@@ -34,14 +34,19 @@ class Tuning:
     cells: list[Cell]
     """Those whose workspace fits the board."""
 
+    def candidates(self) -> list[Cell]:
+        """Past the first WWIN that holds the whole job, a wider one shows nothing new."""
+        widest = min((c.wwin for c in self.cells if c.wwin >= self.words), default=self.words)
+        return [cell for cell in self.cells if cell.wwin <= widest]
+
     @property
     def best(self) -> Cell:
         """The fewest cycles, and then the least RAM."""
-        return min(self.cells, key=lambda cell: (cell.cycles, cell.workspace_bytes))
+        return min(self.candidates(), key=lambda cell: (cell.cycles, cell.workspace_bytes))
 
     @property
     def fewest_misses(self) -> Cell:
-        return min(self.cells, key=lambda cell: (cell.dcache_misses, cell.cycles))
+        return min(self.candidates(), key=lambda cell: (cell.dcache_misses, cell.cycles))
 
     @property
     def baseline(self) -> Cell:
@@ -79,9 +84,11 @@ def tune(
     if not 0 < len(pairs) <= _MAX_CELLS:
         raise TagwrenError(f"Can try from 1 to {_MAX_CELLS} pairs of windows, not {len(pairs)}.")
 
-    def run(pair: tuple[int, int]) -> Cell | DoesNotFit:
+    def run(pair: tuple[int, int], watch: Progress) -> Cell | DoesNotFit:
         try:
-            result = simulate(tagger, sentences, profile, wwin=pair[0], fwin=pair[1], warm=warm)
+            result = simulate(
+                tagger, sentences, profile, wwin=pair[0], fwin=pair[1], warm=warm, progress=watch
+            )
         except DoesNotFit as error:
             return error
         count = result.counters
@@ -96,7 +103,7 @@ def tune(
 
 
 def heat_map(tuning: Tuning, panels: dict[str, Callable[[Cell], float]] | None = None) -> "Figure":
-    """A panel for each title in `panels`, with its least value outlined."""
+    """A panel for each title in `panels`, with the candidate of least value outlined."""
     import numpy as np
     from matplotlib.figure import Figure
     from matplotlib.patches import Rectangle
@@ -125,7 +132,8 @@ def heat_map(tuning: Tuning, panels: dict[str, Callable[[Cell], float]] | None =
             text = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
             colour = "white" if value > dark else "black"
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
-        row, column = divmod(int(np.nanargmin(grid)), len(fwins))
+        least = min(tuning.candidates(), key=value_of)
+        row, column = wwins.index(least.wwin), fwins.index(least.fwin)
         corner = (column - 0.48, row - 0.48)
         axes.add_patch(Rectangle(corner, 0.96, 0.96, fill=False, lw=2, ec=plotting.COLOURS[0]))
         axes.set_xticks(range(len(fwins)), map(str, fwins))

@@ -43,7 +43,7 @@ def run(out: Path, *, quick: bool = False, progress: Progress = silent) -> dict[
         quick=quick,
         findings=_findings(tuning),
         plots=[
-            (misses, "After figure 8. The least value is outlined."),
+            (misses, "After figure 8. The best is outlined."),
             (clocks, f"After figure 9. Any WWIN from {TUNING_WORDS} up holds the whole job."),
         ],
         tables=[
