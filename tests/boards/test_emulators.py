@@ -9,12 +9,12 @@ from support import EWT_DEV, EWT_TEST, cli, cli_json, data_path, program
 from support.boards import board_command, both_chips
 from tagwren.boards.board import BoardError
 from tagwren.boards.ports import open_board
-from tagwren.boards.qemu import SYSTEM_EMULATOR, USER_EMULATORS, QemuBoard, has_machine
+from tagwren.boards.qemu import MACHINES, SYSTEM_EMULATOR, USER_EMULATORS, QemuBoard, has_machine
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.writing import write_columns
 from tagwren.sim.board import SimulatedBoard
 
-EMULATED = ["pxa270", "microbit", *USER_EMULATORS]
+EMULATED = [*MACHINES, *USER_EMULATORS]
 
 
 def require_emulator(name):

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import threading
+import time
 
 import pytest
 import serial
@@ -110,6 +111,15 @@ def test_a_late_reply_is_not_taken_for_a_later_one(relay, old, text):
         relay.to_host = after(start + 100, relay.from_board, hold_back)
         assert board.tag_many(old, text * 3) == old.tag_many(text * 3)
         assert late
+
+
+def test_a_slow_line_is_not_sent_everything_twice(relay):
+    with open_board(relay.port, patience_s=60) as board:
+        relay.to_host = lambda data: time.sleep(0.6) or data
+        for _ in range(5):
+            board.status()
+    asked = [frame for frame in frames_in(relay.from_host) if frame.code == Command.STATUS]
+    assert 5 < len(asked) < 9
 
 
 def test_a_request_sent_twice_is_carried_out_once(relay, old, new, text):

@@ -115,7 +115,6 @@ def build_firmware(
         write_bytes(image, stripped(elf))
         image.chmod(0o755)
         return Firmware(board, image, target.install, (image,))
-    contents = flash_image(elf)
-    write_bytes(image, intel_hex(contents) if image.suffix == ".hex" else contents)
+    write_bytes(image, intel_hex(elf) if image.suffix == ".hex" else flash_image(elf))
     write_bytes(image.with_suffix(".elf"), elf.read_bytes())
     return Firmware(board, image, target.install, (image, image.with_suffix(".elf")))

@@ -11,10 +11,15 @@ _HEX_LINE_BYTES = 16
 _HEX_DATA, _HEX_END, _HEX_UPPER_ADDRESS = 0, 1, 4
 
 
+def _lowest_address(elf: Path) -> int:
+    return min(address for address, _ in read_program(elf).segments)
+
+
 def flash_image(elf: Path) -> bytes:
-    """What it puts in a flash that starts at address 0."""
+    """What it puts in flash, from its lowest address on."""
     image = bytearray()
-    for start, data in read_program(elf).segments:
+    for address, data in read_program(elf).segments:
+        start = address - _lowest_address(elf)
         image += b"\xff" * (start + len(data) - len(image))
         image[start : start + len(data)] = data
     return bytes(image)
@@ -30,14 +35,15 @@ def stripped(elf: Path) -> bytes:
     return header + elf.read_bytes()[len(header) : end]
 
 
-def intel_hex(image: bytes) -> bytes:
+def intel_hex(elf: Path) -> bytes:
     def line(kind: int, address: int, data: bytes) -> str:
         record = struct.pack(">BHB", len(data), address & 0xFFFF, kind) + data
         return f":{record.hex().upper()}{-sum(record) & 0xFF:02X}\n"
 
-    lines = []
-    for address in range(0, len(image), _HEX_LINE_BYTES):
-        if address & 0xFFFF == 0:
+    image, lines = flash_image(elf), []
+    for start in range(0, len(image), _HEX_LINE_BYTES):
+        address = _lowest_address(elf) + start
+        if start == 0 or address & 0xFFFF == 0:
             lines.append(line(_HEX_UPPER_ADDRESS, 0, struct.pack(">H", address >> 16)))
-        lines.append(line(_HEX_DATA, address, image[address : address + _HEX_LINE_BYTES]))
+        lines.append(line(_HEX_DATA, address, image[start : start + _HEX_LINE_BYTES]))
     return "".join([*lines, line(_HEX_END, 0, b"")]).encode()

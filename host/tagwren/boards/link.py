@@ -7,11 +7,11 @@ from tagwren.boards.board import BoardError
 from tagwren.boards.protocol import Command, Frame, Outcome, decode_frame, encode_frame
 from tagwren.boards.wire import BAUD, Wire
 
-_FIRST_WAIT_S = 0.5
-_LONGEST_WAIT_S = 4.0
+_SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.5, 4.0
 _BYTE_S = 10 / BAUD
 _LONGEST_FRAME = 4096
 _QUOTED_BYTES = 60
+_NOISY_REFUSALS = 3
 
 _SMALLEST_CHUNK = 128
 _FIRST_CHUNK = 512
@@ -27,6 +27,7 @@ class Link:
         self._serial = secrets.randbits(16)
         self._unframed = b""
         self._round_trip_s = 0.0
+        self._wait_s = _SHORTEST_WAIT_S
         self._chunk = _FIRST_CHUNK
         self._clean_needed = _CLEAN_TO_GROW
         self._clean_streak = 0
@@ -41,25 +42,27 @@ class Link:
         self._serial = (self._serial + 1) & 0xFFFF
         request = encode_frame(Frame(command, self._serial, payload))
         started = sent = resend = time.monotonic()
-        wait = _FIRST_WAIT_S + len(request) * _BYTE_S
-        sendings, noisy, heard = 0, False, b""
+        line_s = len(request) * _BYTE_S
+        sendings, refusals, damaged, heard = 0, 0, False, b""
         while (now := time.monotonic()) < started + self.patience_s + extra_s:
             if now >= resend:
+                if sendings and not damaged:
+                    # It stays longer until a first sending is answered: the board may be slow.
+                    self._wait_s = min(2 * self._wait_s, _LONGEST_WAIT_S)
                 self.wire.write(request)
-                sent, resend, sendings = now, now + wait, sendings + 1
-                wait = min(2 * wait, _LONGEST_WAIT_S)
+                sent, resend = now, now + line_s + self._wait_s
+                sendings, damaged = sendings + 1, False
             data = self.wire.read()
             heard = (heard + data)[-_QUOTED_BYTES:]
             for frame in self._frames(data):
                 if frame is None or frame.code == Outcome.AGAIN:
                     # The damage may have been to something else, and the reply still to come.
-                    resend = min(resend, sent + 2 * self._round_trip_s + len(request) * _BYTE_S)
-                    wait = _FIRST_WAIT_S + len(request) * _BYTE_S
-                    noisy |= frame is not None
+                    resend = min(resend, sent + line_s + 2 * self._round_trip_s)
+                    refusals, damaged = refusals + (frame is not None), True
                 elif frame.code >= Outcome.DONE and frame.serial == self._serial:
                     self._learn(sendings, time.monotonic() - sent, len(payload))
                     return frame
-        raise self._no_answer(time.monotonic() - started, noisy and sendings > 10, heard)
+        raise self._no_answer(time.monotonic() - started, refusals >= _NOISY_REFUSALS, heard)
 
     def _frames(self, data: bytes) -> list[Frame | None]:
         *whole, rest = (self._unframed + data).split(b"\0")
@@ -75,7 +78,8 @@ class Link:
                 self._chunk, self._clean_streak = max(self._chunk // 2, _SMALLEST_CHUNK), 0
                 self._clean_needed = _CLEAN_TO_GROW_AFTER_NOISE
             return
-        self._round_trip_s = min(round_trip_s, _FIRST_WAIT_S)
+        self._round_trip_s = min(round_trip_s, _SHORTEST_WAIT_S)
+        self._wait_s = min(max(2 * round_trip_s, _SHORTEST_WAIT_S), _LONGEST_WAIT_S)
         self._clean_streak += self._fills_a_chunk(payload_bytes)
         if self._clean_streak >= self._clean_needed:
             self._chunk, self._clean_streak = 2 * self._chunk, 0

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from tagwren.boards.board import BoardError
 from tagwren.boards.firmware import build_elf
-from tagwren.boards.flash_file import FLASH_BYTES, open_flash_file
+from tagwren.boards.flash_file import open_flash_file
 from tagwren.boards.images import flash_image
 from tagwren.clock import Clock, RealClock
 from tagwren.files import StrPath
@@ -74,7 +74,11 @@ class SimulatedBoard:
         with contextlib.ExitStack() as stack:
             program = read_program(build_elf(name))
             firmware = flash_image(program.path)
-            self._cells = memoryview(bytearray(firmware).ljust(FLASH_BYTES[name], b"\xff"))
+            self._cells = memoryview(
+                bytearray(firmware).ljust(self._chip_type.FLASH_BYTES, b"\xff")
+            )
+            # The chip and the board refer to each other, so only a collection would free this.
+            stack.callback(self._cells.release)
             self._around = Surroundings(
                 core, program, self._cells, self._change_flash, self._note_power
             )

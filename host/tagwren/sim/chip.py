@@ -45,6 +45,8 @@ class State(enum.Enum):
 
 class Chip(ABC):
     TIMER_HZ: int
+    FLASH_BYTES: int
+    """As far as the end of the second slot."""
 
     def __init__(self, around: Surroundings, time: float, mhz: float) -> None:
         self.received: deque[int] = deque()

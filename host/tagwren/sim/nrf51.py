@@ -25,6 +25,7 @@ _WFI, _RETURN = 0xBF30, 0x4770  # These replace tw_job_run.
 
 class Nrf51(Chip):
     TIMER_HZ = 1_000_000
+    FLASH_BYTES = 256 << 10
 
     def __init__(self, around: Surroundings, time: float) -> None:
         super().__init__(around, time, _MHZ)

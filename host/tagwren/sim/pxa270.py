@@ -35,6 +35,7 @@ def _core_mhz(ccsr: int, clkcfg: int) -> float:
 
 class Pxa270(Chip):
     TIMER_HZ = 3_250_000
+    FLASH_BYTES = 9 << 20
 
     def __init__(self, around: Surroundings, time: float) -> None:
         super().__init__(around, time, _core_mhz(_CCCR_AT_RESET, 0))
