@@ -70,6 +70,7 @@ def work_expected(
 ) -> Work:
     """The work that the model expects, from its own tags and doubts alone."""
     doubt = (1 - confidence) * asked
+    decisions: Floats
     if spans:
         missed = layout.sum(doubt * (suggested == OUTSIDE))
         decisions = _entities_asked(suggested, asked, layout) + missed

@@ -1,9 +1,9 @@
 """Sending batches and answers out in files, and taking answers back."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,8 +11,10 @@ from tagwren import textfile
 from tagwren.active import batch_tables, label_studio, records
 from tagwren.active.batch_tables import ASKED
 from tagwren.active.entries import Incoming, Outgoing
+from tagwren.active.ledger import keep_ledger
 from tagwren.active.project import Project, open_project, standing
 from tagwren.active.records import Answer, Offer, PoolSentence
+from tagwren.active.rounds import Selector
 from tagwren.active.scheme import UNLABELLED, Scheme
 from tagwren.active.store import is_project, letters_of
 from tagwren.corpus import catalog
@@ -21,6 +23,8 @@ from tagwren.corpus.spans import is_span_label, to_iob2
 from tagwren.errors import TagwrenError
 from tagwren.files import StrPath, write_text
 from tagwren.progress import Progress, silent
+
+_log = logging.getLogger(__name__)
 
 _WRITERS = {
     "columns": batch_tables.format_columns,
@@ -76,10 +80,11 @@ def select_batch(
 
     Its sentences are not chosen again while they are out, unless `reclaim` gives them up for lost.
     """
-    from tagwren.active.rounds import Selector
-
     format = _format_for(out, format)
     with open_project(path) as project:
+        budget = project.settings.budget_seconds
+        if budget and keep_ledger(project.log()).seconds >= budget:
+            _log.warning("The time budget is spent. `tagwren active status` says if more pays.")
         # Label Studio has no way to mark the tokens asked, so its user checks whole sentences.
         whole = format == "label-studio"
         offers = Selector(strategy).choose(
@@ -111,6 +116,10 @@ def export_answers(
     format = _format_for(out, format)
     with open_project(path) as project:
         log, scheme = project.log(), project.scheme()
+    spent: dict[int, float] = {}
+    for answer in log:
+        if answer.seconds is not None:
+            spent[answer.sentence.id] = spent.get(answer.sentence.id, 0) + answer.seconds
     entries = [
         Outgoing(
             _sid(project, answer.sentence),
@@ -119,7 +128,7 @@ def export_answers(
             scheme.labels(answer.models_tags),
             (False,) * len(answer.tokens),
             answer.sentence.held_out,
-            answer.seconds,
+            spent.get(answer.sentence.id),
         )
         for answer in standing(log)
         if answer.state == "labelled" and held_out in (None, answer.sentence.held_out)
@@ -169,8 +178,8 @@ def _holds_tasks(file: StrPath, format: str | None, encoding: str | None) -> boo
     """Whether the file is Label Studio's. A pipe can be read only once, so it never is."""
     if format or not catalog.resolve(file).is_file():
         return False
-    with closing(textfile.iter_text(catalog.resolve(file), encoding=encoding)) as pieces:
-        return bool(_TASKS.match(next(pieces, "")))
+    pieces = textfile.iter_text(catalog.resolve(file), encoding=encoding)
+    return bool(_TASKS.match(next(pieces, "")))
 
 
 def _read_tasks(project: Project, file: StrPath, encoding: str | None) -> Iterator[Incoming]:

@@ -140,7 +140,7 @@ class Selector:
         """The id, utility and cost of each free sentence with something to ask."""
         spans, size = project.scheme().spans, project.size()
         busy = np.fromiter(taken, dtype=np.int64)
-        columns = [(busy[:0], np.zeros(0), np.zeros(0))]
+        columns: list[tuple[Ints, Floats, Floats]] = [(busy[:0], np.zeros(0), np.zeros(0))]
         any_free = False
         for part in self._parts(project, learner):
             appraisal = appraise(learner.predict(part.encoded), part.layout, strategy, costs, spans)

@@ -4,6 +4,7 @@ import heapq
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -114,7 +115,8 @@ def pick(
     for sentence in shortlist:
         place, tokens = appraisal.layout.of(sentence), tokens_of(sentence)
         worth = appraisal.doubt[place] / _divisible(appraisal.cost[sentence])
-        questions.append([(tokens[n], worth[n]) for n in np.flatnonzero(appraisal.asked[place])])
+        pairs = zip(tokens, worth.tolist(), strict=True)
+        questions.append(list(compress(pairs, appraisal.asked[place])))
 
     times_asked: Counter[str] = Counter()
 

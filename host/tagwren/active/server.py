@@ -23,6 +23,7 @@ _PAGE = Path(__file__).with_name("page")
 _MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _FILES = {f"/{path.name}": path for path in _PAGE.iterdir() if path.suffix in _MEDIA}
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost")
+_USUAL_PORT = 8642
 _MAX_REQUEST_BYTES = 1 << 20
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; "
@@ -46,18 +47,30 @@ class LabellingServer(ThreadingHTTPServer):
 
 @contextmanager
 def serving(
-    path: StrPath, *, port: int = 0, strategy: str | None = None, progress: Progress = silent
+    path: StrPath,
+    *,
+    port: int | None = 0,
+    strategy: str | None = None,
+    progress: Progress = silent,
 ) -> Iterator[LabellingServer]:
-    """A server with its first sentences chosen, ready for `serve_forever`. Port 0 is any port."""
+    """A server with its first sentences chosen, ready for `serve_forever`.
+
+    Port 0 is any free one. None prefers the usual one, so that an open page outlives a restart.
+    """
     desk = Desk(Path(path), strategy)
+    with _listening(desk, port) as server, desk.retraining(progress):
+        yield server
+
+
+def _listening(desk: Desk, port: int | None) -> LabellingServer:
     try:
-        server = LabellingServer(desk, port)
+        return LabellingServer(desk, _USUAL_PORT if port is None else port)
     except OSError as error:
+        if port is None:
+            return _listening(desk, 0)
         raise TagwrenError(
             f"Cannot listen on port {port}: {error.strerror}. Choose another with --port."
         ) from error
-    with server, desk.retraining(progress):
-        yield server
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,4 +1,4 @@
-"""How a project stands: time spent, its score on the held-out sentences, and what more would buy."""
+"""How a project stands: the time spent, its held-out score, and whether more labelling pays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -172,7 +172,7 @@ def _tally(learner: Learner, held_out: Sequence[Answer], scheme: Scheme) -> tupl
 
 
 def _widened(bootstrap: tuple[float, float], right: float, chances: float) -> tuple[float, float]:
-    """Resampling a few sentences that are all right finds no doubt, so Wilson's bounds apply too."""
+    """Resampling sentences that are all right finds no doubt, so Wilson's bounds apply too."""
     z = 1.96
     half = z * np.sqrt(max(right * (chances - right), 0) / chances + z**2 / 4)
     low, high = (right + z**2 / 2 + np.array([-half, half])) / (chances + z**2)

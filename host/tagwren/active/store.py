@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -14,6 +15,7 @@ FORMAT_VERSION = 1
 _APPLICATION_ID = b"TWal"
 _APPLICATION_ID_OFFSET = 68
 _BUSY_SECONDS = 60
+_BREAKS = re.compile(r"[\t-\r\x1c-\x1e\x85\u2028\u2029]")  # These would break a batch's rows.
 
 _TABLES = f"""
 PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)};
@@ -94,7 +96,7 @@ def write_new(
     def rows() -> Iterator[tuple[str, int, int, bool]]:
         nonlocal seen
         for sentence in pool:
-            if tokens := [token for token in sentence if token.strip()]:
+            if tokens := [_BREAKS.sub(" ", token.strip()) for token in sentence if token.strip()]:
                 packed = pack(tokens)
                 fingerprint.update(packed.encode())
                 seen += 1

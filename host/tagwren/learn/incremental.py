@@ -57,7 +57,7 @@ class Learner:
     def encode(self, sentences: Sequence[Sequence[str]]) -> Encoded:
         return read_text(sentences)
 
-    def fit(self, encoded: Encoded, labels: Labels) -> None:
+    def fit(self, encoded: Encoded, labels: NDArray[np.integer]) -> None:
         """Learns from these sentences alone, starting from the last fit. -1 is unlabelled."""
         examples = Examples(encoded, self._inner[labels], self._tags)
         if self._kind == "nb":

@@ -15,8 +15,6 @@ from tagwren_cli.options import PATH, Parsed, json_option, seed_option
 from tagwren_cli.output import notice, print_facts, print_json, progress_bar
 
 _STRATEGY = Parsed("strategy", lambda text: parse_strategy(text).name)
-_SHARE = "SHARE"
-_USUAL_PORT = 8642
 
 _project = click.argument("project", type=PATH)
 _files = click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
@@ -71,7 +69,7 @@ def command() -> None:
     type=click.FloatRange(0, 0.5),
     default=0.1,
     show_default=True,
-    metavar=_SHARE,
+    metavar="SHARE",
     help="The share of sentences labelled without suggestions, to score on.",
 )
 @token_options
@@ -119,12 +117,10 @@ def init(
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
-    default=_USUAL_PORT,
-    show_default=True,
-    help="The TCP port on 127.0.0.1; 0 takes any free one.",
+    help="The TCP port on 127.0.0.1; 0 takes any free one.  [default: 8642, if it is free]",
 )
 @_other_strategy
-def annotate(project: Path, port: int, strategy: str | None) -> None:
+def annotate(project: Path, port: int | None, strategy: str | None) -> None:
     """Serve the labelling page until stopped. The first line is its address.
 
     \b
@@ -290,7 +286,7 @@ def status(project: Path, plot: Path | None, as_json: bool) -> None:
     type=click.FloatRange(0, 1, min_open=True),
     default=0.9,
     show_default=True,
-    metavar=_SHARE,
+    metavar="SHARE",
     help="The share of the whole pool's score to reach.",
 )
 @_cost
