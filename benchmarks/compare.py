@@ -1,0 +1,94 @@
+"""`make bench`: Tagwren against python-crfsuite, NLTK and emlearn. Writes docs/benchmarks.md."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import click
+from comparison import on_host, on_xscale, page, peers, plot, training
+from comparison.results import Result
+
+import tagwren
+from tagwren.corpus.scoring import score
+from tagwren.errors import TagwrenError
+from tagwren.files import write_text
+from tagwren.modelfile.manifest import read_models
+from tagwren.plotting import save_plot
+from tagwren_cli.output import notice
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+PEERS = {
+    "python-crfsuite": (peers.train_crfsuite, peers.load_crfsuite),
+    "NLTK": (peers.train_nltk, peers.load_nltk),
+}
+
+
+def compare(models: str, out: Path, fresh: bool, growth: bool) -> None:
+    entries = sorted(read_models(models).models, key=lambda e: (e.learner, e.layout, e.bytes))
+    train, test = training.ewt("train"), training.ewt("test")
+    tokens, gold = [list(s.tokens) for s in test], [s.labels for s in test]
+    results, costs = [], {}
+    systems: dict[str, peers.TagMany] = {}
+
+    notice("Training Tagwren.")
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder, "model.twm")
+        once = costs["Tagwren `maxent`, 64 KB"] = training.train_apart(
+            training.train_tagwren, scratch
+        )
+        growth_section = page.kept_growth_section(out / "benchmarks.md")
+        if growth:
+            notice("Training Tagwren on ten times the corpus.")
+            tenfold = training.train_apart(training.train_tagwren, scratch, copies=10)
+            growth_section = page.growth_section(once, tenfold)
+
+    for name, (trainer, loader) in PEERS.items():
+        notice(f"Training {name}, unless it is cached.")
+        path, costs[name] = training.cached_peer(name.lower(), trainer, fresh=fresh)
+        systems[name] = loader(path)
+        accuracy = score(gold, systems[name](tokens)).accuracy
+        results.append(Result(name, "host", accuracy, path.stat().st_size))
+
+    notice("Simulating the XScale.")
+    for entry in entries:
+        tagger, family = (
+            tagwren.load(entry.path),
+            "dense" if entry.layout == "dense" else entry.learner,
+        )
+        results.append(on_xscale.measure_tagger(entry.name, family, tagger, test))
+        systems[entry.name] = tagger.tag_many
+    kernels = on_xscale.compare_kernels(train, test)
+
+    notice("Timing the host.")
+    speeds = on_host.tokens_per_second(systems, tokens)
+    results = [replace(result, tokens_per_second=speeds[result.name]) for result in results]
+
+    emlearn = [result for result in kernels if result.family == "emlearn"]
+    save_plot(plot.frontier(results + emlearn), out / "images" / "frontier.png")
+    text = page.render(
+        peers=results[: len(PEERS)],
+        models=results[len(PEERS) :],
+        training=costs,
+        kernels=kernels,
+        growth=growth_section,
+    )
+    write_text(out / "benchmarks.md", text)
+    click.echo(text)
+
+
+@click.command(help=__doc__)
+@click.option("--models", default="penn", show_default=True, help="A folder of XPOS models.")
+@click.option(
+    "-o", "--out", type=click.Path(path_type=Path), default=DOCS, help="In place of docs/."
+)
+@click.option("--fresh", is_flag=True, help="Train the peers again, though they are cached.")
+@click.option("--growth", is_flag=True, help="Also train on ten times the corpus, which is slow.")
+def main(models: str, out: Path, fresh: bool, growth: bool) -> None:
+    try:
+        compare(models, out, fresh, growth)
+    except TagwrenError as error:
+        raise click.ClickException(str(error)) from error
+
+
+if __name__ == "__main__":
+    main()

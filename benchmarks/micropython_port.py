@@ -1,0 +1,69 @@
+"""The MicroPython port's heap and speed, under the `micropython` on the PATH."""
+
+import resource
+import subprocess
+import tempfile
+from pathlib import Path
+
+import click
+
+import tagwren
+from tagwren.boards.micropython.install import write_package
+from tagwren.corpus.reading import read_tokens
+from tagwren.sim.text import first_words
+from tagwren.units import format_size
+
+WORDS, PASSES = 2000, 5
+_HEAP = """
+import gc
+def taken(before):
+    gc.collect()
+    return gc.mem_alloc() - before
+start = taken(0)
+import tagwren
+print(taken(start))
+import tagwren.text
+print(taken(start))
+"""
+_TAG = """
+import sys, tagwren
+tagger = tagwren.load("model.twm")
+for _ in range(int(sys.argv[1])):
+    for line in open("text"):
+        tagger.tag(line[:-1].split("\\t"))
+"""
+
+
+def _run(folder: Path, script: str, *arguments: object) -> tuple[str, float]:
+    """Its output and its CPU time."""
+    (folder / "script.py").write_text(script)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    command = ["micropython", "script.py", *map(str, arguments)]
+    output = subprocess.check_output(command, cwd=folder, text=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return output, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def _words_per_second(folder: Path) -> float:
+    return WORDS * PASSES / (_run(folder, _TAG, PASSES)[1] - _run(folder, _TAG, 0)[1])
+
+
+@click.command(help=__doc__)
+@click.argument("model", default="penn/maxent-32KB")
+def main(model: str) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_package(folder)
+        (folder / "model.twm").write_bytes(tagwren.load(model).data)
+        lines = ("\t".join(tokens) + "\n" for tokens in first_words(read_tokens("ewt:test"), WORDS))
+        (folder / "text").write_text("".join(lines), encoding="utf-8")
+        tagger, with_text = (format_size(int(size)) for size in _run(folder, _HEAP)[0].split())
+        click.echo(f"Heap after import: {tagger}, or {with_text} with the tokeniser")
+        click.echo(f"Viper: {_words_per_second(folder):,.0f} words a CPU second")
+        kernel = folder / "tagwren" / "kernel.py"
+        kernel.write_text(kernel.read_text().replace("@micropython.viper\n", ""))
+        click.echo(f"Plain: {_words_per_second(folder):,.0f} words a CPU second")
+
+
+if __name__ == "__main__":
+    main()
