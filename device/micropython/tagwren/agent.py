@@ -29,14 +29,14 @@ class _Forgotten(Exception):
     """The request goes on from one that a restart or an interruption has undone."""
 
 
-def _mhz() -> "float | None":
+def _hertz() -> "int | None":
     try:
         import machine
 
         hertz: "Any" = machine.freq()
     except (ImportError, AttributeError):
         return None
-    return int(hertz[0] if isinstance(hertz, tuple) else hertz) / 1000000
+    return int(hertz[0] if isinstance(hertz, tuple) else hertz)
 
 
 class _Agent:
@@ -91,7 +91,7 @@ class _Agent:
             "platform": sys.platform,
             "viper": VIPER,
             "format": FORMAT_VERSION,
-            "mhz": _mhz(),
+            "hertz": _hertz(),
             "slot_bytes": max(0, min(flash, heap - _RESERVE_BYTES)),
             "workspace_bytes": _RESERVE_BYTES,
             "models": ["%08x" % slot.crc32 for slot in store.slots()],
@@ -167,16 +167,16 @@ class _Agent:
         return binascii.b2a_base64(bytes(tags)).decode().strip()
 
     def _set_clock(self, payload: bytes) -> object:
-        """Returns the clock in MHz, and why the board refused the change, if it did."""
+        """Returns the clock in Hz, and why the board refused the change, if it did."""
         try:
             import machine
 
             machine.freq(struct.unpack("<I", payload)[0])
         except ValueError as error:
-            return _mhz(), "machine.freq() says: %s" % error
+            return _hertz(), "machine.freq() says: %s" % error
         except (ImportError, AttributeError, NotImplementedError, TypeError):
-            return _mhz(), "its firmware cannot set the clock"
-        return _mhz(), None
+            return _hertz(), "its firmware cannot set the clock"
+        return _hertz(), None
 
 
 serve = _Agent().serve

@@ -60,10 +60,9 @@ class MicroPythonBoard(Board):
     def status(self) -> Status:
         state = self._call("S", extra_s=_READ_S)
         model, previous = [*state["models"], None, None][:2]
-        mhz = state["mhz"] and round(state["mhz"], 3)
         return Status(
             board=f"micropython-{state['platform']}{'' if state['viper'] else '-plain'}",
-            mhz=int(mhz) if mhz and mhz == int(mhz) else mhz,
+            mhz=state["hertz"] / 1e6 if state["hertz"] else None,
             steps_mhz=(),
             slot_bytes=state["slot_bytes"],
             workspace_bytes=state["workspace_bytes"],
@@ -78,7 +77,7 @@ class MicroPythonBoard(Board):
         reached, refusal = self._call("C", struct.pack("<I", round(mhz * 1e6)))
         if refusal:
             raise BoardError(f"The board at {self.port} cannot run at {mhz:g} MHz: {refusal}.")
-        return round(reached, 3)
+        return reached / 1e6
 
     def check_fit(self, tagger: Tagger) -> None:
         state, info = self._call("S", extra_s=_READ_S), tagger.info
