@@ -1,23 +1,40 @@
 import contextlib
 import itertools
+import random
+import struct
+import zlib
 
 import pytest
 
 import tagwren
 from support import ROOT, run_sanitised
-from support.boards import Unplugged, frames_in
+from support.boards import Unplugged, both_chips, frames_in
 from tagwren.boards.board import BoardError
 from tagwren.boards.ports import open_board
 from tagwren.boards.protocol import Outcome
+from tagwren.modelfile.tagger import Tagger
 from tagwren.sim.board import SimulatedBoard
 from tagwren.sim.cfi_flash import CfiFlash
 
 
+def padded(model, size):
+    """A valid model of just this size, so that the count of cut points is the same every time."""
+    data = bytearray(model + random.Random(size).randbytes(size - len(model)))
+    struct.pack_into("<I", data, 8, size)
+    struct.pack_into("<I", data, 12, zlib.crc32(data[:12] + data[16:]))
+    return bytes(data)
+
+
 @pytest.fixture(scope="module")
-def three_models(labelled, tmp_path_factory):
+def tiny(labelled):
+    return tagwren.train(labelled, templates="paper", features=20).tagger.data
+
+
+@pytest.fixture(scope="module")
+def three_models(tiny, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
-    for features in (20, 100, 330):
-        tagwren.train(labelled, features=features).save(folder / f"{features:03}.twm")
+    for size in (1001, 2048, 4096):
+        (folder / f"{size}.twm").write_bytes(padded(tiny, size))
     return sorted(folder.glob("*.twm"))
 
 
@@ -35,14 +52,15 @@ def test_a_cut_at_every_erase_and_word_leaves_a_whole_model(three_models, sector
     assert operations["upload over the previous model"] > three_models[-1].stat().st_size // 4
 
 
-def test_the_real_firmware_survives_a_cut_at_every_flash_command(relay, simulated, old, labelled):
+@both_chips
+def test_the_real_firmware_survives_a_cut_at_every_flash_command(relay, simulated, old, tiny):
     def unplug_at_boot(data):
         if any(frame.code == Outcome.AGAIN for frame in frames_in(data)):
             raise Unplugged
         return data
 
     # Two in turn, so that neither is ever there as the previous model.
-    models = [tagwren.train(labelled, features=count).tagger for count in (20, 21)]
+    models = [Tagger(padded(tiny, size)) for size in (767, 768)]
     relay.to_host = unplug_at_boot
     for operation in itertools.count():
         model = models[operation % 2]
