@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import contextmanager
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -144,25 +145,37 @@ def test_settings_left_by_the_last_user_change_nothing(name):
     assert after.readings.mean() == pytest.approx(clean.readings.mean(), rel=1e-3)
 
 
-@pytest.mark.parametrize("name", DIALECTS)
+def square_wave(period, idle, busy):
+    """Busy for a quarter of each period. Returns the signal and its true mean."""
+
+    def area(time):
+        busy_s = time // period * period / 4 + np.minimum(time % period, period / 4)
+        return idle * time + (busy - idle) * busy_s
+
+    def signal(function, span, starts, aperture_s):
+        return (area(starts + aperture_s) - area(starts)) / aperture_s
+
+    return signal, idle + (busy - idle) / 4
+
+
+@pytest.mark.parametrize("name", [name for name in DIALECTS if name != "generic"])
 def test_a_load_whose_period_is_a_multiple_of_the_interval_shows_no_bias(name):
-    def square(period):
-        def charge(time):
-            return 0.01 * time + 0.07 * (time // period * busy + np.minimum(time % period, busy))
-
-        busy = 0.25 * period
-        return lambda f, s, starts, aperture: (
-            (charge(starts + aperture) - charge(starts)) / aperture
-        )
-
-    # The generic meter's few readings need longer to average out, whatever their spacing.
-    seconds = 400 if name == "generic" else 0.5
     with serving(name) as (instrument, _, address), open_meter(address, instrument.clock) as meter:
-        interval = burst(meter).timing.interval_s
-        instrument.signal = square((2 if name == "generic" else 10) * interval)
-        dithers = windows.dithers(1 if name == "generic" else 5, random.Random(0))
-        means = [burst(meter, seconds, dither=dither).readings.mean() for dither in dithers]
-    assert np.mean(means) == pytest.approx(0.01 + 0.07 * 0.25, rel=0.01)
+        instrument.signal, truth = square_wave(10 * burst(meter).timing.interval_s, 0.01, 0.08)
+        dithers = windows.dithers(5, random.Random(0))
+        means = [burst(meter, dither=dither).readings.mean() for dither in dithers]
+    assert np.mean(means) == pytest.approx(truth, rel=0.01)
+
+
+def test_nor_does_it_on_the_generic_meter_given_time():
+    instrument = DIALECTS["generic"](steady_load, VirtualClock())
+    # No socket, since it takes 15,000 queries for the scatter to fall well below 1%.
+    link = SimpleNamespace(
+        identity="", ask=lambda *messages, **_: [instrument.execute(m) for m in messages][-1]
+    )
+    meter = instrument.driver(link, instrument.clock)
+    instrument.signal, truth = square_wave(2 * burst(meter).timing.interval_s, 0.03, 0.08)
+    assert burst(meter, seconds=750).readings.mean() == pytest.approx(truth, rel=0.01)
 
 
 @pytest.mark.parametrize("serial", [False, True], ids=["socket", "serial"])

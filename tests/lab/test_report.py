@@ -161,6 +161,14 @@ def test_two_runs_are_compared_point_by_point(results, second, tmp_path):
     assert not any(one["significant"] for one in found["differences"])
 
 
+def test_the_same_seed_gives_the_same_bytes(second, models, tmp_path):
+    rehearse(quick_run(models), tmp_path)
+    files = [path for path in second.folder.rglob("*") if path.is_file()]
+    assert len(files) > 40
+    for path in files:
+        assert (tmp_path / path.relative_to(second.folder)).read_bytes() == path.read_bytes(), path
+
+
 def test_when_nothing_is_in_time_the_report_names_the_nearest_miss(packed, tmp_path):
     shutil.copy(packed, tmp_path / "unscored.twm")
     run = quick_run(tmp_path / "unscored.twm", deadlines=[1e-6])

@@ -9,7 +9,9 @@ import pytest
 
 from support import ROOT, cli, cli_json
 from support.bench import read_csv, unlike_the_profile
+from tagwren.sim.board import SimulatedBoard
 from tagwren_lab.bench.session import simulated_bench
+from tagwren_lab.bench.steady import steady_meter
 from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.runfile import read_run
 
@@ -188,3 +190,17 @@ def test_wrong_usage_exits_2(arguments, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cli("measure", *arguments, status=2)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_run_file_drives_a_board_and_a_meter_in_real_time(packed, tmp_path):
+    with SimulatedBoard() as board, steady_meter("34461A") as server:
+        text = PLAIN.replace('"MODELS"', json.dumps(str(packed))).replace("PORT", board.port)
+        text = text.replace('"RESOURCE"', f'"{server.resource}"\ntimeout = "60s"')
+        text += '[method]\nwindows = 2\nwindow = "100ms"\nwarm_up = 0\n'
+        (tmp_path / "run.toml").write_text(text, encoding="utf-8")
+        found = cli_json("measure", tmp_path / "run.toml", "-o", tmp_path / "out")
+    assert found["source"] == "simulated", "a simulated meter must never pass for a measurement"
+    watts = [point["busy_power_w"] for point in found["points"]]
+    assert watts == pytest.approx(
+        [0.2 * (volts - 0.05) for volts in (0.9, 0.9, 1.45, 1.45)], rel=1e-3
+    )

@@ -35,6 +35,7 @@ class GenericMeter(ScpiMeter):
     def _configure(self, function: Function, span: Range, interval_s: float) -> Timing:
         node = f"{NODES[function]}:DC"
         self._set(f"CONF:{node} {span.full_scale:g}")
+        self._next_error(f"{node}:NPLC 1")  # Quicker, where the meter knows the command.
         started = self._clock.now()
         self._fetch("READ?", count=1)
         reading_s = self._clock.now() - started + _LONGEST_PAUSE_S / 2

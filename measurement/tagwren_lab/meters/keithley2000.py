@@ -23,8 +23,10 @@ class Keithley2000(ScpiMeter):
 
     def _configure(self, function: Function, span: Range, interval_s: float) -> Timing:
         node = f"SENS:{NODES[function]}:DC"
-        self._set("INIT:CONT OFF", "FORM:ELEM READ", f"CONF:{NODES[function]}:DC")
-        self._set(f"{node}:RANG {span.full_scale:g}", f"{node}:AVER:STAT OFF", "SYST:AZER:STAT OFF")
+        self._set("INIT:CONT OFF", "FORM:ELEM READ", "SYST:AZER:STAT OFF", "TRIG:DEL:AUTO OFF")
+        # Not CONF: it autoranges, and a small current range's burden could starve the board.
+        self._set(f"{node}:RANG {span.full_scale:g}", f'SENS:FUNC "{NODES[function]}:DC"')
+        self._set(f"{node}:AVER:STAT OFF")
         self._check_range(f"{node}:RANG?", span)
         # Its trigger delay comes in whole milliseconds, but NPLC is continuous: use that.
         line_hz = self._number("SYST:LFR?")

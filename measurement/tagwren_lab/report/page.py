@@ -7,10 +7,8 @@ from tagwren.progress import Progress, silent
 from tagwren_lab.pages import write_page
 from tagwren_lab.report import plots, sections, wording
 from tagwren_lab.report.fit import fit_profile
-from tagwren_lab.runs.folder import RunFolder
+from tagwren_lab.runs.folder import PLOTS, RunFolder
 from tagwren_lab.runs.results import Results, Row, collect
-
-PLOTS_FOLDER = "plots"
 
 
 def require_figures(results: Results) -> None:
@@ -46,11 +44,11 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
         "trace": plots.trace(results, folder, traced),
     }
     for plot in filter(None, drawn.values()):
-        plot.save(folder.path / PLOTS_FOLDER)
+        plot.save(folder.path / PLOTS)
     write_page(
         results.report,
         "report",
-        title=f"Power and deadlines on {setup.board} ({wording.provenance(setup)})",
+        title=f"{setup.source.capitalize()} power and deadlines on {setup.board}",
         results=results,
         setup=setup,
         best=best,

@@ -1,17 +1,25 @@
 """The report's plots, each with the numbers behind it."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import (
+    EngFormatter,
+    FixedLocator,
+    MaxNLocator,
+    NullFormatter,
+    PercentFormatter,
+)
 
-from tagwren.plotting import COLOURS, new_plot, plain, save_plot
-from tagwren.power.profile import Profile
+from tagwren.plotting import COLOURS, new_plot, plain, save_plot, style
+from tagwren.power.profile import Profile, weakest
 from tagwren_lab.report import wording
 from tagwren_lab.runs.analysis import mean_power
 from tagwren_lab.runs.folder import RunFolder
@@ -23,6 +31,7 @@ _MARKERS = "osD^vP<X>h"
 _PLOT_INCHES = (5.4, 3.5)
 _LEGEND_ROW_INCHES = 0.2
 _MOST_TICKS = 8
+_GAP_WORTH_A_BREAK = 10
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,9 @@ class Plot:
     rows: Sequence[Sequence[object]]
 
     def save(self, folder: Path) -> None:
-        save_plot(self.figure, folder / f"{self.name}.pdf")
+        # TrueType, since publishers' checks refuse matplotlib's usual Type 3 fonts.
+        with matplotlib.rc_context({"pdf.fonttype": 42}):
+            save_plot(self.figure, folder / f"{self.name}.pdf")
         write_csv(folder / f"{self.name}.csv", self.headers, self.rows)
 
 
@@ -53,7 +64,7 @@ def add_legend(figure: Figure, axes: Axes) -> None:
     """Below the axes, where it hides nothing. The figure grows to hold it."""
     series: list[Any] = [*(axes.containers or axes.lines)]
     labels = [plain(str(item.get_label())) for item in series]
-    columns = max(1, min(3, 62 // (8 + max(map(len, labels)))))
+    columns = max(1, min(3, 70 // (8 + max(map(len, labels)))))
     figure.legend(series, labels, loc="outside lower center", ncols=columns, frameon=False)
     rows = -(-len(labels) // columns)
     figure.set_figheight(figure.get_figheight() + _LEGEND_ROW_INCHES * rows)
@@ -73,10 +84,11 @@ def draw_power(axes: Axes, profile: Profile, name: str, index: int) -> list[list
         clocks = [step.mhz for step in profile.steps]
         figures = [getattr(step, f"{state}_power_w") for step in profile.steps]
         errors = [figure.uncertainty or 0 for figure in figures]
-        style = look(index, linestyle=dashes, label=f"{name}, {state}")
+        marks = look(index, linestyle=dashes, label=f"{name}, {state}")
         if not any(errors):
-            style |= {"markersize": 9, "fillstyle": "none", "linestyle": "", "capsize": 0}
-        axes.errorbar(clocks, [figure.value for figure in figures], errors, **style)
+            marks |= {"markersize": 9, "fillstyle": "none", "linestyle": ""}
+        values = [figure.value for figure in figures]
+        axes.errorbar(clocks, values, errors if any(errors) else None, **marks)
         rows += [
             [name, state, mhz, figure.value, figure.uncertainty, figure.source, profile.rail]
             for mhz, figure in zip(clocks, figures, strict=True)
@@ -92,7 +104,8 @@ def power(setup: Setup, fitted: Profile, base: Profile | None) -> Plot:
     figure, axes = canvas("Power against frequency", wording.provenance(setup), "Clock, MHz", "")
     rows = draw_power(axes, fitted, "This run", 0)
     if base is not None and base.rail == fitted.rail:
-        rows += draw_power(axes, base, "Board's profile", 1)
+        sources = (f.source for step in base.steps for f in (step.busy_power_w, step.idle_power_w))
+        rows += draw_power(axes, base, f"Profile ({weakest(*sources)})", 1)
     in_units(axes.xaxis, "", setup.steps)
     axes.set_ylim(bottom=0)
     add_legend(figure, axes)
@@ -144,37 +157,62 @@ def energy_by_step(results: Results, model: str) -> Plot:
 
 def accuracy(results: Results, deadline: float) -> Plot:
     """Each model at its cheapest step for the deadline, or at its fastest if it misses that."""
-    setup = results.setup
+    setup, metric = results.setup, wording.metric(results.setup)
     late = sorted((r for r in results.rows if r.deadline_s == deadline), key=lambda r: r.mhz)
     chosen = {row.model: row for row in (*late, *results.cheapest(deadline))}
-    metric = wording.metric(setup)
-    title = f"{metric[0].upper()}{metric[1:]} against energy"
-    figure, axes = canvas(title, wording.provenance(setup), "Energy of one job", f"Dev {metric}")
+    rows = sorted(chosen.values(), key=lambda row: row.job_energy_j)
     frontier: list[Row] = []
-    for row in sorted(chosen.values(), key=lambda row: row.job_energy_j):
+    for row in rows:
         if row.met and (not frontier or (row.score or 0) > (frontier[-1].score or 0)):
             frontier.append(row)
-    for index, model in enumerate(setup.models):
-        if model.name in chosen:
-            row = chosen[model.name]
-            style = look(index, markersize=7, linestyle="", capsize=0, label=row.model)
-            if not row.met:
-                style |= {"label": f"{row.model} (late)", "fillstyle": "none"}
-            axes.errorbar(row.job_energy_j, row.score or 0, xerr=row.job_uncertainty_j, **style)
-    corners = [row.job_energy_j for row in frontier], [row.score or 0 for row in frontier]
-    axes.errorbar(*corners, drawstyle="steps-post", color="#777777", zorder=1, label="Frontier")
-    energies = [row.job_energy_j for row in chosen.values()]
-    if max(energies) > 20 * min(energies):
-        axes.set_xscale("log")
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator(5))
-    in_units(axes.xaxis, "J")
+
+    title = f"{metric[0].upper()}{metric[1:]} against energy"
+    figure, axes = canvas(title, wording.provenance(setup), "Energy of one job", f"Dev {metric}")
+    for panel in _broken_axis(figure, axes, [row.job_energy_j for row in rows]):
+        for index, model in enumerate(setup.models):
+            if one := chosen.get(model.name):
+                marks = look(index, markersize=7, linestyle="", capsize=0, label=one.model)
+                if not one.met:
+                    marks |= {"label": f"{one.model} (late)", "fillstyle": "none"}
+                panel.errorbar(
+                    one.job_energy_j, one.score or 0, None, one.job_uncertainty_j, **marks
+                )
+        corners = [row.job_energy_j for row in frontier], [row.score or 0 for row in frontier]
+        panel.errorbar(
+            *corners, drawstyle="steps-post", color="#777777", zorder=1, label="Frontier"
+        )
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     add_legend(figure, axes)
-    rows = list(chosen.values())
     plot = _columns("accuracy-energy", figure, rows, "score", "job_energy_j", "job_uncertainty_j")
     marked = [[*cells, r.met, r in frontier] for cells, r in zip(plot.rows, rows, strict=True)]
     return Plot(plot.name, figure, (*plot.headers, "met", "frontier"), marked)
+
+
+def _broken_axis(figure: Figure, axes: Axes, joules: list[float]) -> list[Axes]:
+    """One panel, or two where a dense model would squeeze all the packed ones into a line."""
+    ratios = [after / before for before, after in itertools.pairwise(joules)]
+    panels = [(axes, joules)]
+    if len(joules) > 2 and max(ratios) > _GAP_WORTH_A_BREAK:
+        cut = ratios.index(max(ratios)) + 1
+        grid = figure.add_gridspec(1, 2, width_ratios=(3, 1))
+        axes.set_subplotspec(grid[0])
+        far = figure.add_subplot(grid[1], sharey=axes)
+        style(far, "", "", "")
+        far.spines["left"].set_linestyle((0, (2, 4)))
+        far.tick_params(left=False, labelleft=False)
+        panels = [(axes, joules[:cut]), (far, joules[cut:])]
+    for panel, values in panels:
+        margin = max(0.1 * (values[-1] - values[0]), 0.02 * values[-1])
+        if values[-1] > _GAP_WORTH_A_BREAK * values[0]:
+            panel.set(xscale="log", xlim=(values[0] / 1.5, values[-1] * 1.5))
+        else:
+            panel.set_xlim(values[0] - margin, values[-1] + margin)
+            middle = float(f"{(values[0] + values[-1]) / 2:.3g}")
+            panel.xaxis.set_major_locator(
+                MaxNLocator(4) if panel is axes else FixedLocator([middle])
+            )
+        in_units(panel.xaxis, "J")
+    return [panel for panel, _ in panels]
 
 
 def trace(results: Results, folder: RunFolder, row: Row) -> Plot | None:

@@ -19,13 +19,13 @@ class TextTable(NamedTuple):
 
 def choices(results: Results) -> TextTable:
     """The recommendation for each deadline."""
-    headers = ("Deadline", "Model", "MHz", "Latency", "Job energy", "Period energy")
+    headers = ("Deadline", "Model", "MHz", "Period energy", "Job energy", "Latency")
     rows = []
     for deadline in results.setup.deadlines:
         cells = ["none meets it", "", "", "", ""]
         if row := results.best(deadline):
-            cells = [row.model, f"{row.mhz:g}", wording.seconds(row.latency_s)]
-            cells += [wording.job_energy(row), wording.period_energy(row)]
+            cells = [row.model, f"{row.mhz:g}", wording.period_energy(row)]
+            cells += [wording.job_energy(row), wording.seconds(row.latency_s)]
         rows.append([wording.seconds(deadline), *cells])
     return TextTable(headers, rows, 2)
 

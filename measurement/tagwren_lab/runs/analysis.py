@@ -46,7 +46,10 @@ class Estimate:
 
 @dataclass(frozen=True)
 class _Errors:
-    """How far each input is from its stated value. All but `offset` and `idle` are fractions."""
+    """How far each input is from its stated value.
+
+    `offset` and `idle` are in the readings' unit, `edges` is in readings, the rest are fractions.
+    """
 
     shunt: float = 0.0
     supply: float = 0.0
@@ -54,6 +57,7 @@ class _Errors:
     offset: float = 0.0
     timer: float = 0.0
     idle: float = 0.0
+    edges: float = 0.0
 
 
 def mean_power(level: Level, wiring: Wiring, mhz: float, burden_ohms: float) -> float:
@@ -86,7 +90,7 @@ def estimate(measurement: Measurement, wiring: Wiring, deadline: float) -> Estim
     shunt, supply = wiring.shunt_tolerance, wiring.volts_tolerance
     idle_means = [block.mean for block in measurement.idle]
     idle_error = float(np.std(idle_means, ddof=1)) / math.sqrt(len(idle_means))
-    budget = (
+    budget: tuple[Component, ...] = (
         limit("Shunt", _share(shunt), _Errors(shunt=shunt))
         if wiring.shunt_ohms is not None
         else limit("Burden", f"{span.burden_ohms:g} Ω ±100%", _Errors(shunt=BURDEN_TOLERANCE)),
@@ -111,6 +115,11 @@ def estimate(measurement: Measurement, wiring: Wiring, deadline: float) -> Estim
             len(idle_means) - 1,
         ),
     )
+    if period := measurement.windows[0].period_s:
+        # A few windows can agree by chance, so their spread alone would sometimes miss this.
+        jobs = sum(window.readings * window.interval_s for window in measurement.windows) / period
+        edges = _Errors(edges=math.sqrt(2 / 12 / jobs))
+        budget += (Component("Edges of the jobs", "±½ reading each", _as_figures(effect(edges))),)
     return Estimate(_as_figures(value), _expand(budget), budget)
 
 
@@ -137,6 +146,7 @@ def _figures(
     def figures(window: Window) -> Figures:
         # Energy is mean power × time. Take away the idling, and the job is what is left.
         duty = min(1.0, window.latency_s / window.period_s) if window.period_s else 1.0
+        duty *= 1 + errors.edges * window.interval_s / window.latency_s
         busy = idle + (power(window.level, errors.offset) - idle) / duty
         latency = window.latency_s * (1 + errors.timer)
         whole_period = period_energy(busy, idle, latency, deadline)

@@ -6,12 +6,14 @@ from tagwren.errors import TagwrenError
 from tagwren.power.profile import Profile, load_profile
 from tagwren.sim.limits import DEFAULT_BOARD
 from tagwren.sim.simulate import simulate
+from tagwren.sim.text import first_words
 from tagwren_lab.runs import windows
 from tagwren_lab.runs.harness import spanning
 from tagwren_lab.runs.ranging import PILOT_S
 from tagwren_lab.runs.run import Method, Run
 from tagwren_lab.runs.work import load_work
 
+_SAMPLE_WORDS = 40
 _FLASHED_BYTES_PER_S = 9000
 _SET_UP_A_BURST_S = 0.3
 
@@ -33,10 +35,11 @@ def forecast(run: Run) -> Forecast:
     by_step = run.wiring.volts if isinstance(run.wiring.volts, tuple) else ()
     own_steps = (run.profile or profile).steps
     steps = run.steps or tuple(mhz for mhz, _ in by_step) or tuple(s.mhz for s in own_steps)
+    sample = first_words(work.sentences, _SAMPLE_WORDS)
     latencies = []
     for tagger in work.taggers.values():
         try:
-            cycles = simulate(tagger, work.sentences, profile, warm=True).counters.cycles
+            cycles = simulate(tagger, sample, profile, warm=True).cycles_per_word * work.words
         except TagwrenError as error:
             raise TagwrenError(f"Cannot estimate the run on {profile.name}: {error}") from error
         latencies += [cycles / (mhz * 1e6) for mhz in steps]

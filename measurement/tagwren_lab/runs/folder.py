@@ -21,7 +21,7 @@ from tagwren_lab.meters.meter import Burst, Function, Readings
 from tagwren_lab.runs.records import Measurement, Point, Setup, from_json
 
 FORMAT_VERSION = 1
-RESULTS, PROFILE, REPORT = "results.csv", "profile.toml", "report.html"
+RESULTS, PROFILE, REPORT, PLOTS = "results.csv", "profile.toml", "report.html", "plots"
 _SETUP, _BASE_PROFILE = "run.json", "board.toml"
 
 
@@ -51,7 +51,8 @@ class RunFolder:
         """The run to go on with, or None for a fresh start. Refuses to touch another's results."""
         check_writable(self.path)
         if self.setup is None:
-            taken = [n for n in (RESULTS, PROFILE, REPORT, "points") if (self.path / n).exists()]
+            ours = (RESULTS, PROFILE, REPORT, _BASE_PROFILE, "points", "raw", PLOTS)
+            taken = [name for name in ours if (self.path / name).exists()]
             if taken:
                 raise TagwrenError(
                     f"{self.path} already holds {taken[0]} from something else. "
@@ -73,15 +74,13 @@ class RunFolder:
 
     def start(self, setup: Setup, profile: Profile | None) -> None:
         """Begins afresh. Tries that gave no figures are all that can be here, and they go."""
-        for old in (*self.path.glob("points/[0-9]*.json"), *self.path.glob("raw/[0-9]*.npz")):
-            if self.setup is not None:
+        for pattern in ("points/[0-9]*.json", "raw/[0-9]*.npz", _BASE_PROFILE, RESULTS):
+            for old in self.path.glob(pattern):
                 old.unlink()
         self.measurements = []
+        self.save_setup(setup)
         if profile is not None:
             write_profile(profile, self.path / _BASE_PROFILE)
-        elif self.setup is not None:
-            (self.path / _BASE_PROFILE).unlink(missing_ok=True)
-        self.save_setup(setup)
 
     def save_setup(self, setup: Setup) -> None:
         write_json(self.path / _SETUP, {"version": FORMAT_VERSION, **asdict(setup)})
