@@ -29,5 +29,10 @@ def print_results(results: Results, as_json: bool) -> None:
         f"({wording.provenance(setup)}; 95% intervals):\n"
     )
     print_table(*sections.choices(results))
+    if best is None:
+        row = results.nearest
+        click.echo(
+            f"\nThe nearest is {row.model} at {row.mhz:g} MHz: {wording.seconds(row.latency_s)}."
+        )
     click.echo()
     print_facts((name.capitalize(), path) for name, path in files.items())

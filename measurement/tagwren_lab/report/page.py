@@ -34,7 +34,7 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
 
     best = results.recommendation
     # When nothing is in time, the page is about the nearest miss.
-    focus = best or min(results.rows, key=lambda row: row.latency_s / row.deadline_s)
+    focus = best or results.nearest
     traced = _worth_tracing(results, focus)
     drawn = {
         "power": plots.power(setup, fitted, base),

@@ -168,7 +168,10 @@ def _read(path: Path, kind: type) -> Any:
             "Upgrade Tagwren."
         )
     try:
-        return from_json(kind, stored)
+        record = from_json(kind, stored)
+        if isinstance(record, Measurement) and not record.whole:
+            raise ValueError("its readings are missing")
+        return record
     except ValueError as error:
         raise TagwrenError(
             f"{path} is damaged, or is not from `tagwren measure`: {error}. Restore it or move it."

@@ -32,6 +32,7 @@ _log = logging.getLogger(__name__)
 _TRIES = 2
 _AUTO_DEADLINES = 4
 _AUTO_MARGIN = 1.1
+_AUTO_TIMINGS = 3
 
 
 def measure(run: Run | StrPath, out_dir: StrPath, *, progress: Progress = silent) -> Results:
@@ -180,7 +181,8 @@ def _span_latencies(loader: _Loader, work: Work, steps: Sequence[float]) -> tupl
         loader.load(model)
         for mhz in (min(steps), max(steps)):
             set_clock(loader.board, mhz)
-            latencies.append(loader.board.time_job(cold=True))
+            # The slowest of a few, since under Linux no two are alike.
+            latencies.append(max(loader.board.time_job(cold=True) for _ in range(_AUTO_TIMINGS)))
     return spanning(latencies)
 
 

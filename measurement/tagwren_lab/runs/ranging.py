@@ -56,8 +56,8 @@ def check_wiring(wiring: Wiring, busy: Burst, idle: Burst) -> None:
     if floating or abs(mean) < 5 * busy.range.offset_limit:
         raise WiringError(
             f"The shunt's leads are open: the meter reads {shown} while the board is busy. Check "
-            "both leads and the meter's front/rear switch, and that nothing, such as USB, "
-            "powers the board around the shunt."
+            "both leads and the meter's front/rear switch, that the shunt is not far too small, "
+            "and that nothing, such as USB, powers the board around it."
             if voltage
             else f"The current input is open: the meter reads {shown} while the board is busy. "
             "Check its fuse, and that nothing, such as USB, powers the board around the meter."

@@ -99,6 +99,11 @@ class Measurement:
     cold_latency_s: float | None = None
 
     @property
+    def whole(self) -> bool:
+        """Whether it has flags, or else all that its figures need."""
+        return bool(self.flags or (self.range and len(self.idle) > 1 and len(self.windows) > 1))
+
+    @property
     def points(self) -> list[Point]:
         return [(self.model, self.mhz, deadline) for deadline in self.deadlines]
 

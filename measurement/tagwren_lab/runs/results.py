@@ -90,6 +90,11 @@ class Results:
         """The choice for the tightest deadline that anything meets."""
         return next(filter(None, map(self.best, self.setup.deadlines)), None)
 
+    @property
+    def nearest(self) -> Row:
+        """The row whose latency is the least share of its deadline."""
+        return min(self.rows, key=lambda row: row.latency_s / row.deadline_s)
+
     def best(self, deadline: float) -> Row | None:
         """The best-scoring model that meets the deadline, at the step of least period energy."""
 

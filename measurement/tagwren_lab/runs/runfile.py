@@ -1,6 +1,7 @@
 """Reading a run file. Everything wrong with one is refused here, with its key and the fix."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -136,13 +137,12 @@ def read_run(path: StrPath) -> Run:
 
 def _beside(home: Path, name: str) -> str | Path:
     """A path from the run file's folder, or else the name itself, which may be a ready one."""
-    if "\0" in name:
-        raise TagwrenError(f"{name!r} cannot be a file's name.")
     for spelling in (name, name.replace("\\", "/")):
-        path = home / Path(spelling.strip()).expanduser()
-        if path.exists():
-            return path
-    return name.strip()
+        with suppress(OSError, RuntimeError):  # Too long, or in the home of no known user.
+            path = home / Path(spelling.strip()).expanduser()
+            if path.exists():
+                return path
+    return name.strip().replace("\0", "\\0")
 
 
 def _models(top: _RunTable, home: Path) -> tuple[str | Path, ...]:
