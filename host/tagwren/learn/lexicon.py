@@ -12,25 +12,29 @@ from numpy.typing import NDArray
 
 from tagwren.learn.examples import Examples
 from tagwren.learn.recipe import Recipe
-from tagwren.learn.text import Labels, View
+from tagwren.learn.text import View
 from tagwren.modelfile.linear import Floats, Indices, Lexicon
 
+BLOCKS = 60
 _TAGS_A_CLASS = 3
 _NO_TAG = 255
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """A lexicon, with each training token's class as it would be if that token were new text."""
+    """A lexicon, and for each training token: its word's class, the class that it would have as
+    new text, and in how many blocks of the corpus its word occurs."""
 
     lexicon: Lexicon
-    unseen_classes: NDArray[np.uint8]
-    token_spreads: Indices
+    classes: NDArray[np.uint8]
+    classes_as_new: NDArray[np.uint8]
+    spreads: Indices
 
-    def view(self, examples: Examples, word_dropout: float, random: np.random.RandomState) -> View:
+    def view(self, examples: Examples, recipe: Recipe, random: np.random.RandomState) -> View:
         """Rarer words pass for unknown more often, which teaches the affixes their job."""
-        kept = random.random_sample(len(self.token_spreads)) * (self.token_spreads + word_dropout)
-        classes = np.where(kept >= word_dropout, self.unseen_classes, 0).astype(np.uint8)
+        chance = random.random_sample(len(self.classes))
+        classes = np.where(chance > 1 - recipe.recall, self.classes, self.classes_as_new)
+        classes[chance * (self.spreads + recipe.word_dropout) < recipe.word_dropout] = 0
         return View(examples.text, examples.labels, classes, self.lexicon.affix_below)
 
 
@@ -38,45 +42,40 @@ def choose_vocabulary(
     examples: Examples, surprise: Floats, size: int, recipe: Recipe
 ) -> Vocabulary:
     """The `size` words most worth knowing. `surprise` is each token's error if it is unknown."""
-    words, word_of = np.unique(examples.text.words, return_inverse=True)
-    labelled = examples.labels >= 0
-    labels = examples.labels[labelled]
+    words, word_of, counts = np.unique(examples.text.words, return_inverse=True, return_counts=True)
     # A stay is a word's tokens in one block of the corpus.
-    blocks = examples.text.blocks(recipe.blocks)[labelled]
-    stays, stay_of = np.unique(word_of[labelled] * recipe.blocks + blocks, return_inverse=True)
-    spread = np.bincount(stays // recipe.blocks, minlength=len(words))
-    counts = np.bincount(word_of[labelled], minlength=len(words))
-    gain = np.bincount(word_of[labelled], surprise[labelled] + recipe.word_bonus, len(words))
-    gain *= 1 - recipe.word_discount / np.maximum(spread, 1)
-    chosen = np.sort(np.argsort(-gain, kind="stable")[: min(size, np.count_nonzero(counts))])
+    stays, stay_of = np.unique(word_of * BLOCKS + examples.text.blocks(BLOCKS), return_inverse=True)
+    spread = np.bincount(stays // BLOCKS)
+    gain = np.bincount(word_of, surprise * (examples.labels >= 0) + recipe.word_bonus)
+    gain *= 1 - recipe.word_discount / spread
+    chosen = np.sort(np.argsort(-gain, kind="stable")[:size])
     row_of = np.full(len(words), -1)
     row_of[chosen] = np.arange(len(chosen))
 
-    table = _tally(row_of[word_of[labelled]], labels, len(chosen), len(examples.tags))
-    common = spread[chosen] >= recipe.common_spread
-    signatures = _signatures(table, recipe.class_share)
-    classes = np.zeros(len(chosen), np.uint8)
-    rare = _Inventory(signatures[~common], spread[chosen][~common], recipe.rare_classes, 1)
-    usual = _Inventory(signatures[common], spread[chosen][common], recipe.classes, 1 + len(rare))
-    classes[~common], classes[common] = rare.number(signatures[~common]), usual.number(signatures[common])
+    table = _tally(row_of[word_of], examples, len(chosen))
+    signatures, spreads = _signatures(table, recipe.class_share), spread[chosen]
+    common = spreads >= recipe.common_spread
+    rare = _Inventory(signatures[~common], spreads[~common], recipe.rare_classes, 1)
+    usual = _Inventory(signatures[common], spreads[common], recipe.classes, 1 + len(rare))
+    classes = np.where(common, usual.number(signatures), rare.number(signatures))
 
     # A rare word's class gives its own labels away, so each stay is classed by the word's others.
-    stay_rows = row_of[stays // recipe.blocks]
+    stay_rows = row_of[stays // BLOCKS]
     stay_classes = np.append(classes, np.uint8(0))[stay_rows]
     is_rare = np.append(~common, False)[stay_rows]
-    numbers = np.where(is_rare, np.cumsum(is_rare) - 1, -1)
-    own = _tally(numbers[stay_of], labels, int(is_rare.sum()), len(examples.tags))
-    stay_classes[is_rare] = rare.number(_signatures(table[stay_rows[is_rare]] - own, recipe.class_share))
+    own = _tally(np.where(is_rare, np.cumsum(is_rare) - 1, -1)[stay_of], examples, is_rare.sum())
+    others = _signatures(table[stay_rows[is_rare]] - own, recipe.class_share)
+    stay_classes[is_rare] = rare.number(others) * (spreads[stay_rows[is_rare]] > 1)
 
-    token_classes = np.append(classes, np.uint8(0))[row_of[word_of]]
-    token_classes[labelled] = stay_classes[stay_of]
     lexicon = Lexicon(words[chosen], classes, counts[chosen], 1 + len(rare))
-    return Vocabulary(lexicon, token_classes, spread[word_of])
+    token_classes = np.append(classes, np.uint8(0))[row_of[word_of]]
+    return Vocabulary(lexicon, token_classes, stay_classes[stay_of], spread[word_of])
 
 
-def _tally(rows: Indices, labels: Labels, height: int, tags: int) -> NDArray[np.int32]:
+def _tally(rows: Indices, examples: Examples, height: int) -> NDArray[np.int32]:
     """How often each row has each label. Rows of -1 are left out."""
-    cells = (rows * tags + labels)[rows >= 0]
+    tags = len(examples.tags)
+    cells = (rows * tags + examples.labels)[(rows >= 0) & (examples.labels >= 0)]
     return np.bincount(cells, minlength=height * tags).astype(np.int32).reshape(height, tags)
 
 
@@ -100,15 +99,16 @@ class _Inventory:
         is_single = keys & 0xFFFF == 0xFFFF
         ranked = keys[np.lexsort((-use, ~is_single))]
         self._numbers = {int(key): number for number, key in enumerate(ranked[:most], first)}
+        self._other = self._numbers.setdefault(-1, first + len(self._numbers))
 
     def __len__(self) -> int:
         return len(self._numbers)
 
     def number(self, signatures: Indices) -> NDArray[np.uint8]:
-        """The class of each signature's longest start that has one, or 0."""
+        """The class of each signature's longest start that has one, or else that of all the others."""
         keys, which = np.unique(signatures, return_inverse=True)
         numbers = [
-            next((self._numbers[key] for key in options if key in self._numbers), 0)
+            next((self._numbers[key] for key in options if key in self._numbers), self._other)
             for options in np.column_stack(_backoffs(keys)).tolist()
         ]
         return np.array(numbers, np.uint8)[which]

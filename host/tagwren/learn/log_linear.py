@@ -8,16 +8,19 @@ import numpy as np
 from tagwren.learn.counting import count_pairs
 from tagwren.learn.descent import Batch, Descent
 from tagwren.learn.examples import Examples
-from tagwren.learn.lexicon import choose_vocabulary
+from tagwren.learn.lexicon import BLOCKS, choose_vocabulary
 from tagwren.learn.limit import Limit, bare
 from tagwren.learn.predicting import predict
 from tagwren.learn.pruning import Market
 from tagwren.learn.recipe import Recipe, recipe_for
-from tagwren.learn.text import FeatureIndex, View
-from tagwren.modelfile.linear import Beam, Floats, Indices, LinearModel, Mask, Reading
+from tagwren.learn.text import FeatureIndex, Labels, View
+from tagwren.modelfile.linear import Beam, Floats, Indices, LinearModel, Mask, Reading, Weights
 from tagwren.modelfile.quantise import choose_scale, nearest, quantise
 from tagwren.modelfile.templates import (
+    CAPITAL,
     CLASS,
+    FIRST,
+    SHAPE,
     PREVIOUS_TAG,
     TAG,
     WORD,
@@ -73,7 +76,7 @@ def fit(
 ) -> Fitted:
     empty = blank_model(learner, examples, [View(examples.text)], (PREVIOUS_TAG,))
     spare = limit.spare_bytes(replace(empty, reading=reading))
-    recipe = recipe or recipe_for(learner, spare)
+    recipe = recipe or recipe_for(spare, len(examples.text))
     stage = f"Training {learner}-{limit.name}"
     progress(stage, 0, 100)
 
@@ -82,11 +85,15 @@ def fit(
     if words >= _LEAST_LEXICON and any(reads(template, CLASS) for template in templates):
         vocabulary = choose_vocabulary(examples, _surprise(examples, seed), words, recipe)
         random, lexicon = np.random.RandomState(seed), vocabulary.lexicon
-        views = [
-            vocabulary.view(examples, recipe.word_dropout, random) for _ in range(recipe.views)
-        ]
+        views = [vocabulary.view(examples, recipe, random) for _ in range(recipe.views)]
     model = replace(
-        _without_accidents(blank_model(learner, examples, views, templates), len(examples.text)),
+        _with_rivals(
+            _without_accidents(
+                blank_model(learner, examples, views, templates), len(examples.text)
+            ),
+            examples.labels,
+            recipe,
+        ),
         lexicon=lexicon,
         reading=reading,
         narrow=frozenset(
@@ -97,8 +104,21 @@ def fit(
         long_fingerprints=recipe.long_fingerprints,
     )
     batches = [batch_of(model, view, examples) for view in views]
-    run = _Run(model, batches, _spread(model, batches[0], examples.text.blocks(recipe.blocks)), recipe, spare, seed)
-    run.train(recipe.first_epochs)
+    run = _Run(
+        model,
+        batches,
+        _spread(model, batches[0], examples.text.blocks(BLOCKS)),
+        recipe,
+        spare,
+        seed,
+    )
+    run.train(1)
+    if learner == "maxent" and recipe.tag_noise:
+        # In use the earlier tags are the model's own, mistakes included, so it learns from those.
+        early = run.descent.model
+        views = [replace(view, tags=predict(early, view).tags) for view in views]
+        run._batches = [batch_of(model, view, examples) for view in views]
+    run.train(recipe.first_epochs - 1)
     progress(stage, 25, 100)
     run.prune_to(limit, lambda share: progress(stage, 25 + int(55 * share), 100))
     run.train(recipe.last_epochs, cooling=True)
@@ -122,7 +142,24 @@ def _without_accidents(model: LinearModel, tokens: int) -> LinearModel:
     """In a large corpus, a joined feature that was met once never earns its bytes."""
     joined = np.array([len(t) > 1 and reads(t, WORD) for t in model.templates])
     rare = joined[model.features.template] & (model.features.count < 2) & (tokens > _LEAST_VISITS)
-    return model.keeping(~rare[model.weights.feature])
+    # One that most tokens have says little that the bias cannot, at the cost of a long row.
+    spelling = np.array(
+        [all(atom.slot in (SHAPE, CAPITAL, FIRST) for atom in t) for t in model.templates]
+    )
+    usual = spelling[model.features.template] & (model.features.count > tokens / 2)
+    return model.keeping(~(rare | usual)[model.weights.feature])
+
+
+def _with_rivals(model: LinearModel, labels: Labels, recipe: Recipe) -> LinearModel:
+    """Lets common features speak against common tags that they never met."""
+    features = np.flatnonzero(model.features.count >= recipe.rival_count)
+    uses = np.bincount(labels[labels >= 0], minlength=len(model.tags))
+    tags = np.argsort(-uses, kind="stable")[: recipe.rivals]
+    pairs = np.union1d(
+        model.weights.feature << 8 | model.weights.tag, features[:, None] << 8 | tags
+    )
+    weights = Weights(pairs >> 8, pairs.astype(np.uint8), np.zeros(len(pairs), np.float32))
+    return replace(model, weights=weights)
 
 
 def _spread(model: LinearModel, batch: Batch, blocks: Indices) -> Indices:
@@ -155,7 +192,13 @@ class _Run:
     """One model's training, over several views of the corpus in turn."""
 
     def __init__(
-        self, model: LinearModel, batches: list[Batch], spread: Indices, recipe: Recipe, spare: int, seed: int
+        self,
+        model: LinearModel,
+        batches: list[Batch],
+        spread: Indices,
+        recipe: Recipe,
+        spare: int,
+        seed: int,
     ) -> None:
         self.descent = Descent(model, recipe.l2, seed)
         self._batches, self._recipe, self._spare, self._turn = batches, recipe, spare, 0
@@ -214,8 +257,13 @@ class _Run:
         for share in (*_ROUNDED_SHARES, 1.0):
             values = self.descent.model.weights.value[free]
             targets = levels[nearest(levels, values)]
-            order = np.argsort(np.abs(targets - values), kind="stable")
+            order = np.argsort(
+                np.abs(targets - values)
+                if not self._recipe.act
+                else -model.features.count[model.weights.feature[free]],
+                kind="stable",
+            )
             fixed = order[: len(free) - round((1 - share) * total)]
             self.descent.freeze(free[fixed], targets[fixed])
             free = np.delete(free, fixed)
-            self.train(1, heat=0.4)
+            self.train(1, heat=self._recipe.heat)

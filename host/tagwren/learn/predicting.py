@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +17,11 @@ AddHistory = Callable[[Floats, Indices, Labels], None]
 """Adds to the scores of the tokens at some places what the tags decided so far say of them."""
 
 
-def predict(model: LinearModel, text: Text) -> chain.Decoded:
+def predict(model: LinearModel, text: Text | View) -> chain.Decoded:
+    """A text is seen through the model's lexicon; a view brings its own classes."""
     weights, index = Descent(model), FeatureIndex(model.features, model.templates)
-    view = view_through(model.lexicon, text)
+    view = replace(text, tags=None) if isinstance(text, View) else view_through(model.lexicon, text)
+    text = view.text
     dynamic = [n for n, template in enumerate(model.templates) if reads(template, TAG)]
     scores = np.tile(model.bias.astype(np.float32), (len(text), 1))
     static = [n for n in range(len(model.templates)) if n not in dynamic]

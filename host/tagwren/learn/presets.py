@@ -18,7 +18,7 @@ _RICH_CLASSES = """
     class class[-1] class[+1] class[-2] class[+2]
 """
 _RICH = {
-    "nb": "word word[-1] word[+1] suffix3 shape+first",
+    "nb": "word word[-1] word[+1] suffix3 shape+first capital[+1] word[-2]",
     "maxent": _RICH_WORDS + _RICH_CLASSES + "tag[-1] tag[-2] tag[-1]+class class+class[+1]",
     "crf": _RICH_WORDS + _RICH_CLASSES + "tag[-1]",
 }

@@ -6,12 +6,12 @@ import numpy as np
 
 from tagwren.learn.text import find
 from tagwren.modelfile.linear import Floats, LinearModel, Mask
-from tagwren.modelfile.table import bucket_load
+from tagwren.modelfile.table import BUCKET_LOAD
 from tagwren.modelfile.writer import arrangement_of
 
 # Costs on the simulated XScale, rounded. They only rank weights against each other.
 _WEIGHT_CYCLES = 9
-_LOOK_UP_CYCLES = 90
+_LOOK_UP_CYCLES, _DIRECT_CYCLES = 170, 60
 _GROUP_BYTES = 16
 _BISECTIONS = 22
 
@@ -38,7 +38,7 @@ class Market:
         long = model.long_fingerprints
         self._weight_bytes = np.where(model.narrow_weights(), 1.5, 2.0)
         direct = np.array([group.direct for group in groups], bool)[self._group]
-        self._entry_bytes = np.where(direct, 0.25, 2.25 + long + 2 / bucket_load(1000, long))
+        self._entry_bytes = np.where(direct, 0.25, 2.25 + long + 2 / BUCKET_LOAD)
         uses = features.count / tokens
         self._weight_cost = self._weight_bytes + (
             bytes_a_cycle * _WEIGHT_CYCLES * uses[model.weights.feature]
@@ -50,7 +50,8 @@ class Market:
             self._entry_bytes[in_lexicon] = 0.25
             affixed -= lexicon.counts[lexicon.classes >= lexicon.affix_below].sum() / tokens
         rates = np.array([affixed if group.needs_affixes else 1.0 for group in groups])
-        self._group_cost = _GROUP_BYTES + bytes_a_cycle * _LOOK_UP_CYCLES * rates
+        cycles = np.array([_DIRECT_CYCLES if g.direct else _LOOK_UP_CYCLES for g in groups])
+        self._group_cost = _GROUP_BYTES + bytes_a_cycle * cycles * rates
         if model.lexicon:
             self._group_cost[0] = 0  # It is searched for the class anyway.
 

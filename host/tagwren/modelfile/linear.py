@@ -59,7 +59,7 @@ class Lexicon:
 class Beam:
     """Viterbi's limits: paths kept, nats behind the best, and tokens until a tag is settled."""
 
-    width: int = 8
+    width: int = 16
     margin: float = 8.0
     lookahead: int = 7
 

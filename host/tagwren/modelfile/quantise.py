@@ -71,6 +71,8 @@ def quantise(model: LinearModel, scale: float | None = None) -> Quantised:
     counts = model.features.count[model.weights.feature[narrow]]
     levels = choose_levels(whole[narrow], np.sqrt(counts))
     whole[narrow] = levels[nearest(levels, whole[narrow])]
-    bias = np.maximum(np.rint((model.bias - model.bias.max()) * scale) + _HIGHEST_BIAS, _LOWEST_BIAS)
+    bias = np.maximum(
+        np.rint((model.bias - model.bias.max()) * scale) + _HIGHEST_BIAS, _LOWEST_BIAS
+    )
     rounded = model.with_values(whole).keeping(whole != 0)
     return Quantised(replace(rounded, bias=bias), scale, levels.astype(np.int8), clipped)

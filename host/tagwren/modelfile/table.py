@@ -11,6 +11,8 @@ from tagwren.modelfile.header import GroupFlag
 from tagwren.modelfile.linear import Indices, Mask, Values
 from tagwren.modelfile.quantise import nearest
 
+# Entries to a bucket. Fewer are quicker to search, and each bucket costs two bytes.
+BUCKET_LOAD = 2
 _MAX_BUCKETS = 0xFFFF
 _MAX_LOAD = 32
 _LONG_ROW = 15
@@ -41,9 +43,13 @@ class Placement:
         return np.bincount(self.order, minlength=len(self.identities)) > 0
 
 
+def placed(self) -> Mask:
+    return np.bincount(self.order, minlength=len(self.identities)) > 0
+
+
 def bucket_load(entries: int, long_fingerprints: bool) -> int:
     """Entries to a bucket. Fewer are quicker to search, and each bucket costs two bytes."""
-    return 2 if long_fingerprints or entries < 200 else 3
+    return 2
 
 
 def place(entries: Entries, flags: GroupFlag) -> Placement:
@@ -54,7 +60,7 @@ def place(entries: Entries, flags: GroupFlag) -> Placement:
     if len(values) > _MAX_BUCKETS * _MAX_LOAD:
         raise TagwrenError(f"One template has {len(values):,} features. Ask for fewer --features.")
     long = bool(flags & GroupFlag.LONG_FINGERPRINT)
-    fewest = min(len(values) // bucket_load(len(values), long) + 1, _MAX_BUCKETS - _PLACEMENT_TRIES)
+    fewest = min(len(values) // BUCKET_LOAD + 1, _MAX_BUCKETS - _PLACEMENT_TRIES)
     by_use = np.argsort(-entries.counts, kind="stable")
     tried = []
     for buckets in range(fewest, fewest + _PLACEMENT_TRIES):

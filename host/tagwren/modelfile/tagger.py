@@ -13,6 +13,8 @@ from tagwren.modelfile.header import MAX_TOKEN_BYTES, ModelInfo
 from tagwren.modelfile.runtime import KNOWN, UNREAD, aligned_buffer, runtime
 
 _SENTENCES_A_CALL = 2048
+# Normalising a long run of marks takes quadratic time, and no more can reach the bytes that count.
+_MOST_CHARACTERS = 4 * MAX_TOKEN_BYTES
 _NOT_UTF8 = b"\xff"
 _REFUSALS = {
     1: "is not a Tagwren model. Give a .twm file, as `tagwren train` writes",
@@ -30,7 +32,7 @@ class ModelError(TagwrenError):
 
 def encode_token(token: str) -> bytes:
     """The bytes of a token that decide its tag, in any runtime."""
-    token = unicodedata.normalize("NFC", token)
+    token = unicodedata.normalize("NFC", token[:_MOST_CHARACTERS])
     try:
         return token.encode("utf-8", "surrogateescape")[:MAX_TOKEN_BYTES]
     except UnicodeEncodeError:
@@ -40,7 +42,9 @@ def encode_token(token: str) -> bytes:
 def _join(sentences: Sequence[Sequence[str]], count: int) -> tuple[bytes, int]:
     """All the tokens, each ended by a byte that none of them holds, and that byte."""
     text = "\0".join(chain.from_iterable(sentences)) + "\0"
-    if text.count("\0") == count:
+    if text.count("\0") == count and (
+        text.isascii() or max(map(len, chain.from_iterable(sentences))) <= _MOST_CHARACTERS
+    ):
         try:
             return unicodedata.normalize("NFC", text).encode(), 0
         except UnicodeEncodeError:
