@@ -212,3 +212,15 @@ def test_ports_that_are_held_silent_or_absent():
     os.close(plug), os.close(end)
     assert "no such port" in cli("status", "--port", "mpy:/dev/absent", status=1).stderr
     assert "Name the device" in cli("status", "--port", "mpy:", status=1).stderr
+
+
+def test_a_damaged_installation_never_counts_and_the_next_mends_it(unix_board):
+    def damage():
+        (unix.folder / "tagwren_new/agent.py").write_text("PROTOCOL = 1\n")
+
+    unix = unix_board(variant=None)
+    unix.after(40_000, damage)  # Well after the agent, which is among the first files.
+    with pytest.raises(BoardError, match=r"Could not install.*damaged on the way"):
+        flash(unix, OLD)
+    assert not (unix.folder / "tagwren").exists()
+    assert flash(unix, OLD).action == "uploaded"

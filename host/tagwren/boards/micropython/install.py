@@ -16,7 +16,7 @@ from tagwren.resources import bundled
 log = logging.getLogger(__name__)
 
 _STAGING = "tagwren_new"
-_COPY_S = 90.0
+_COPY_S = 60.0
 _CHECK_S = 20.0
 
 
