@@ -44,6 +44,7 @@ _NOT_TEXT = {
     rb"PK\x03\x04": "a zip file or a workbook. Unpack it, or save the sheet as CSV",
     rb"\xd0\xcf\x11\xe0": "an Office document. Save it as CSV or plain text",
     rb"%PDF-\d": "a PDF. Save its text as a plain file",
+    rb"SQLite format 3": "a database. If it is a labelling project, use `tagwren active export`",
     rb"BZh\d1AY": "packed with bzip2. Unpack it, or pack it with gzip",
     rb"\xfd7zXZ": "packed with xz. Unpack it, or pack it with gzip",
 }

@@ -92,5 +92,5 @@ def _plot(cells: Sequence[Cell]) -> Figure:
         axes.plot([cell.bytes / 1024 for cell in row], scores, "o-", label=label)
     axes.set_xlim(left=0)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False, title="Labelling")
+    figure.legend(frameon=False, title="Labelling", loc="outside right upper")
     return figure

@@ -11,8 +11,8 @@ METRIC_NAMES = {"f1": "F1", "accuracy": "Accuracy"}
 def format_time(seconds: float) -> str:
     """Labelling time, as `45 s`, `12.5 min` or `2 h`."""
     if seconds < 120:
-        return f"{seconds:.3g} s"
-    return f"{seconds / 60:.3g} min" if seconds < 3600 else f"{seconds / 3600:.3g} h"
+        return f"{seconds:.0f} s"
+    return f"{round(seconds / 60, 1):g} min" if seconds < 3600 else f"{seconds / 3600:.3g} h"
 
 
 def comparison_table(comparison: "Comparison") -> tuple[list[str], list[list[str]]]:
