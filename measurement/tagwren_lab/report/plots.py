@@ -30,7 +30,7 @@ from tagwren_lab.tables import write_csv
 _MARKERS = "osD^vP<X>h"
 _PLOT_INCHES = (5.4, 3.5)
 _LEGEND_ROW_INCHES = 0.2
-_MOST_TICKS = 8
+_LEAST_TICK_GAP = 0.12
 _GAP_WORTH_A_BREAK = 10
 
 
@@ -71,9 +71,11 @@ def add_legend(figure: Figure, axes: Axes) -> None:
 
 
 def in_units(axis: Any, unit: str, ticks: Sequence[float] = ()) -> None:
+    """Ticks are at `ticks` if those leave room for their labels."""
     axis.set_major_formatter(EngFormatter(unit) if unit else "{x:g}")
     axis.set_minor_formatter(NullFormatter())
-    if 0 < len(ticks) <= _MOST_TICKS:
+    places = axis.get_transform().transform(np.array(sorted(ticks), dtype=float))
+    if len(places) and np.all(np.diff(places) >= _LEAST_TICK_GAP * np.ptp(places)):
         axis.set_ticks(ticks)
 
 
@@ -103,10 +105,12 @@ POWER_HEADERS = ("series", "state", "mhz", "power_w", "uncertainty_w", "source",
 def power(setup: Setup, fitted: Profile, base: Profile | None) -> Plot:
     figure, axes = canvas("Power against frequency", wording.provenance(setup), "Clock, MHz", "")
     rows = draw_power(axes, fitted, "This run", 0)
+    drawn = [fitted]
     if base is not None and base.rail == fitted.rail:
+        drawn.append(base)
         sources = (f.source for step in base.steps for f in (step.busy_power_w, step.idle_power_w))
         rows += draw_power(axes, base, f"Profile ({weakest(*sources)})", 1)
-    in_units(axes.xaxis, "", setup.steps)
+    in_units(axes.xaxis, "", sorted({step.mhz for one in drawn for step in one.steps}))
     axes.set_ylim(bottom=0)
     add_legend(figure, axes)
     return Plot("power-frequency", figure, POWER_HEADERS, rows)
