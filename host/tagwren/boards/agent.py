@@ -17,7 +17,6 @@ from tagwren.units import format_size
 
 log = logging.getLogger(__name__)
 
-_WORD = 4
 _LARGEST_WORD = 2**32 - 1
 _RUNS_DENSE = 1
 # A reply also carries the tags of tokens held back from the request before. The dense kernel
@@ -134,7 +133,9 @@ class AgentBoard(Board):
         """As many items as suit one request, judged anew for each."""
         start = 0
         while start < len(items):
-            room = self._session.link.chunk_bytes(self._session.identity.payload_bytes - _WORD)
+            room = self._session.link.chunk_bytes(
+                self._session.identity.payload_bytes - protocol.WORD
+            )
             end = start
             while end < min(len(items), start + most_items) and len(items[end]) <= room:
                 room -= len(items[end])

@@ -4,7 +4,7 @@ import secrets
 import time
 
 from tagwren.boards.board import BoardError
-from tagwren.boards.protocol import Command, Frame, Outcome, decode_frame, encode_frame
+from tagwren.boards.protocol import WORD, Command, Frame, Outcome, decode_frame, encode_frame
 from tagwren.boards.wire import BAUD, Wire
 
 _SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.5, 4.0
@@ -39,17 +39,19 @@ class Link:
 
     def exchange(self, command: Command, payload: bytes, extra_s: float = 0.0) -> Frame:
         """Sends a request until it is answered. The board carries it out only once."""
-        self._serial = (self._serial + 1) & 0xFFFF
-        request = encode_frame(Frame(command, self._serial, payload))
+        request = self._new_request(command, payload)
         started = sent = resend = time.monotonic()
-        line_s = len(request) * _BYTE_S
         sendings, refusals, damaged, heard = 0, 0, False, b""
         while (now := time.monotonic()) < started + self.patience_s + extra_s:
             if now >= resend:
-                if sendings and not damaged:
-                    # It stays longer until a first sending is answered: the board may be slow.
-                    self._wait_s = min(2 * self._wait_s, _LONGEST_WAIT_S)
+                if sendings:
+                    self._learn_from_failure(len(payload), damaged)
+                # Any part of a WRITE will do, since its reply says where to go on from.
+                if command == Command.WRITE and len(payload) > WORD + self._chunk:
+                    payload = payload[: WORD + self._chunk]
+                    request = self._new_request(command, payload)
                 self.wire.write(request)
+                line_s = len(request) * _BYTE_S
                 sent, resend = now, now + line_s + self._wait_s
                 sendings, damaged = sendings + 1, False
             data = self.wire.read()
@@ -60,9 +62,14 @@ class Link:
                     resend = min(resend, sent + line_s + 2 * self._round_trip_s)
                     refusals, damaged = refusals + (frame is not None), True
                 elif frame.code >= Outcome.DONE and frame.serial == self._serial:
-                    self._learn(sendings, time.monotonic() - sent, len(payload))
+                    if sendings == 1:
+                        self._learn_from_success(len(payload), time.monotonic() - sent)
                     return frame
         raise self._no_answer(time.monotonic() - started, refusals >= _NOISY_REFUSALS, heard)
+
+    def _new_request(self, command: Command, payload: bytes) -> bytes:
+        self._serial = (self._serial + 1) & 0xFFFF
+        return encode_frame(Frame(command, self._serial, payload))
 
     def _frames(self, data: bytes) -> list[Frame | None]:
         *whole, rest = (self._unframed + data).split(b"\0")
@@ -72,12 +79,16 @@ class Link:
     def _fills_a_chunk(self, payload_bytes: int) -> bool:
         return 2 * payload_bytes > self._chunk
 
-    def _learn(self, sendings: int, round_trip_s: float, payload_bytes: int) -> None:
-        if sendings > 1:
-            if self._fills_a_chunk(payload_bytes):
-                self._chunk, self._clean_streak = max(self._chunk // 2, _SMALLEST_CHUNK), 0
-                self._clean_needed = _CLEAN_TO_GROW_AFTER_NOISE
-            return
+    def _learn_from_failure(self, payload_bytes: int, damaged: bool) -> None:
+        if not damaged:
+            # It stays longer until a first sending is answered: the board may just be slow.
+            self._wait_s = min(2 * self._wait_s, _LONGEST_WAIT_S)
+        # Long silence may be an adapter that loses long frames whole.
+        if (damaged or self._wait_s == _LONGEST_WAIT_S) and self._fills_a_chunk(payload_bytes):
+            self._chunk = max(self._chunk // (2 * WORD) * WORD, _SMALLEST_CHUNK)
+            self._clean_needed, self._clean_streak = _CLEAN_TO_GROW_AFTER_NOISE, 0
+
+    def _learn_from_success(self, payload_bytes: int, round_trip_s: float) -> None:
         self._round_trip_s = min(round_trip_s, _SHORTEST_WAIT_S)
         self._wait_s = min(max(2 * round_trip_s, _SHORTEST_WAIT_S), _LONGEST_WAIT_S)
         self._clean_streak += self._fills_a_chunk(payload_bytes)

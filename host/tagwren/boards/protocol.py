@@ -7,13 +7,13 @@ from enum import IntEnum
 from typing import NamedTuple
 
 VERSION = 1
+WORD = 4
 END_OF_SENTENCE = b"\xff"
 TAG_FIRST, TAG_LAST = 1, 2
 REPLY_PAYLOAD = 512
 UNKNOWN = -(2**31)
 
 _HEAD = struct.Struct("<BH")
-_CRC_BYTES = 4
 _LONGEST_RUN = 254
 
 
@@ -79,7 +79,7 @@ def decode_frame(stuffed: bytes) -> Frame | None:
         at += run + 1
         if at < len(stuffed) and run != _LONGEST_RUN:
             whole.append(0)
-    body, stated = bytes(whole[:-_CRC_BYTES]), whole[-_CRC_BYTES:]
+    body, stated = bytes(whole[:-WORD]), whole[-WORD:]
     if at != len(stuffed) or len(body) < _HEAD.size or words(zlib.crc32(body)) != stated:
         return None
     code, serial = _HEAD.unpack_from(body)

@@ -1,11 +1,10 @@
 """Sending a model to the agent's spare slot, through restarts and from where it last stopped."""
 
 from tagwren.boards.board import Flashed
-from tagwren.boards.protocol import Command, Outcome, words
+from tagwren.boards.protocol import WORD, Command, Outcome, words
 from tagwren.boards.session import Refused, Session
 from tagwren.progress import Progress
 
-_WORD = 4
 # The board goes back only after a power cut, or for flash that will not hold its data.
 _MOST_REWINDS = 3
 _VERIFY_S_A_BYTE = 1e-5
@@ -16,7 +15,7 @@ class Upload:
         self._session = session
         self._announcement = words(len(model), crc32)
         self._size = len(model)
-        self._padded = model + b"\xff" * (-len(model) % _WORD)
+        self._padded = model + b"\xff" * (-len(model) % WORD)
         self._progress = progress
         self._resumed: bool | None = None
         self._sent = 0
@@ -45,12 +44,12 @@ class Upload:
 
     def _finish_from(self, offset: int) -> None:
         session, rewinds = self._session, 0
-        most = (session.identity.payload_bytes - _WORD) // _WORD * _WORD
+        most = (session.identity.payload_bytes - WORD) // WORD * WORD
         while offset < len(self._padded):
             self._progress("Flashing", offset, self._size)
-            chunk = self._padded[offset : offset + session.link.chunk_bytes(most) // _WORD * _WORD]
+            chunk = self._padded[offset : offset + session.link.chunk_bytes(most) // WORD * WORD]
             following = self._next(Command.WRITE, words(offset) + chunk)
-            self._sent += min(len(chunk), self._size - offset)
+            self._sent += max(min(following, self._size) - offset, 0)
             rewinds += following <= offset
             if rewinds > _MOST_REWINDS:
                 raise session.nonsense()
