@@ -27,13 +27,20 @@ def print_plan(plan: "Plan", every_step: bool = False) -> None:
     busy = " or ".join(sorted({step.busy_power_w.origin for step in steps}))
     idle = " or ".join(sorted({step.idle_power_w.origin for step in steps}))
     click.echo(f"\nTimes are {times}. Energy is that of the {plan.profile.rail} rail.")
-    click.echo(f"Busy power is {busy}. Idle power is {idle}.")
+    click.echo(f"Busy power is {busy}.\nIdle power is {idle}.")
     if choice:
         click.echo(
             f"Use {choice.model} at {choice.mhz:g} MHz: {format_si(choice.seconds, 's')} and "
             f"{format_si(choice.job_energy_j, 'J')} a job, or "
             f"{format_si(choice.period_energy_j, 'J')} with idling to the deadline."
         )
+        own = [o for o in plan.options if o.model == choice.model and not plan.limits.broken_by(o)]
+        thrifty = min(own, key=lambda option: option.job_energy_j)
+        if thrifty.job_energy_j < choice.job_energy_j:
+            click.echo(
+                f"If the board powers down between jobs, {thrifty.mhz:g} MHz costs less: "
+                f"{format_si(thrifty.job_energy_j, 'J')} a job."
+            )
 
 
 def _cells(plan: "Plan", option: "Option") -> list[str]:

@@ -77,6 +77,7 @@ class Plan:
     metric: str
     limits: Limits
     options: list[Option]
+    """The best score first."""
     left_out: dict[str, str]
     """Each model that could not be costed, with the reason."""
 
@@ -167,6 +168,7 @@ def plan(
         raise TagwrenError(f"No model can be planned on {profile.name}. {left_out[name]}")
     for reason in left_out.values():
         _log.info("Left out: %s", reason)
+    options.sort(key=lambda option: -_score(option))
     limits = Limits(deadline, min_score, max_energy)
     return Plan(profile, words, models[0].metric, limits, options, left_out)
 

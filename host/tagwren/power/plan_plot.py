@@ -35,7 +35,7 @@ def plot_plan(plan: Plan) -> Figure:
         axes.plot([], [], "o", ms=4, color="grey", mfc="white", label="breaks a limit")
     choice = plan.choice
     if choice is not None and choice in points:
-        label = f"chosen, at {choice.mhz:g} MHz"
+        label = f"chosen: {choice.mhz:g} MHz is least\nwith the idling counted"
         axes.plot(*points[choice], "o", ms=13, mfc="none", color="black", label=label)
     if points:
         figure.legend(loc="outside right center", frameon=False, fontsize=8, title="A dot a step")

@@ -43,7 +43,7 @@ def command(
 
     \b
     Examples:
-      tagwren simulate penn/nb-3000
+      tagwren simulate penn/maxent-64KB
       tagwren simulate tagger.twm mail.txt --board microbit --words 20
     """
     from tagwren.modelfile.loading import load

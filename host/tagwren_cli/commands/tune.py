@@ -59,7 +59,7 @@ def command(
 
     \b
     Example:
-      tagwren tune dense.twm --dcache 4KB --words 20
+      tagwren tune penn/nb-paper-dense-3000 --dcache 4KB --words 20
     """
     from tagwren.modelfile.loading import load
     from tagwren.plotting import save_plot

@@ -1,0 +1,73 @@
+import itertools
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import click
+
+from tagwren.progress import Progress
+from tagwren_cli import output
+from tagwren_cli.options import PATH, json_option
+from tagwren_cli.plan_output import print_plan
+
+
+class _PassingBar:
+    """A progress bar that makes way for each line of output. In a log, those lines are enough."""
+
+    def __init__(self) -> None:
+        self._stack = ExitStack()
+        self._bar: Progress | None = None
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        if sys.stderr.isatty():
+            self._bar = self._bar or self._stack.enter_context(output.progress_bar())
+            self._bar(stage, done, total)
+
+    def close(self) -> None:
+        self._stack.close()
+        self._bar = None
+
+
+@click.command()
+@click.option(
+    "-o",
+    "--out",
+    type=PATH,
+    default="tagwren-demo",
+    show_default=True,
+    metavar="DIR",
+    help="The folder to write.",
+)
+@click.option("--offline", is_flag=True, help="Use only the ready models and the bundled sample.")
+@json_option
+def command(out: Path, offline: bool, as_json: bool) -> None:
+    """Train, simulate, plan, flash and measure, with no hardware.
+
+    It trains on the English Web Treebank, which it downloads unless TAGWREN_DATA holds it.
+
+    \b
+    Example:
+      tagwren demo -o demo --offline
+    """
+    from tagwren.power.plan import Plan
+    from tagwren_lab.experiments.demo import Heading, run_demo
+
+    numbers = itertools.count(1)
+    bar = _PassingBar()
+
+    def show(item: Heading | str | Plan) -> None:
+        bar.close()
+        if as_json:
+            return
+        if isinstance(item, Heading):
+            click.secho(f"\n{next(numbers)}. {item.title}", bold=True)
+            click.secho(f"   like: tagwren {item.command}\n", dim=True)
+        elif isinstance(item, Plan):
+            print_plan(item)
+        else:
+            click.echo(item)
+
+    with closing(bar):
+        figures = run_demo(out, offline=offline, show=show, progress=bar)
+    if as_json:
+        output.print_json(figures)

@@ -1,0 +1,256 @@
+"""The whole main job, with no hardware."""
+
+import logging
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from tagwren import files
+from tagwren.active.demo import label_briefly
+from tagwren.boards.ports import open_board
+from tagwren.corpus import catalog, sample
+from tagwren.corpus.reading import read_corpus
+from tagwren.corpus.sentence import Sentence
+from tagwren.errors import TagwrenError
+from tagwren.learn.sweep import sweep
+from tagwren.learn.training import train as train_model
+from tagwren.modelfile.loading import load
+from tagwren.modelfile.manifest import Entry, Manifest, read_models
+from tagwren.modelfile.tagger import Tagger
+from tagwren.plotting import save_plot
+from tagwren.power.plan import Plan, plan
+from tagwren.power.plan_plot import plot_plan
+from tagwren.power.profile import load_profile
+from tagwren.progress import Progress, silent
+from tagwren.resources import bundled
+from tagwren.sim.board import SimulatedBoard
+from tagwren.sim.limits import DEFAULT_BOARD, JOB_WORDS, TUNING_WORDS
+from tagwren.sim.simulate import simulate
+from tagwren.sim.text import first_words, job_text
+from tagwren.sim.tune import heat_map, tune
+from tagwren.units import format_si, format_size
+from tagwren_lab.bench.session import measure_simulated
+
+_log = logging.getLogger(__name__)
+
+_EWT_SIZES = (1000, 3000, 11_000)
+_SAMPLE_SIZES = (100, 300, 1000)
+_DEADLINE = 1.5
+_EWT_LABELLING_SECONDS, _SAMPLE_LABELLING_SECONDS = 3600, 900
+_SELECTED_FEATURES = 1000
+_POOL_SENTENCES = 4000
+_MEASURED_STEPS = (104, 312, 520)
+_SENTENCE = ("The", "wren", "was", "singing", "in", "Oslo", "when", "we", "left", ".")
+
+
+@dataclass(frozen=True)
+class Heading:
+    """The start of a step, and the command that does the like."""
+
+    title: str
+    command: str
+
+
+Show = Callable[[Heading | str | Plan], None]
+"""Called with each heading, line and plan as it is ready."""
+
+
+def run_demo(
+    out: files.StrPath,
+    *,
+    offline: bool = False,
+    show: Show = lambda item: None,
+    progress: Progress = silent,
+) -> dict[str, Any]:
+    """Trains, simulates, plans, flashes and measures; writes to `out`; returns the main figures.
+
+    With `offline`, or where the English Web Treebank cannot be had, it trains on the bundled
+    sample and takes the ready models through the other steps.
+    """
+    files.check_writable(out)
+    demo = _Demo(Path(out), show, progress)
+    ewt = _find_ewt(offline, progress)
+    train = read_corpus(ewt["train"] if ewt else sample.POS, label="xpos").sentences
+    dev = read_corpus(ewt["dev"], label="xpos").sentences if ewt else None
+
+    swept = demo.sweep(train, dev)
+    models = _with_ready(swept if ewt else None)
+    demo.simulate(models)
+    chosen = demo.plan(models)
+    tagger = load(chosen.path)
+    demo.tag(tagger)
+    demo.flash(tagger)
+    demo.select(train, _EWT_LABELLING_SECONDS if ewt else _SAMPLE_LABELLING_SECONDS)
+    demo.measure([min(models.models, key=lambda entry: entry.bytes), chosen])
+    return {"corpus": "ewt" if ewt else "sample", **demo.figures}
+
+
+def _find_ewt(offline: bool, progress: Progress) -> dict[str, Path] | None:
+    instead = "The demo trains on a small bundled sample, and then uses the ready models."
+    if offline:
+        _log.info("Offline. %s", instead)
+        return None
+    try:
+        return catalog.get("ewt", progress=progress)
+    except catalog.UnavailableError as error:
+        _log.info("%s\n%s", error, instead)
+        return None
+
+
+def _with_ready(swept: Manifest | None) -> Manifest:
+    """The ready models stand in for the learners that take long to train."""
+    ready = read_models(bundled("firmware_models", "penn"))
+    own = list(swept.models) if swept else []
+    known = {entry.name for entry in own}
+    return replace(ready, models=(*own, *(e for e in ready.models if e.name not in known)))
+
+
+def _slashed(tags: Sequence[str]) -> str:
+    return " ".join(f"{token}/{tag}" for token, tag in zip(_SENTENCE, tags, strict=True))
+
+
+class _Demo:
+    """One method a step."""
+
+    def __init__(self, out: Path, show: Show, progress: Progress) -> None:
+        self.figures: dict[str, Any] = {}
+        self._out, self._show, self._progress = out, show, progress
+        self._board = load_profile(DEFAULT_BOARD)
+        self._text = job_text()
+
+    def sweep(self, train: list[Sentence], dev: list[Sentence] | None) -> Manifest:
+        sizes = _EWT_SIZES if dev else _SAMPLE_SIZES
+        corpus = "the English Web Treebank" if dev else "the bundled sample (model-labelled)"
+        folder = self._out / ("ewt-models" if dev else "sample-models")
+        source = "ewt:train --dev ewt:dev" if dev else "sample:pos"
+        features = ",".join(map(str, sizes))
+        self._show(
+            Heading(
+                f"Train Naive Bayes on {corpus}",
+                f"sweep {source} --label xpos --features {features} -o DIR",
+            )
+        )
+        manifest = sweep(
+            train, folder, features=sizes, dev=dev, label="xpos", progress=self._progress
+        )
+        for entry in manifest.models:
+            self._show(
+                f"{entry.features:>6,} features in {format_size(entry.bytes):>8}: "
+                f"{entry.dev_score:.2%} of dev words right (measured)"
+            )
+        self._show(f"The models and their plot are in {folder}")
+        self.figures["trained"] = {entry.name: entry.dev_score for entry in manifest.models}
+        return manifest
+
+    def simulate(self, models: Manifest) -> None:
+        dense = next(entry for entry in models.models if entry.layout == "dense")
+        packed = min(
+            (entry for entry in models.models if entry.layout == "packed"),
+            key=lambda entry: (
+                entry.learner != dense.learner,
+                abs(entry.features - dense.features),
+            ),
+        )
+        self._show(
+            Heading(f"Count the cycles of {JOB_WORDS} words as XScale code", "simulate MODEL")
+        )
+        self.figures["cycles_per_word"] = {}
+        for entry in (packed, dense):
+            result = simulate(load(entry.path), self._text, self._board, progress=self._progress)
+            slowest = result.steps[0]
+            self.figures["cycles_per_word"][entry.layout] = result.cycles_per_word
+            self._show(
+                f"{entry.name}, {entry.layout}: {result.cycles_per_word:,.0f} cycles a word, "
+                f"{format_si(slowest.seconds, 's')} at {slowest.mhz:g} MHz (simulated)"
+            )
+
+        tuning = tune(
+            load(dense.path),
+            first_words(self._text, TUNING_WORDS),
+            self._board.what_if(dcache=4096),
+            wwins=(1, 5, 20),
+            fwins=(10, 50, 200),
+            progress=self._progress,
+        )
+        save_plot(heat_map(tuning), self._out / "windows.png")
+        saved = 1 - tuning.best.dcache_misses / tuning.baseline.dcache_misses
+        self._show(
+            f"With a 4 KB cache, the dense kernel's best windows avoid {saved:.0%} of its misses: "
+            f"{self._out / 'windows.png'}"
+        )
+
+    def plan(self, models: Manifest) -> Entry:
+        self._show(Heading("Choose a model and a clock", f"plan DIR --deadline {_DEADLINE:g}s"))
+        result = plan(models, self._board, self._text, _DEADLINE, progress=self._progress)
+        self._show(result)
+        if result.choice is None:
+            raise TagwrenError(result.why_not())
+        save_plot(plot_plan(result), self._out / "plan.png")
+        self._show(f"Accuracy against energy: {self._out / 'plan.png'}")
+        self.figures["plan"] = result.to_json()
+        return next(entry for entry in models.models if entry.name == result.choice.model)
+
+    def tag(self, tagger: Tagger) -> None:
+        self._show(Heading("Tag a sentence with it, as ARM code", "simulate MODEL FILE --json"))
+        result = simulate(tagger, [_SENTENCE], self._board)
+        self._show(_slashed(result.tags))
+        self._show(f"That took {result.counters.instructions:,} XScale instructions (simulated).")
+        self.figures["tags"] = result.tags
+
+    def flash(self, tagger: Tagger) -> None:
+        self._show(
+            Heading("Flash it to a simulated board, and tag there", "flash MODEL --port PORT")
+        )
+        with SimulatedBoard(self._board) as simulated, open_board(simulated.port) as board:
+            sent = board.flash(tagger, self._progress).sent_bytes
+            status, [tags] = board.status(), board.tag_many(tagger, [_SENTENCE])
+        self._show(
+            f"Sent {format_size(sent)} over the serial protocol. "
+            f"The {status.board} firmware verified model {status.model_crc32}, and says:"
+        )
+        self._show(_slashed(tags))
+        self.figures["board"] = {"model_crc32": status.model_crc32, "tags": tags}
+
+    def select(self, corpus: list[Sentence], seconds: float) -> None:
+        self._show(
+            Heading("Start from unlabelled text instead", "active compare FILE --learner nb")
+        )
+        labelled = label_briefly(corpus[:_POOL_SENTENCES], seconds=seconds)
+        path = self._out / "selected.twm"
+        trained = train_model(labelled.sentences, features=_SELECTED_FEATURES, label="xpos")
+        trained.save(path)
+        self._show(
+            f"In {labelled.seconds / 60:.0f} minutes (assumed costs), a simulated annotator labels "
+            f"{labelled.tokens:,} chosen words."
+        )
+        self._show(
+            f"Naive Bayes then gets {labelled.score:.1%} of held-out words right, and "
+            f"{labelled.random_score:.1%} with random sentences (one run each)."
+        )
+        self._show(
+            f"A model trained on those labels, in {format_size(len(trained.tagger.data))}: {path}"
+        )
+        self.figures["selection"] = {"score": labelled.score, "random_score": labelled.random_score}
+
+    def measure(self, entries: list[Entry]) -> None:
+        self._show(
+            Heading("Measure it on the simulated lab bench", "measure --sim --models DIR -o DIR")
+        )
+        # A run never overwrites another's results, so other models get a folder of their own.
+        models = zlib.crc32(repr([(entry.name, entry.crc32) for entry in entries]).encode())
+        results = measure_simulated(
+            list(dict.fromkeys(entry.path for entry in entries)),
+            self._out / f"bench-{models:08x}",
+            steps=_MEASURED_STEPS,
+            progress=self._progress,
+        )
+        if best := results.recommendation:
+            self._show(
+                f"{best.model} at {best.mhz:g} MHz, with warm caches: "
+                f"{format_si(best.job_energy_j, 'J')} ± {format_si(best.job_uncertainty_j, 'J')} "
+                f"a job ({best.source}, 95% interval)"
+            )
+        self._show(f"Open the report: {results.report}")
+        self.figures["report"] = str(results.report)
