@@ -6,6 +6,7 @@ from tagwren.boards.ports import open_board
 from tagwren.clock import VirtualClock
 from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
+from tagwren.modelfile.loading import load, ready_names
 from tagwren.power.profile import load_profile
 from tagwren.sim.board import SimulatedBoard
 
@@ -26,8 +27,10 @@ def old(labelled):
 
 
 @pytest.fixture(scope="session")
-def new(labelled):
-    return tagwren.train(labelled, features=3000).tagger
+def new():
+    """Large enough that an upload can be stopped halfway, and its overheads judged."""
+    ready = (load(name) for name in ready_names())
+    return next(t for t in ready if t.info.layout == "packed" and 15_000 < t.info.bytes < 40_000)
 
 
 @pytest.fixture(scope="session")

@@ -79,11 +79,11 @@ def size(monkeypatch):
     return importlib.import_module("size")
 
 
-def test_the_tagger_keeps_to_its_code_and_ram(size, new):
+def test_the_tagger_keeps_to_its_code_and_ram(size):
     found = size.weigh_tagger()
     assert found.code <= 8192
     packed = [info for name in ready_names() if (info := load(name).info).layout == "packed"]
-    workspace = max(info.ram_bytes for info in [new.info, *packed])
+    workspace = max(info.ram_bytes for info in packed)
     assert found.data + found.stack + workspace <= 2048
 
 

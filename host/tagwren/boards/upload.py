@@ -43,7 +43,7 @@ class Upload:
         return offset
 
     def _finish_from(self, offset: int) -> None:
-        session, rewinds = self._session, 0
+        session, rewinds, self.reached = self._session, 0, offset
         most = (session.identity.payload_bytes - WORD) // WORD * WORD
         while offset < len(self._padded):
             self._progress("Flashing", offset, self._size)
