@@ -24,7 +24,7 @@ PEERS = {
 
 
 def compare(models: str, out: Path, fresh: bool, growth: bool) -> None:
-    entries = sorted(read_models(models).models, key=lambda e: (e.learner, e.layout, e.bytes))
+    entries = sorted(read_models(models).models, key=lambda e: (e.learner != "maxent", e.learner))
     train, test = training.ewt("train"), training.ewt("test")
     tokens, gold = [list(s.tokens) for s in test], [s.labels for s in test]
     results, costs = [], {}

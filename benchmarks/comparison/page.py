@@ -30,7 +30,7 @@ def growth_section(once: Cost, tenfold: Cost) -> str:
         "On ten copies of EWT train, with the rare words of each respelled so that the vocabulary "
         f"grows too,\ntraining the 64 KB model takes {tenfold.seconds / once.seconds:.1f} times "
         f"the CPU time and {tenfold.peak_bytes / once.peak_bytes:.1f} times the peak memory "
-        f"({format_size(tenfold.peak_bytes)}).\nOnly `--growth` measures this again."
+        f"({tenfold.peak_bytes / (1 << 30):.1f} GB).\nOnly `--growth` measures this again."
     )
 
 

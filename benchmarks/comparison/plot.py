@@ -14,9 +14,9 @@ _LINE_HEIGHT = 0.7  # In points of accuracy.
 # Each family's label, colour, marker, and whether a line joins its points.
 _LOOKS = {
     "maxent": ("Tagwren maxent", COLOURS[0], "o", True),
-    "crf": ("Tagwren CRF", COLOURS[5], "o", True),
+    "crf": ("Tagwren CRF", COLOURS[6], "x", False),
     "nb": ("Tagwren Naive Bayes", COLOURS[2], "o", False),
-    "dense": ("Naive Bayes, dense kernel", COLOURS[4], "s", False),
+    "dense": ("Dense kernel", COLOURS[4], "s", False),
     "emlearn": ("emlearn", COLOURS[3], "^", False),
     "host": ("Desktop taggers", COLOURS[1], "D", False),
 }
@@ -48,13 +48,16 @@ def _note(axes: Axes, text: str, x: float, result: Result, shift: tuple[int, int
     )
 
 
-def _label_maxent(by_size: Axes, by_cycles: Axes, models: Sequence[Result]) -> None:
-    column, height = 1.5 * max(r.cycles_per_word or 0 for r in models), 0.0
+def _label_maxent(by_size: Axes, by_cycles: Axes, results: Sequence[Result]) -> None:
+    """The cycles stand in a column, clear of the points about them."""
+    nearby = [r.cycles_per_word or 0 for r in results if r.family in ("maxent", "crf")]
+    column, height = 1.6 * max(nearby, default=0), 0.0
+    models = (result for result in results if result.family == "maxent")
     for result in sorted(models, key=lambda result: result.accuracy):
         _note(by_size, f"{100 * result.accuracy:.1f}", result.bytes, result, (-7, 10))
         height = max(100 * result.accuracy, height + _LINE_HEIGHT)
         by_cycles.annotate(
-            f"{round(result.bytes / 1024)} KB, {result.cycles_per_word:,.0f} cycles",
+            f"{result.name}: {result.cycles_per_word:,.0f}",
             (result.cycles_per_word or 0, 100 * result.accuracy),
             (column, height),
             va="center",
@@ -76,8 +79,7 @@ def frontier(results: Sequence[Result]) -> Figure:
     by_size.xaxis.set_major_formatter(FuncFormatter(lambda size, _: format_size(int(size))))
     by_cycles.xaxis.set_major_formatter(EngFormatter())
 
-    if maxent := [result for result in results if result.family == "maxent"]:
-        _label_maxent(by_size, by_cycles, maxent)
+    _label_maxent(by_size, by_cycles, results)
     for result in results:
         if result.family == "host":
             shift = (-8, -12 if result.name == "NLTK" else 11)
@@ -89,6 +91,10 @@ def frontier(results: Sequence[Result]) -> Figure:
             _note(by_size, kind, result.bytes, result, (0, -11))
             _note(by_cycles, kind, result.cycles_per_word or 0, result, (0, -11))
     figure.legend(
-        *by_size.get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False
+        *by_size.get_legend_handles_labels(),
+        loc="outside lower center",
+        ncols=6,
+        frameon=False,
+        fontsize=9,
     )
     return figure
