@@ -4,24 +4,18 @@ The model's labels never stand in the label column, so a file that comes back un
 nothing. There, `?` marks a token that is asked and `_` one that is not.
 """
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 
 from tagwren.active.entries import Incoming, Outgoing
 from tagwren.active.scheme import Scheme
 from tagwren.corpus.formats.conllu import SPAN_KEY
 from tagwren.corpus.formats.names import BLANK
+from tagwren.corpus.reading import composed
 from tagwren.corpus.source import Source
+from tagwren.corpus.writing import conllu_column
 from tagwren.errors import TagwrenError
 
 ASKED = "?"
-_UNIVERSAL_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
-
-
-def _conllu_column(scheme: Scheme) -> str:
-    if scheme.spans:
-        return SPAN_KEY
-    return "upos" if set(scheme.names) <= set(_UNIVERSAL_TAGS.split()) else "xpos"
 
 
 def _comments(entry: Outgoing) -> list[str]:
@@ -45,7 +39,7 @@ def format_columns(entries: Sequence[Outgoing], scheme: Scheme) -> str:
 
 
 def format_conllu(entries: Sequence[Outgoing], scheme: Scheme) -> str:
-    column = _conllu_column(scheme)
+    column = conllu_column(scheme.tags)
     lines = []
     for entry in entries:
         lines += _comments(entry)
@@ -68,7 +62,7 @@ def read_table(
     if columns is None:
         raise TagwrenError(f"{source.name} holds no labelled sentences. Check its --format.")
     words = columns.word(word)
-    usual = _conllu_column(scheme) if source.format == "conllu" else "label"
+    usual = conllu_column(scheme.tags) if source.format == "conllu" else "label"
     labels = columns.label(label, words, usual, scheme.tags)
     notes: dict[str, str] = {}
     for block in blocks:
@@ -78,11 +72,11 @@ def read_table(
         tokens = source.words(block, words, columns.table)
         if source.accepts(block) and tokens:
             places = tuple(f"{source.name}, line {line}" for line in block.lines)
-            cells = (_composed(row[labels].strip()) for row in block.rows)
+            cells = (composed(row[labels].strip()) for row in block.rows)
             yield Incoming(
                 places[0],
                 notes.get("sent_id"),
-                tuple(map(_composed, tokens)),
+                tuple(map(composed, tokens)),
                 tuple(None if cell in BLANK else cell for cell in cells),
                 places,
                 _seconds(notes.get("seconds"), places[0]),
@@ -90,10 +84,6 @@ def read_table(
         if block.rows:
             notes = {}
     source.report_dropped()
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
 
 
 def _seconds(text: str | None, place: str) -> float | None:

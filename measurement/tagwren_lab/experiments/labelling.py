@@ -61,8 +61,10 @@ def run(out: Path, *, quick: bool, progress: Progress = silent) -> dict[str, Any
     benefit = np.exp(BETA * doubt)
     correlations = [float(np.corrcoef(values, margins)[0, 1]) for values in (doubt, benefit)]
     names = list(dict.fromkeys(name for names, _ in _CURVES.values() for name in names))
-    runs = 3 if quick else 20
-    comparison = compare(setup, names, runs=runs, horizon=_HORIZON, progress=progress)
+    runs, target = (3, 0.8) if quick else (20, 0.9)
+    comparison = compare(
+        setup, names, runs=runs, target=target, horizon=_HORIZON, progress=progress
+    )
 
     quantiles = np.quantile(costs, [0.5, 0.75, 0.9]).tolist()
     plots = [
@@ -81,8 +83,8 @@ def run(out: Path, *, quick: bool, progress: Progress = silent) -> dict[str, Any
             f"Universal NER's English files (Mayhew et al. 2024), in {runs} runs, each split "
             "90/10. The paper had people's times for MUC7's news text. These seconds are modelled, "
             "not timed: 1 s a sentence, 0.15 s a token and 1.5 s an entity. As in the paper, "
-            "selection sees each sentence's true cost. The target is 0.9 of the whole pool's F1, "
-            f"which is {comparison.whole_pool_score:.1%}."
+            f"selection sees each sentence's true cost. The target is {target} of the whole pool's "
+            f"F1, which is {comparison.whole_pool_score:.1%}."
         ),
         quick=quick,
         findings=_findings(comparison, quantiles, correlations),
@@ -168,8 +170,8 @@ def _findings(
             "Rank combination, α of 0.5, 0.75 and 0.9",
             "0.5 falls to random; 0.75 gains early",
             savings(*_WEIGHTS),
-            "The paper judged the early curve. We give the cost to a late target, when cheap and "
-            "useful sentences have run short.",
+            "The paper judged the early curve. We give the cost to a target, and here the cheap "
+            "sentences are mostly those with no name to learn from.",
         ),
         (
             "Correlation of calibrated least confidence with the margins",
@@ -197,7 +199,8 @@ def _findings(
             "54% saved",
             savings("lc+bcr+sesal"),
             "We charge for the tokens asked, their neighbours and the names that they touch; the "
-            "paper had recorded times.",
+            "paper had recorded times. A name that the model misses with confidence is never "
+            "asked, which can stall a small pool.",
         ),
     ]
     return [Finding(what, paper, ours, "assumed", why) for what, paper, ours, why in rows]
