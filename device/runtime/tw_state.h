@@ -57,9 +57,16 @@ typedef char
 #define TW_OBSERVE(tagger, scores) ((void)0)
 #endif
 
+/* Volatile keeps loads and stores single: on an XScale, ldm and stm take two cycles more. */
+#if defined(__arm__) && !defined(__thumb__)
+typedef volatile tw_u32 tw_pair;
+#else
+typedef tw_u32 tw_pair;
+#endif
+
 TW_HOT void tw_copy_scores(tw_u16 *to, const tw_u16 *from, unsigned count) {
-    tw_u32 *out = (tw_u32 *)to;
-    const tw_u32 *in = (const tw_u32 *)from;
+    tw_pair *out = (tw_pair *)to;
+    const tw_pair *in = (const tw_pair *)from;
     for (; TW_FAST && count >= 16; count -= 16, in += 8, out += 8) {
         uint32_t a = in[0], b = in[1], c = in[2], d = in[3];
         out[0] = a, out[1] = b, out[2] = c, out[3] = d;
@@ -78,9 +85,9 @@ static inline uint32_t tw_gaps_to(uint32_t bar) {
 }
 
 TW_HOT int tw_any_above(const tw_u16 *scores, uint32_t gaps) {
-    const tw_u32 *pairs = (const tw_u32 *)scores;
-    return (((pairs[0] + gaps) | (pairs[1] + gaps) | (pairs[2] + gaps) | (pairs[3] + gaps)) &
-            0x80008000u) != 0;
+    const tw_pair *pairs = (const tw_pair *)scores;
+    uint32_t a = pairs[0], b = pairs[1], c = pairs[2], d = pairs[3];
+    return (((a + gaps) | (b + gaps) | (c + gaps) | (d + gaps)) & 0x80008000u) != 0;
 }
 
 /* The one I- tag that may follow `tag`, or 0 for none. */

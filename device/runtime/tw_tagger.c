@@ -33,7 +33,7 @@ static void lay_out(layout *plan, const tw_model *model, const tw_config *config
         scratch_bytes = tw_dense_bytes(model, plan->wwin);
     }
     size_t row_bytes = 2 * plan->stride, buffer_bytes = model->window_rows * row_bytes;
-    for (unsigned spare = 2u * (model->window_rows - 1u);
+    for (unsigned spare = 5u * (model->window_rows - 1u);
          spare && buffer_bytes + row_bytes + scratch_bytes <= BUFFER_BYTES; spare--) {
         buffer_bytes += row_bytes;
     }

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from tagwren.corpus.evaluation import evaluate
     from tagwren.corpus.reading import read_corpus
     from tagwren.corpus.sentence import Sentence
+    from tagwren.corpus.tokeniser import tokenise
     from tagwren.errors import TagwrenError
     from tagwren.learn.training import Trained, train
     from tagwren.modelfile.loading import load
@@ -21,6 +22,7 @@ __all__ = [
     "evaluate",
     "load",
     "read_corpus",
+    "tokenise",
     "train",
 ]
 
@@ -33,6 +35,7 @@ _HOMES = {
     "evaluate": "corpus.evaluation",
     "load": "modelfile.loading",
     "read_corpus": "corpus.reading",
+    "tokenise": "corpus.tokeniser",
     "train": "learn.training",
 }
 

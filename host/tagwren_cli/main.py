@@ -1,6 +1,7 @@
 """The `tagwren` command: finds the subcommand, and turns failures into one message."""
 
 import importlib
+import io
 import os
 import sys
 
@@ -61,6 +62,9 @@ class _LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         from tagwren_cli.output import showing_notices
 
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(errors="backslashreplace")  # Any name prints in any locale.
         try:
             with showing_notices():
                 result = super().invoke(ctx)

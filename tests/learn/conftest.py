@@ -1,7 +1,7 @@
 import pytest
-from support import EWT_DEV, EWT_TEST, EWT_TRAIN, data_path
 
 import tagwren
+from support import EWT_DEV, EWT_TEST, EWT_TRAIN, data_path
 
 
 @pytest.fixture(scope="session")

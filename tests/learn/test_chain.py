@@ -9,9 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tagwren import Sentence
+from tagwren.learn.candidates import batch_of, blank_model
 from tagwren.learn.descent import Descent
 from tagwren.learn.examples import prepare
-from tagwren.learn.log_linear import batch_of, blank_model
 from tagwren.learn.predicting import predict
 from tagwren.learn.text import View
 from tagwren.modelfile import chain

@@ -3,9 +3,9 @@ import signal
 import subprocess
 
 import pytest
-from support import TAGWREN, cli, cli_json
 
 import tagwren
+from support import TAGWREN, cli, cli_json
 from tagwren.modelfile.manifest import read_models
 
 
@@ -60,7 +60,7 @@ def test_train_does_not_write_over_its_corpus(tmp_path):
 def test_ctrl_c_leaves_the_old_model_and_nothing_else(tmp_path):
     model = tmp_path / "m.twm"
     model.write_bytes(b"old")
-    arguments = ["train", *["sample:pos"] * 200, "--learner", "crf", "-o", model]
+    arguments = ["train", *["sample:pos"] * 20, "--learner", "crf", "-o", model]
     with subprocess.Popen(
         [*TAGWREN, *arguments],
         stderr=subprocess.PIPE,

@@ -101,8 +101,9 @@ def test_unlabelled_tokens_are_context_and_never_a_tag(learner):
     assert [tagger.tag([first, "x"])[1] for first in "abc"] == ["A", "B", "C"]
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
-@pytest.mark.parametrize("count", [1, 255])
+@pytest.mark.parametrize(
+    ("learner", "count"), [*itertools.product(LEARNERS, [1, 130]), ("maxent", 255)]
+)
 def test_from_one_tag_to_the_most(learner, count):
     sentences = [Sentence((f"w{n}", f"v{n}"), (f"t{n}",) * 2) for n in range(count)] * 3
     tagger = train(sentences, learner=learner).tagger

@@ -84,10 +84,10 @@ class Descent:
             self._shape.with_values(self._weight[:count]), bias=self._weight[count:].copy()
         )
 
-    def epoch(self, batch: Batch, rate: float, dropout: float = 0.0, share: float = 1.0) -> None:
-        """Visits a random `share` of the sentences, leaving each feature out with `dropout`."""
+    def epoch(self, batch: Batch, rate: float, dropout: float = 0.0) -> None:
+        """Visits the sentences in a random order, leaving each feature out with `dropout`."""
         order = self._random.permutation(len(batch.offsets) - 1)
-        self._run(batch, order[: max(1, round(share * len(order)))], rate, dropout, None)
+        self._run(batch, order, rate, dropout, None)
 
     def worth(self, batch: Batch) -> Floats:
         """How many nats the batch's loss would rise if each weight alone were zero."""
@@ -102,11 +102,6 @@ class Descent:
         with_bias = np.append(kept, np.ones(len(model.tags), bool))
         self._adopt(model.keeping(kept), self._squares[with_bias])
         return np.append(np.where(used, np.cumsum(used) - 1, -1), -1).astype(np.int32)
-
-    def loosen(self, factor: float) -> None:
-        """Shrinks AdaGrad's memory, so that the weights can move again after a change."""
-        self._squares *= np.float32(factor)
-        np.maximum(self._squares, _FIRST_SQUARE, out=self._squares)
 
     def freeze(self, which: Indices, values: NDArray[np.floating]) -> None:
         self._weight[which] = values

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagwren.learn import naive_bayes
+from tagwren.learn.candidates import batch_of, blank_model, widened
 from tagwren.learn.descent import Descent
 from tagwren.learn.examples import Examples
-from tagwren.learn.log_linear import batch_of, blank_model
 from tagwren.learn.predicting import fit_temperature, predict
 from tagwren.learn.presets import resolve_templates
 from tagwren.learn.text import Labels, Text, View, find, read_text
-from tagwren.modelfile.linear import Floats, Indices, LinearModel, Weights
+from tagwren.modelfile.linear import Floats, Indices, LinearModel
 from tagwren.modelfile.tagset import order_tags
 from tagwren.modelfile.templates import CLASS, reads
 
@@ -64,7 +64,8 @@ class Learner:
             self._model = self._naive_bayes(examples)
             return
         view = View(encoded, examples.labels)
-        model = _widened(blank_model(self._kind, examples, [view], self._templates))
+        model = blank_model(self._kind, examples, [view], self._templates)
+        model = widened(model, examples.labels, _COMMON, len(self._tags))
         epochs = _WARM_EPOCHS if self._model else _EPOCHS
         descent = Descent(_warmed(model, self._model), _L2, self._seed)
         batch = batch_of(model, view, examples)
@@ -103,16 +104,6 @@ class Learner:
             marginals = predict(model_of(others), fold).marginals
             temperature = fit_temperature(np.log(marginals), examples.labels[held])
         return replace(model_of(examples.labels), temperature=temperature)
-
-
-def _widened(model: LinearModel) -> LinearModel:
-    """Gives common features a weight for every tag, so that they can speak against one too."""
-    held = np.zeros((len(model.features), len(model.tags)), bool)
-    held[model.weights.feature, model.weights.tag] = True
-    held[model.features.count >= _COMMON] = True
-    feature, tag = np.nonzero(held)
-    weights = Weights(feature, tag.astype(np.uint8), np.zeros(len(tag), np.float32))
-    return replace(model, weights=weights)
 
 
 def _warmed(model: LinearModel, earlier: LinearModel | None) -> LinearModel:

@@ -5,19 +5,29 @@ serves all its words, and tells a word's neighbours what is coming. Common words
 which saves most of the look-ups.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tagwren.learn.candidates import batch_of, blank_model
+from tagwren.learn.descent import Descent
 from tagwren.learn.examples import Examples
+from tagwren.learn.predicting import predict
 from tagwren.learn.recipe import Recipe
 from tagwren.learn.text import View
 from tagwren.modelfile.linear import Floats, Indices, Lexicon
+from tagwren.modelfile.templates import parse_templates
 
 BLOCKS = 60
 _TAGS_A_CLASS = 3
 _NO_TAG = 255
+_USUAL_SHARE = 0.1
+_WORD_DROPOUT = 0.25
+_SPREAD_DISCOUNT = 0.7
+_CONTEXT_WORTH = 0.1  # Even a word that is easy to guess helps its neighbours.
+_GUESSER = parse_templates("shape+first suffix1 suffix2 suffix3 prefix1")
+_GUESSER_MOST_USES = 10
 
 
 @dataclass(frozen=True)
@@ -34,29 +44,27 @@ class Vocabulary:
         """Rarer words pass for unknown more often, which teaches the affixes their job."""
         chance = random.random_sample(len(self.classes))
         classes = np.where(chance > 1 - recipe.recall, self.classes, self.classes_as_new)
-        classes[chance * (self.spreads + recipe.word_dropout) < recipe.word_dropout] = 0
+        classes[chance * (self.spreads + _WORD_DROPOUT) < _WORD_DROPOUT] = 0
         return View(examples.text, examples.labels, classes, self.lexicon.affix_below)
 
 
-def choose_vocabulary(
-    examples: Examples, surprise: Floats, size: int, recipe: Recipe
-) -> Vocabulary:
-    """The `size` words most worth knowing. `surprise` is each token's error if it is unknown."""
+def choose_vocabulary(examples: Examples, recipe: Recipe) -> Vocabulary:
+    """The words most worth knowing: those whose spelling misleads, in the most places."""
     words, word_of, counts = np.unique(examples.text.words, return_inverse=True, return_counts=True)
     # A stay is a word's tokens in one block of the corpus.
     stays, stay_of = np.unique(word_of * BLOCKS + examples.text.blocks(BLOCKS), return_inverse=True)
     spread = np.bincount(stays // BLOCKS)
-    gain = np.bincount(word_of, surprise * (examples.labels >= 0) + recipe.word_bonus)
-    gain *= 1 - recipe.word_discount / spread
-    chosen = np.sort(np.argsort(-gain, kind="stable")[:size])
+    gain = np.bincount(word_of, _surprise(examples) * (examples.labels >= 0) + _CONTEXT_WORTH)
+    gain = gain * (1 - _SPREAD_DISCOUNT / spread)
+    chosen = np.sort(np.argsort(-gain, kind="stable")[: recipe.words])
     row_of = np.full(len(words), -1)
     row_of[chosen] = np.arange(len(chosen))
 
     table = _tally(row_of[word_of], examples, len(chosen))
-    signatures, spreads = _signatures(table, recipe.class_share), spread[chosen]
+    signatures, spreads = _signatures(table), spread[chosen]
     common = spreads >= recipe.common_spread
     rare = _Inventory(signatures[~common], spreads[~common], recipe.rare_classes, 1)
-    usual = _Inventory(signatures[common], spreads[common], recipe.classes, 1 + len(rare))
+    usual = _Inventory(signatures[common], spreads[common], recipe.common_classes, 1 + len(rare))
     classes = np.where(common, usual.number(signatures), rare.number(signatures))
 
     # A rare word's class gives its own labels away, so each stay is classed by the word's others.
@@ -64,12 +72,29 @@ def choose_vocabulary(
     stay_classes = np.append(classes, np.uint8(0))[stay_rows]
     is_rare = np.append(~common, False)[stay_rows]
     own = _tally(np.where(is_rare, np.cumsum(is_rare) - 1, -1)[stay_of], examples, is_rare.sum())
-    others = _signatures(table[stay_rows[is_rare]] - own, recipe.class_share)
+    others = _signatures(table[stay_rows[is_rare]] - own)
     stay_classes[is_rare] = rare.number(others) * (spreads[stay_rows[is_rare]] > 1)
 
     lexicon = Lexicon(words[chosen], classes, counts[chosen], 1 + len(rare))
     token_classes = np.append(classes, np.uint8(0))[row_of[word_of]]
     return Vocabulary(lexicon, token_classes, stay_classes[stay_of], spread[word_of])
+
+
+def _surprise(examples: Examples) -> Floats:
+    """How far each token's spelling alone, as learned from rare words, is from giving its label."""
+    text = examples.text
+    _, word_of, uses = np.unique(text.words, return_inverse=True, return_counts=True)
+    labels = np.where(uses[word_of] <= _GUESSER_MOST_USES, examples.labels, -1)
+    free = replace(examples.tags, spans=False, first_inside=len(examples.tags))
+    rare = replace(examples, labels=labels, tags=free)
+    model = blank_model("maxent", rare, [View(text)], _GUESSER)
+    descent, batch = Descent(model, l2=1.0), batch_of(model, View(text), rare)
+    for _ in range(2):
+        descent.epoch(batch, rate=0.25)
+    # One token of each type is enough, since the guesser sees no context.
+    types = len(text.table)
+    each_type = replace(text, types=np.arange(types, dtype=np.int32), offsets=np.array([0, types]))
+    return 1 - predict(descent.model, each_type).marginals[text.types, examples.labels]
 
 
 def _tally(rows: Indices, examples: Examples, height: int) -> NDArray[np.int32]:
@@ -79,12 +104,12 @@ def _tally(rows: Indices, examples: Examples, height: int) -> NDArray[np.int32]:
     return np.bincount(cells, minlength=height * tags).astype(np.int32).reshape(height, tags)
 
 
-def _signatures(table: NDArray[np.int32], share: float) -> Indices:
+def _signatures(table: NDArray[np.int32]) -> Indices:
     """Each row's commonest tag and then its other usual ones, a byte each; -1 for no tags."""
     padded = np.pad(table, ((0, 0), (0, _TAGS_A_CLASS)))
     best = np.argsort(-padded, axis=1, kind="stable")[:, :_TAGS_A_CLASS]
     totals = table.sum(axis=1)
-    usual = np.take_along_axis(padded, best, axis=1) >= share * totals[:, None]
+    usual = np.take_along_axis(padded, best, axis=1) >= _USUAL_SHARE * totals[:, None]
     others = np.where(usual, best, _NO_TAG)
     return np.where(totals > 0, best[:, 0] << 16 | others[:, 1] << 8 | others[:, 2], -1)
 
@@ -105,7 +130,7 @@ class _Inventory:
         return len(self._numbers)
 
     def number(self, signatures: Indices) -> NDArray[np.uint8]:
-        """The class of each signature's longest start that has one, or else that of all the others."""
+        """The class of each signature's longest start that has one, else the class of the rest."""
         keys, which = np.unique(signatures, return_inverse=True)
         numbers = [
             next((self._numbers[key] for key in options if key in self._numbers), self._other)

@@ -37,8 +37,8 @@ class Limit:
         smallest = file_size(bare(model), layout)
         if self.budget < smallest:
             raise TagwrenError(
-                f"No model of these {len(model.tags)} tags fits {self.budget:,} bytes. The smallest "
-                f"budget that works is {smallest} bytes, and a useful model needs a few KB."
+                f"No model of these {len(model.tags)} tags fits {self.budget:,} bytes. The "
+                f"smallest budget that works is {smallest} bytes; a useful model needs a few KB."
             )
         return self.budget - smallest
 

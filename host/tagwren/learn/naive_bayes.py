@@ -12,7 +12,6 @@ from tagwren.learn.text import View
 from tagwren.modelfile.linear import Features, Indices, LinearModel, Weights
 from tagwren.modelfile.templates import CAPITAL, FIRST, NUMBER, Template
 
-SMOOTHINGS = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 DEFAULT_SMOOTHING = 0.3
 _NEVER = -1e3
 

@@ -7,6 +7,7 @@ from tagwren.errors import TagwrenError
 from tagwren.modelfile.templates import CLASS, PREVIOUS_TAG, TAG, Template, parse_templates, reads
 from tagwren.textfile import read_text
 
+NAMED_SETS = ("paper", "rich")
 _PAPER = "word word[-1] capital"
 _RICH_WORDS = """
     word word[-1] word[+1] word[-2] word[+2]

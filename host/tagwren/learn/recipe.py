@@ -1,48 +1,41 @@
-"""The settings of `maxent` and `crf` training, chosen on dev data. None depends on the language."""
+"""How `maxent` and `crf` spend a budget. The figures were chosen on dev data."""
 
 from dataclasses import dataclass
+
+_LEXICON_SHARE = 0.35
+LEXICON_ENTRY_BYTES = 4.0
 
 
 @dataclass(frozen=True)
 class Recipe:
-    # The lexicon. A word is common if it occurs in `common_spread` of the corpus's 60 blocks.
+    """The settings that follow from the budget and the size of the corpus, never its language."""
+
+    spare_bytes: int
+    """What the budget leaves beside the header and the tags."""
+    words: int
+    """The size of the lexicon."""
     common_spread: int
-    classes: int
+    """A word in this many of the corpus's blocks is common: it is tagged without its affixes."""
+    common_classes: int
     rare_classes: int
     recall: float
-    cycle_price: float
-    lexicon_share: float = 0.35
-    class_share: float = 0.1
-    word_discount: float = 0.7
-    word_bonus: float = 0.1
-    word_dropout: float = 0.25
-    views: int = 3
-
-    rate: float = 0.17
-    l2: float = 0.5
-    dropout: float = 0.05
-    first_epochs: int = 3
-    last_epochs: int = 4
-    step_epochs: int = 1
-    loosening: float = 1.0
-    rivals: int = 20
-    rival_count: int = 30
-    tag_noise: float = 1
-
-    rare_discount: float = 0.95
-    shrink: float = 0.75
-    wide_direct: bool = False
-    long_fingerprints: bool = False
-    heat: float = 0.4
-    act: bool = False
+    """How often a rare word is shown with the class that the lexicon gives it. A small corpus has
+    too few other examples to teach those classes."""
+    bytes_a_cycle: float
+    """The bytes that are worth giving up to save one cycle a word."""
+    narrow: bool
+    """4-bit weights and 12-bit fingerprints pay until there is room for about all there is."""
 
 
-def recipe_for(spare: int, tokens: int) -> Recipe:
-    kb = spare / 1024
+def recipe_for(spare_bytes: int, tokens: int) -> Recipe:
+    kilobytes = spare_bytes / 1024
     return Recipe(
-        common_spread=min(max(3, round(kb / 2.7)), 50),
-        classes=min(round(36 + kb), 100),
-        rare_classes=min(round(12 + 0.8 * kb), 100),
-        recall=min(0.5, 5000 / tokens),
-        cycle_price=min(0.0008, 45 / max(spare, 1)),
+        spare_bytes=spare_bytes,
+        words=int(_LEXICON_SHARE * spare_bytes / LEXICON_ENTRY_BYTES),
+        common_spread=min(max(3, round(kilobytes / 2.7)), 50),
+        common_classes=min(round(36 + kilobytes), 100),
+        rare_classes=min(round(12 + 0.8 * kilobytes), 100),
+        recall=min(0.5, 3000 / tokens),
+        bytes_a_cycle=min(0.8 * kilobytes, 45, tokens / 3000),
+        narrow=spare_bytes < max(tokens, 48 << 10),
     )

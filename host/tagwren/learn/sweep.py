@@ -8,6 +8,7 @@ from tagwren.corpus.sentence import Sentence
 from tagwren.errors import TagwrenError
 from tagwren.files import StrPath, check_writable
 from tagwren.learn.limit import Limit
+from tagwren.learn.presets import NAMED_SETS
 from tagwren.learn.training import Trainer
 from tagwren.modelfile.loading import SUFFIX
 from tagwren.modelfile.manifest import Entry, Manifest, describe, read_models
@@ -57,7 +58,7 @@ def sweep(
 def _family(learner: str, options: Mapping[str, Any]) -> str:
     """Such as `nb` or `nb-paper-dense`: the learner, and the options that are not the default."""
     templates = str(options.get("templates", "rich")).lower()
-    parts = [templates if templates in ("rich", "paper") else "custom"]
+    parts = [templates if templates in NAMED_SETS else "custom"]
     parts += [options.get("normalise", "none"), options.get("layout", "packed")]
     return "-".join([learner, *(part for part in parts if part not in ("rich", "none", "packed"))])
 

@@ -1,29 +1,25 @@
 """Training a model: the one path from labelled sentences to a model file, for every learner."""
 
-import bisect
 import logging
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from tagwren.corpus.scoring import score
 from tagwren.corpus.sentence import Sentence
 from tagwren.errors import TagwrenError
 from tagwren.files import StrPath, write_bytes
-from tagwren.learn import log_linear, naive_bayes
-from tagwren.learn.examples import has_labels, prepare, split_dev, tags_of
+from tagwren.learn import bayes_search, log_linear
+from tagwren.learn.dev import DevSet
+from tagwren.learn.examples import prepare, split_dev, tags_of
 from tagwren.learn.limit import Limit
-from tagwren.learn.predicting import fit_temperature, float_tags, predict
-from tagwren.learn.presets import resolve_templates
-from tagwren.learn.text import read_text
+from tagwren.learn.naive_bayes import Counts
+from tagwren.learn.presets import NAMED_SETS, resolve_templates
 from tagwren.modelfile import header
-from tagwren.modelfile.linear import LinearModel, Reading
+from tagwren.modelfile.linear import Reading
 from tagwren.modelfile.quantise import quantise
 from tagwren.modelfile.tagger import Tagger
+from tagwren.modelfile.templates import spell
 from tagwren.modelfile.writer import write_model
 from tagwren.progress import Progress, silent
 from tagwren.units import parse_size
@@ -116,125 +112,63 @@ class Trainer:
         _check_choices(learner, layout, normalise, contractions, label)
         self._learner, self._layout, self._seed = learner, layout, seed
         self._templates = resolve_templates(templates, learner)
-        self._settings = {"templates": os.fspath(templates), "normalise": normalise, "seed": seed}
+        # Written out, since a file of templates may be gone when the settings are read.
+        name = os.fspath(templates).lower()
+        written = name if name in NAMED_SETS else " ".join(map(spell, self._templates))
+        self._settings: dict[str, Any] = {
+            "templates": written,
+            "normalise": normalise,
+            "seed": seed,
+        }
         speech, tags = normalise == "speech", tags_of(sentences)
         # The first is learned from for scoring, and the last for the model itself.
         self._examples = [prepare(sentences, speech, tags)]
         if dev is None:
             part, dev = split_dev(sentences, seed)
             self._examples[:0] = [prepare(part, speech, tags)] if dev else []
-        self._dev = list(filter(has_labels, dev))
+        self._dev = DevSet(dev, speech)
         if not self._dev:
             _log.warning("There is no dev sentence to score the model on.")
         filler_tag = self._examples[-1].filler_tag
         self._reading = Reading(label, speech, contractions == "english", filler_tag)
-        self._dev_text = read_text([sentence.tokens for sentence in self._dev], speech)
         if learner == "nb":
-            self._counts = [naive_bayes.Counts(part, self._templates) for part in self._examples]
+            self._counts = [Counts(part, self._templates) for part in self._examples]
 
     def train(self, limit: Limit, progress: Progress = silent) -> Trained:
+        def report(share: float) -> None:
+            progress(f"Training {self._learner}-{limit.name}", int(100 * share), 100)
+
         settings = self._settings | {k: v for k, v in vars(limit).items() if v is not None}
         if self._learner == "nb":
-            models, settings["smoothing"] = self._naive_bayes(limit, progress)
+            models, settings["smoothing"] = bayes_search.search(
+                self._counts, self._dev, limit, self._layout, self._reading, report
+            )
             exact, scored, final = models[0], models[0], models[-1]
         else:
-            fits = list(self._log_linear(limit, progress))
+            fits = [self._fit(number, limit, report) for number in range(len(self._examples))]
             exact, scored, final = fits[0].exact, fits[0].rounded, fits[-1].rounded
         quantised = quantise(final)
         if quantised.clipped:
-            _log.warning(
-                "%d weights were too large for the file, and were clipped.", quantised.clipped
-            )
+            _log.warning("Weights too large for the file were clipped: %d.", quantised.clipped)
         return Trained(
             tagger=Tagger(write_model(quantised, self._layout)),
             metric="f1" if final.tags.spans else "accuracy",
-            dev_score=self._file_score(scored) if self._dev else None,
-            float_score=self._float_score(exact) if self._dev else None,
+            dev_score=self._dev.file_score(scored),
+            float_score=self._dev.float_score(exact),
             clipped=quantised.clipped,
             settings=settings,
         )
 
-    def _log_linear(self, limit: Limit, progress: Progress) -> Iterator[log_linear.Fitted]:
-        stage, rounds = f"Training {self._learner}-{limit.name}", len(self._examples)
-        for number, examples in enumerate(self._examples):
-            yield log_linear.fit(
-                self._learner,
-                examples,
-                self._templates,
-                limit,
-                self._reading,
-                self._seed,
-                lambda _, done, total, past=number: progress(
-                    stage, past * total + done, rounds * total
-                ),
-            )
-
-    def _naive_bayes(self, limit: Limit, progress: Progress) -> tuple[list[LinearModel], float]:
-        """The model for scoring and the model to keep, with the best smoothing on dev data."""
-        stage, first = f"Training nb-{limit.name}", self._counts[0]
-        limit.spare_bytes(self._sized(first, 0, 1.0, False), self._layout)
-        smoothings = naive_bayes.SMOOTHINGS if self._dev else (naive_bayes.DEFAULT_SMOOTHING,)
-        # Under a budget, 4-bit weights make room for more features.
-        widths = (False, True) if limit.budget and self._layout == "packed" else (False,)
-        trials = []
-        for narrow in widths:
-            size = self._most_features(first, limit, naive_bayes.DEFAULT_SMOOTHING, narrow)
-            for smoothing in smoothings:
-                progress(stage, len(trials), len(widths) * len(smoothings))
-                model = self._sized(first, size, smoothing, narrow)
-                trials.append((self._file_score(model) if self._dev else 0, smoothing, narrow))
-        _, smoothing, narrow = max(trials, key=lambda trial: trial[0])
-        models = [
-            self._sized(
-                counts, self._most_features(counts, limit, smoothing, narrow), smoothing, narrow
-            )
-            for counts in self._counts
-        ]
-        if limit.features and limit.features > len(self._counts[-1]):
-            _log.info(
-                "The corpus has only %s features: all are kept.", f"{len(self._counts[-1]):,}"
-            )
-        models[-1] = replace(models[-1], temperature=self._temperature(models[0]))
-        progress(stage, 1, 1)
-        return models, smoothing
-
-    def _sized(
-        self, counts: naive_bayes.Counts, size: int, smoothing: float, narrow: bool
-    ) -> LinearModel:
-        return replace(
-            counts.model(size, smoothing),
-            reading=self._reading,
-            narrow=frozenset(range(len(self._templates) * narrow)),
-            long_fingerprints=not narrow,
+    def _fit(self, number: int, limit: Limit, report: Callable[[float], None]) -> log_linear.Fitted:
+        return log_linear.fit(
+            self._learner,
+            self._examples[number],
+            self._templates,
+            limit,
+            self._reading,
+            self._seed,
+            lambda share: report((number + share) / len(self._examples)),
         )
-
-    def _most_features(
-        self, counts: naive_bayes.Counts, limit: Limit, smoothing: float, narrow: bool
-    ) -> int:
-        def too_large(size: int) -> bool:
-            return not limit.admits(self._sized(counts, size, smoothing, narrow), self._layout)
-
-        most = min(len(counts), limit.budget or 0)
-        return limit.features or bisect.bisect_left(range(1, most + 1), True, key=too_large)
-
-    def _temperature(self, model: LinearModel) -> float:
-        """Naive Bayes counts the same evidence many times, and so is far too sure."""
-        number = {name: index for index, name in enumerate(model.tags.names)}
-        gold = chain.from_iterable(sentence.labels for sentence in self._dev)
-        labels = np.array([number.get(label or "", -1) for label in gold], np.int32)
-        marginals = predict(model, self._dev_text).marginals
-        return fit_temperature(np.log(marginals), labels[self._dev_text.read])
-
-    def _file_score(self, model: LinearModel) -> float:
-        tagger = Tagger(write_model(quantise(model)))
-        return self._score(model, tagger.tag_many(sentence.tokens for sentence in self._dev))
-
-    def _float_score(self, model: LinearModel) -> float:
-        lengths = [len(sentence.tokens) for sentence in self._dev]
-        return self._score(model, float_tags(model, self._dev_text, lengths))
-
-    def _score(self, model: LinearModel, tags: list[list[str]]) -> float:
-        return score((sentence.labels for sentence in self._dev), tags, spans=model.tags.spans).main
 
 
 def _contractions_of(sentences: Sequence[Sentence]) -> str:

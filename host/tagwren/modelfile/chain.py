@@ -20,7 +20,7 @@ class Decoded(NamedTuple):
     log_probability: NDArray[np.float64]
 
 
-def softmax(scores: Floats, allowed: Mask | bool = True) -> Floats:
+def softmax(scores: NDArray[np.floating], allowed: Mask | bool = True) -> Floats:
     """Each row as probabilities over the tags that are `allowed`."""
     rows = np.where(allowed, scores, FORBIDDEN).astype(np.float32, order="C")
     native.function("twl_softmax_rows", None, c_void_p, c_size_t, c_int)(
@@ -29,7 +29,9 @@ def softmax(scores: Floats, allowed: Mask | bool = True) -> Floats:
     return rows
 
 
-def decode(scores: Floats, offsets: Indices, transitions: Floats, allowed: Mask) -> Decoded:
+def decode(
+    scores: NDArray[np.floating], offsets: Indices, transitions: NDArray[np.floating], allowed: Mask
+) -> Decoded:
     """Sentence i is rows offsets[i] to offsets[i + 1]. Transitions from the start come first."""
     marginals = np.array(scores, np.float32, order="C")
     offsets = np.ascontiguousarray(offsets, np.int64)

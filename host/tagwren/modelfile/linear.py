@@ -78,8 +78,8 @@ class Reading:
 class LinearModel:
     """`features` are in ranked order. With a `beam`, the `tag[-1]` features are transitions.
 
-    `narrow` names the templates whose weights are stored in 4 bits, and `long_fingerprints` says
-    that features are told apart by 16 bits, not 12. Scores divided by `temperature` are calibrated.
+    A `narrow` model is stored with 4-bit weights and 12-bit fingerprints, not 8 and 16. Scores
+    divided by `temperature` are calibrated.
     """
 
     learner: str
@@ -91,8 +91,7 @@ class LinearModel:
     lexicon: Lexicon | None = None
     beam: Beam | None = None
     reading: Reading = field(default_factory=Reading)
-    narrow: frozenset[int] = frozenset()
-    long_fingerprints: bool = True
+    narrow: bool = False
     temperature: float = 1.0
 
     def keeping(self, kept: Mask) -> Self:
@@ -107,6 +106,3 @@ class LinearModel:
 
     def with_values(self, values: NDArray[np.floating]) -> Self:
         return replace(self, weights=replace(self.weights, value=values.astype(np.float32)))
-
-    def narrow_weights(self) -> Mask:
-        return np.isin(self.features.template, list(self.narrow))[self.weights.feature]

@@ -67,7 +67,7 @@ def quantise(model: LinearModel, scale: float | None = None) -> Quantised:
     scaled = np.rint(model.weights.value.astype(np.float64) * scale)
     whole = np.clip(scaled, -_LARGEST_WEIGHT, _LARGEST_WEIGHT)
     clipped = int((whole != scaled).sum())
-    narrow = model.narrow_weights() & (whole != 0)
+    narrow = (whole != 0) & model.narrow
     counts = model.features.count[model.weights.feature[narrow]]
     levels = choose_levels(whole[narrow], np.sqrt(counts))
     whole[narrow] = levels[nearest(levels, whole[narrow])]

@@ -43,15 +43,6 @@ class Placement:
         return np.bincount(self.order, minlength=len(self.identities)) > 0
 
 
-def placed(self) -> Mask:
-    return np.bincount(self.order, minlength=len(self.identities)) > 0
-
-
-def bucket_load(entries: int, long_fingerprints: bool) -> int:
-    """Entries to a bucket. Fewer are quicker to search, and each bucket costs two bytes."""
-    return 2
-
-
 def place(entries: Entries, flags: GroupFlag) -> Placement:
     """Of two entries that a fingerprint cannot tell apart, the less used is lost."""
     values = entries.values

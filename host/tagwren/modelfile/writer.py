@@ -107,11 +107,11 @@ def _place(model: LinearModel, group: Group, is_lexicon: bool) -> _Placed:
         feature_row[weights.feature] * header.stride(len(model.tags)) + weights.tag,
         weights.value.astype(np.int64),
     )
-    flags = GroupFlag.DIRECT * group.direct
-    flags |= GroupFlag.NARROW * model.narrow.issuperset(group.rows)
-    flags |= GroupFlag.LONG_FINGERPRINT * model.long_fingerprints
-    placement = table.place(entries, GroupFlag(flags))
-    return _Placed(group, GroupFlag(flags), entries, placement, features, entry[: len(features)])
+    flags = GroupFlag.NARROW if model.narrow else GroupFlag.LONG_FINGERPRINT
+    if group.direct:
+        flags |= GroupFlag.DIRECT
+    placement = table.place(entries, flags)
+    return _Placed(group, flags, entries, placement, features, entry[: len(features)])
 
 
 def _one_template(placed: _Placed, index: int) -> _Placed:

@@ -1,0 +1,44 @@
+"""Scoring a model on dev sentences, as a file and in floating point."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from tagwren.corpus.scoring import score
+from tagwren.corpus.sentence import Sentence
+from tagwren.learn.examples import has_labels
+from tagwren.learn.predicting import fit_temperature, float_tags, predict
+from tagwren.learn.text import read_text
+from tagwren.modelfile.linear import LinearModel
+from tagwren.modelfile.quantise import quantise
+from tagwren.modelfile.tagger import Tagger
+from tagwren.modelfile.writer import write_model
+
+
+class DevSet:
+    """With no labelled sentence it is empty, and its scores are None."""
+
+    def __init__(self, sentences: Sequence[Sentence], speech: bool) -> None:
+        labelled = list(filter(has_labels, sentences))
+        self._tokens = [sentence.tokens for sentence in labelled]
+        self._labels = [sentence.labels for sentence in labelled]
+        self._text = read_text(self._tokens, speech)
+
+    def __len__(self) -> int:
+        return len(self._tokens)
+
+    def file_score(self, model: LinearModel) -> float | None:
+        return self._score(model, Tagger(write_model(quantise(model))).tag_many(self._tokens))
+
+    def float_score(self, model: LinearModel) -> float | None:
+        return self._score(model, float_tags(model, self._text, list(map(len, self._tokens))))
+
+    def temperature(self, model: LinearModel) -> float:
+        number = {name: index for index, name in enumerate(model.tags.names)}
+        labels = [number.get(label or "", -1) for label in chain.from_iterable(self._labels)]
+        log_odds = np.log(predict(model, self._text).marginals)
+        return fit_temperature(log_odds, np.array(labels, np.int32)[self._text.read])
+
+    def _score(self, model: LinearModel, tags: list[list[str]]) -> float | None:
+        return score(self._labels, tags, spans=model.tags.spans).main if self else None
