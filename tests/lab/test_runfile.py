@@ -108,7 +108,7 @@ def test_other_editors_files_mean_the_same(write, encode):
         ("[0.9, 1.45]", "1.2\nwords = 20", "'words'. Move it to the top of the file"),
         ("[board]\n", "", "'port'. Move it under [board]"),
         ("[1.5, 2]", "[]", "deadlines must list from 1 to 64"),
-        ("[1.5, 2]", "[1500]", 'For milliseconds, write "1500ms"'),
+        ("[1.5, 2]", "[1500]", 'for milliseconds, write it like "1500ms"'),
         ("[1.5, 2]", "[1,5, 2,5]", "deadlines lists a value twice"),
         ("[1.5, 2]", '"soon"', "deadlines: Cannot read 'soon'"),
         ("steps", "words = 0\nsteps", "words must be a whole number from 1 to"),
@@ -190,6 +190,21 @@ def test_wrong_usage_exits_2(arguments, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cli("measure", *arguments, status=2)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("option", "value", "message"),
+    [
+        ("--deadlines", "1e300", "A deadline must be from 1 µs to 600 s"),
+        ("--words", "99999", "from 1 to 10,000 words"),
+        ("--steps", "100", "no step of 100 MHz"),
+        ("--board", "cortex-m4", "no simulated board"),
+    ],
+)
+def test_options_past_their_limits_are_refused(option, value, message, packed, tmp_path):
+    arguments = ["--sim", "--models", packed, option, value, "-o", tmp_path / "out"]
+    assert message in cli("measure", *arguments, status=1).stderr
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_run_file_drives_a_board_and_a_meter_in_real_time(packed, tmp_path):

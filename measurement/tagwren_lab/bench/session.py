@@ -20,7 +20,14 @@ from tagwren_lab.meters.connect import MeterAddress
 from tagwren_lab.report.page import write_report
 from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.results import Results
-from tagwren_lab.runs.run import DEFAULT_DEADLINES, Deadlines, Method, Run, Wiring
+from tagwren_lab.runs.run import (
+    DEFAULT_DEADLINES,
+    Deadlines,
+    Method,
+    Run,
+    Wiring,
+    checked_deadlines,
+)
 
 DEFAULT_METER = "34465A"
 _PEAK_DROP_V = 0.075
@@ -87,7 +94,7 @@ def simulated_run(
         models=tuple(name if isinstance(name, str) else Path(name) for name in names),
         words=words,
         steps=tuple(sorted({profile.step(mhz).mhz for mhz in steps or ()})) or None,
-        deadlines="auto" if isinstance(deadlines, str) else tuple(sorted({*map(float, deadlines)})),
+        deadlines="auto" if isinstance(deadlines, str) else checked_deadlines(deadlines),
         profile=profile,
         method=Method(seed=seed),
     )

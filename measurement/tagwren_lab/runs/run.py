@@ -1,5 +1,6 @@
 """What a run asks for. A run file is one way to fill this in."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -12,9 +13,21 @@ from tagwren_lab.meters.meter import Function
 
 DEFAULT_DEADLINES = (1.5, 2.0, 2.5, 3.0)
 MOST_WORDS = 10_000
-LONGEST_DEADLINE_S = 600.0
+_SHORTEST_DEADLINE_S, _LONGEST_DEADLINE_S = 1e-6, 600.0
 
 Deadlines = tuple[float, ...] | Literal["auto"]
+
+
+def checked_deadlines(seconds: Iterable[float]) -> tuple[float, ...]:
+    """In order, each once."""
+    deadlines = tuple(sorted({float(deadline) for deadline in seconds}))
+    for deadline in deadlines or (0.0,):
+        if not _SHORTEST_DEADLINE_S <= deadline <= _LONGEST_DEADLINE_S:
+            raise TagwrenError(
+                f"A deadline must be from 1 µs to {_LONGEST_DEADLINE_S:g} s, not {deadline:g} s. "
+                'A bare number is in seconds; for milliseconds, write it like "1500ms".'
+            )
+    return deadlines
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,13 @@ from tagwren.textfile import read_toml
 from tagwren_lab.meters.connect import NI_PREFIX, MeterAddress
 from tagwren_lab.runs.run import (
     DEFAULT_DEADLINES,
-    LONGEST_DEADLINE_S,
     MOST_WORDS,
     Battery,
     Deadlines,
     Method,
     Run,
     Wiring,
+    checked_deadlines,
 )
 from tagwren_lab.runs.work import load_models
 
@@ -160,13 +160,8 @@ def _deadlines(top: _RunTable) -> Deadlines:
         return DEFAULT_DEADLINES
     if [str(item).strip().lower() for item in top.items("deadlines")] == ["auto"]:
         return "auto"
-    deadlines = tuple(sorted(top.distinct("deadlines", SECONDS)))
-    if deadlines[-1] > LONGEST_DEADLINE_S:
-        top.refuse(
-            f"deadlines are in seconds, up to {LONGEST_DEADLINE_S:g}. "
-            f'For milliseconds, write "{deadlines[-1]:g}ms".'
-        )
-    return deadlines
+    deadlines = top.distinct("deadlines", SECONDS)
+    return top.checked(lambda: checked_deadlines(deadlines), "deadlines")
 
 
 def _meter(table: _RunTable) -> MeterAddress:

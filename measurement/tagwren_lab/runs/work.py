@@ -12,7 +12,7 @@ from tagwren.modelfile.manifest import read_models
 from tagwren.modelfile.tagger import Tagger
 from tagwren.sim.text import job_text
 from tagwren_lab.runs.records import Model
-from tagwren_lab.runs.run import Run
+from tagwren_lab.runs.run import MOST_WORDS, Run
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Work:
 
 
 def load_work(run: Run) -> Work:
+    if not 1 <= run.words <= MOST_WORDS:
+        raise TagwrenError(f"A job can have from 1 to {MOST_WORDS:,} words, not {run.words:,}.")
     loaded = load_models(run.models)
     taggers = {model.name: tagger for model, tagger in loaded}
     return Work(tuple(model for model, _ in loaded), taggers, job_text(run.text, run.words))
