@@ -70,8 +70,9 @@ def _findings(rows: list[lin.Workload], rich: list[float]) -> list[Finding]:
             f"{last.dense_cycles / first.dense_cycles:.1f} times the cycles dense, and "
             f"{last.packed_cycles / first.packed_cycles:.2f} times packed",
             "simulated",
-            "We agree for the paper's kernel, which does the same work for each feature. A larger "
-            "packed model only finds more of the few features that a word has.",
+            "We agree for the paper's kernel, which does the same work for each feature once the "
+            "model has outgrown the 32 KB cache, at about 500 features. A larger packed model only "
+            "finds more of the few features that a word has.",
         ),
     ]
 
