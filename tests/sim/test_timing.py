@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from support import ROOT, run_sanitised
 from tagwren.power.profile import Cache, Core
 from tagwren.sim.machine import SimulationFault
 from tagwren.sim.program import boot
@@ -224,3 +225,14 @@ def test_unaligned_access_is_a_fault_on_cortex_m0(programs):
     machine, program = boot(programs["cortex-m0"], Core("cortex-m0", 1, 1))
     with pytest.raises(SimulationFault, match="unaligned"):
         machine.call(program.symbols["transfers"], DATA + 2)
+
+
+def test_any_instruction_is_safe_under_the_sanitisers(tmp_path):
+    native = ROOT / "host/native"
+    sources = [ROOT / "tests/sim/random_code.c", *native.glob("timing*.c")]
+    lines = run_sanitised(sources, tmp_path, include=[native]).splitlines()
+    counts = [[*map(int, line.split())] for line in lines]
+    assert len(counts) == 3
+    assert all(
+        250_000 < instructions < cycles < 1000 * instructions for instructions, cycles in counts
+    )
