@@ -1,6 +1,7 @@
 """One look for every plot, and the same bytes for the same data."""
 
 import io
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,10 @@ def style(axes: Axes, title: str, x_label: str, y_label: str) -> None:
 def render(figure: Figure, kind: str) -> bytes:
     """The figure as `png`, `svg` or `pdf`."""
     buffer = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "tagwren"}):
+    # TrueType, since publishers' checks refuse matplotlib's usual Type 3 fonts.
+    settings = {"svg.hashsalt": "tagwren", "pdf.fonttype": 42}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # A box in a name spoils no plot.
         figure.savefig(buffer, format=kind, metadata=_NO_DATES.get(kind))
     return buffer.getvalue()
 

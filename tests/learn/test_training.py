@@ -6,10 +6,13 @@ import random
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import pycrfsuite
 import pytest
 
 import tagwren
+from support import data_path
 from tagwren import Sentence, TagwrenError
+from tagwren.corpus.scoring import score
 
 LEARNERS = ["nb", "maxent", "crf"]
 
@@ -161,3 +164,31 @@ def test_a_tagger_serves_threads_streams_and_other_processes(sample):
         ] + stream.end_sentence() == tags
     with pytest.raises(TypeError, match="list of tokens"):
         tagger.tag("not split")
+
+
+def test_the_crf_is_as_accurate_as_crfsuite(tmp_path):
+    """Both learn from the same features, with no budget to speak of."""
+    learn, held = (
+        tagwren.read_corpus(data_path(f"snips-slots/snips-{part}.bio.gz")).sentences
+        for part in ("train", "test")
+    )
+
+    def features(tokens):
+        words = ["<s>", *map(str.lower, tokens), "</s>"]
+        return [
+            [f"p={before}", f"w={word}", f"n={after}", f"s={word[-2:]}", f"c={token[0].isupper()}"]
+            for token, before, word, after in zip(tokens, words, words[1:], words[2:], strict=False)
+        ]
+
+    trainer = pycrfsuite.Trainer(params={"c2": 0.1, "max_iterations": 50}, verbose=False)
+    for sentence in learn[::20]:
+        trainer.append(features(sentence.tokens), sentence.labels)
+    trainer.train(str(tmp_path / "peer"))
+    peer = pycrfsuite.Tagger()
+    peer.open(str(tmp_path / "peer"))
+    theirs = score([s.labels for s in held], [peer.tag(features(s.tokens)) for s in held]).f1
+
+    same = "word word[-1] word[+1] suffix2 capital"
+    ours = tagwren.train(learn[::20], dev=held, learner="crf", templates=same)
+    assert theirs > 0.7
+    assert ours.dev_score == pytest.approx(theirs, abs=0.02)

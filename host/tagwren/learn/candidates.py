@@ -8,11 +8,10 @@ import numpy as np
 from tagwren.learn.counting import count_pairs
 from tagwren.learn.descent import Batch
 from tagwren.learn.examples import Examples
+from tagwren.learn.recipe import LARGE_CORPUS
 from tagwren.learn.text import FeatureIndex, Labels, View
 from tagwren.modelfile.linear import Beam, LinearModel, Weights
 from tagwren.modelfile.templates import CAPITAL, FIRST, PREVIOUS_TAG, SHAPE, WORD, Template, reads
-
-_LARGE_CORPUS = 60_000
 
 
 def blank_model(
@@ -30,7 +29,7 @@ def without_hopeless(model: LinearModel, tokens: int) -> LinearModel:
     """Drops the features that could never earn their bytes or their cycles."""
     features = model.features
     joins_words = np.array([len(t) > 1 and reads(t, WORD) for t in model.templates])
-    accidents = joins_words[features.template] & (features.count < 2) & (tokens > _LARGE_CORPUS)
+    accidents = joins_words[features.template] & (features.count < 2) & (tokens > LARGE_CORPUS)
     # The shape that most tokens have says nothing that the bias cannot, and its row is long.
     looks = np.array([all(a.slot in (SHAPE, CAPITAL, FIRST) for a in t) for t in model.templates])
     usual = looks[features.template] & (features.count > tokens / 2)

@@ -54,8 +54,8 @@ def choose_vocabulary(examples: Examples, recipe: Recipe) -> Vocabulary:
     # A stay is a word's tokens in one block of the corpus.
     stays, stay_of = np.unique(word_of * BLOCKS + examples.text.blocks(BLOCKS), return_inverse=True)
     spread = np.bincount(stays // BLOCKS)
-    gain = np.bincount(word_of, _surprise(examples) * (examples.labels >= 0) + _CONTEXT_WORTH)
-    gain = gain * (1 - _SPREAD_DISCOUNT / spread)
+    worth = np.bincount(word_of, _surprise(examples) * (examples.labels >= 0) + _CONTEXT_WORTH)
+    gain = worth * (1 - _SPREAD_DISCOUNT / spread)
     chosen = np.sort(np.argsort(-gain, kind="stable")[: recipe.words])
     row_of = np.full(len(words), -1)
     row_of[chosen] = np.arange(len(chosen))

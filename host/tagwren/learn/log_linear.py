@@ -19,11 +19,10 @@ from tagwren.modelfile.linear import Indices, LinearModel, Mask, Reading
 from tagwren.modelfile.quantise import choose_scale, nearest, quantise
 from tagwren.modelfile.templates import CLASS, PREVIOUS_TAG, Template, reads
 
-_RATE, _L2, _FEATURE_DROPOUT = 0.17, 0.5, 0.05
+_FEATURE_DROPOUT = 0.05
 _VIEWS = 3
 _LEAST_LEXICON = 30
 _RIVAL_COUNT, _RIVAL_TAGS = 30, 20
-_LEAST_VISITS, _MOST_REPEATS = 60_000, 4
 _SPREAD_DISCOUNT = 0.95
 _ROUNDED_SHARES = (0.5, 0.8, 0.95, 1.0)
 
@@ -98,8 +97,8 @@ class _Run:
     def __init__(
         self, model: LinearModel, examples: Examples, views: list[View], recipe: Recipe, seed: int
     ) -> None:
-        self._descent, self._examples, self._recipe = Descent(model, _L2, seed), examples, recipe
-        self._repeats = min(_MOST_REPEATS, math.ceil(_LEAST_VISITS / len(examples.text)))
+        self._descent = Descent(model, recipe.l2, seed)
+        self._examples, self._recipe = examples, recipe
         self._turn = 0
         self._batches: list[Batch] = []
         self.look_through(views)
@@ -115,8 +114,8 @@ class _Run:
         self._batches += [batch_of(model, view, self._examples) for view in views]
 
     def train(self, epochs: int, heat: float = 1.0) -> None:
-        for _ in range(epochs * self._repeats):
-            self._descent.epoch(self._next_batch(), _RATE * heat, _FEATURE_DROPOUT)
+        for _ in range(epochs * self._recipe.repeats):
+            self._descent.epoch(self._next_batch(), self._recipe.rate * heat, _FEATURE_DROPOUT)
 
     def prune_to(self, limit: Limit) -> Iterator[float]:
         """Halves the model, and near the goal takes a quarter at a time. Yields its progress."""

@@ -1,7 +1,9 @@
 """How `maxent` and `crf` spend a budget. The figures were chosen on dev data."""
 
+import math
 from dataclasses import dataclass
 
+LARGE_CORPUS = 60_000
 _LEXICON_SHARE = 0.35
 LEXICON_ENTRY_BYTES = 4.0
 
@@ -23,12 +25,17 @@ class Recipe:
     too few other examples to teach those classes."""
     bytes_a_cycle: float
     """The bytes that are worth giving up to save one cycle a word."""
+    rate: float
+    l2: float
+    repeats: int
+    """A small corpus takes larger steps and more passes, or its weights never get far."""
     narrow: bool
     """4-bit weights and 12-bit fingerprints pay until there is room for about all there is."""
 
 
 def recipe_for(spare_bytes: int, tokens: int) -> Recipe:
     kilobytes = spare_bytes / 1024
+    shortfall = max(0.0, 1 - tokens / LARGE_CORPUS)
     return Recipe(
         spare_bytes=spare_bytes,
         words=int(_LEXICON_SHARE * spare_bytes / LEXICON_ENTRY_BYTES),
@@ -37,5 +44,8 @@ def recipe_for(spare_bytes: int, tokens: int) -> Recipe:
         rare_classes=min(round(12 + 0.8 * kilobytes), 100),
         recall=min(0.5, 3000 / tokens),
         bytes_a_cycle=min(0.8 * kilobytes, 45, tokens / 3000),
+        rate=0.17 + 0.25 * shortfall**2,
+        l2=0.5 - 0.4 * shortfall**2,
+        repeats=min(math.ceil(LARGE_CORPUS / tokens), 4),
         narrow=spare_bytes < max(tokens, 48 << 10),
     )

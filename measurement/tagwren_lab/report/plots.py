@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -42,9 +41,7 @@ class Plot:
     rows: Sequence[Sequence[object]]
 
     def save(self, folder: Path) -> None:
-        # TrueType, since publishers' checks refuse matplotlib's usual Type 3 fonts.
-        with matplotlib.rc_context({"pdf.fonttype": 42}):
-            save_plot(self.figure, folder / f"{self.name}.pdf")
+        save_plot(self.figure, folder / f"{self.name}.pdf")
         write_csv(folder / f"{self.name}.csv", self.headers, self.rows)
 
 
