@@ -26,11 +26,12 @@ static inline unsigned tw_tag_back(const tw_history *history, unsigned tokens) {
     return (tokens < 4 ? history->recent : history->older) >> 8 * (tokens % 4) & 255;
 }
 
-/* Each path has a history, a score and a rank. Then comes room for a row of scores, which also
- * serves to copy the histories. */
+/* Each path has a history, a rank, and a 16-bit score behind the best. Then comes room for a row
+ * of scores, which also serves to copy the histories. */
 static inline size_t tw_viterbi_bytes(const tw_model *model) {
     size_t histories = model->beam_width * sizeof(tw_history), row = 2 * tw_stride(model);
-    return 2 * histories + (row > histories ? row : histories);
+    return histories + 4 * (model->beam_width + (model->beam_width + 1u) / 2) +
+           (row > histories ? row : histories);
 }
 
 TW_APART void tw_offer(tw_beam *beam, int32_t rank) {
@@ -83,9 +84,9 @@ TW_APART void tw_viterbi_step(tw_tagger *tagger) {
     const tw_model *model = tagger->model;
     unsigned width = model->beam_width, opens = !tagger->path_count;
     tw_history *histories = tagger->scratch;
-    int32_t *behind = (int32_t *)(histories + width);
-    tw_beam beam = {behind + width, 0, width, model->beam_margin * TW_SCORE_UNIT, INT32_MIN};
-    tw_u16 *scores = (tw_u16 *)(beam.ranks + width);
+    tw_beam beam = {(int32_t *)(histories + width), 0, width, model->beam_margin * TW_SCORE_UNIT,
+                    INT32_MIN};
+    tw_u16 *behind = (tw_u16 *)(beam.ranks + width), *scores = behind + ((width + 1) & ~1u);
     TW_OBSERVE(tagger, tagger->window);
     if (opens) {
         behind[0] = 0;
@@ -94,7 +95,7 @@ TW_APART void tw_viterbi_step(tw_tagger *tagger) {
     unsigned paths = tagger->path_count + opens;
     for (unsigned path = 0; path < paths; path++) {
         unsigned last = histories[path].recent & 255, inside = tw_continuation(model, last);
-        int32_t base = behind[path] + 0xFFFF - (int32_t)path;
+        int32_t base = 0xFFFF - (int32_t)path - behind[path] * TW_SCORE_UNIT;
         tw_copy_scores(scores, tagger->window, tagger->stride);
         tw_add_transitions(tagger, opens ? TW_BOUNDARY : TW_NUMBER + last, scores);
         tw_try(&beam, base, scores, inside); /* The likeliest, and so it raises the floor early. */
@@ -112,7 +113,8 @@ TW_APART void tw_viterbi_step(tw_tagger *tagger) {
         kept->recent = from->recent << 8 | ((uint32_t)~rank >> 8 & 255);
         if (!settles ||
             tw_tag_back(kept, model->lookahead) == tw_tag_back(histories, model->lookahead)) {
-            behind[kept++ - histories] = TW_SCORE_OF(rank) - TW_SCORE_OF(beam.ranks[0]);
+            behind[kept++ - histories] =
+                (uint16_t)((TW_SCORE_OF(beam.ranks[0]) - TW_SCORE_OF(rank)) >> 16);
         }
     }
     tagger->path_count = (uint8_t)(kept - histories);

@@ -87,5 +87,5 @@ def plot_sizes(entries: Sequence[Entry], path: Path) -> None:
         axes.xaxis.set_major_formatter("{x:g}")
         axes.xaxis.set_minor_locator(NullLocator())
         axes.margins(0.1)
-        axes.legend(loc="lower right", frameon=False)
+        axes.legend(frameon=False)
     save_plot(figure, path)
