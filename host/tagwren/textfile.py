@@ -45,6 +45,13 @@ _NOT_TEXT = {
     rb"\xd0\xcf\x11\xe0": "an Office document. Save it as CSV or plain text",
     rb"%PDF-\d": "a PDF. Save its text as a plain file",
     rb"SQLite format 3": "a database. If it is a labelling project, use `tagwren active export`",
+    rb"\x89TWM": "a model, where text is wanted. Check the order of the arguments",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|\x7fELF|RIFF[\0-\xff]{4}W": "not text. Name a text file",
+    rb"PAR1\x15": "a Parquet file. Save it as JSON Lines or CSV",
+    rb"\{\\rtf\d": "rich text. Save it as plain text",
+    rb"version https://git-lfs": "only a pointer to a file in Git LFS. Run `git lfs pull`",
+    rb"[\0-\xff]{257}ustar(\0|  \0)": "a tar archive. Unpack it, and name a file in it",
+    rb"\x28\xb5\x2f\xfd": "packed with zstd. Unpack it, or pack it with gzip",
     rb"BZh\d1AY": "packed with bzip2. Unpack it, or pack it with gzip",
     rb"\xfd7zXZ": "packed with xz. Unpack it, or pack it with gzip",
 }

@@ -80,6 +80,24 @@ FILES = {
             for i, (word, tag) in enumerate(rows)
         ],
     ),
+    "CSV, header in French": sheet(["Phrase", "Mot", "Étiquette"], NUMBERED, delimiter=";"),
+    "CSV, empty rows with an index": sheet(
+        ["", "word", "tag"],
+        [(i, *row) for i, row in enumerate(row for rows in ROWS for row in [*rows, ("", "")])],
+    ),
+    "CSV, a sentence a row": sheet(
+        ["id", "text", "tags"],
+        [(n, *map(" ".join, zip(*rows, strict=True))) for n, rows in enumerate(ROWS)],
+    ),
+    "CSV, lists from pandas": sheet(
+        ["tokens", "ner_tags"], [map(list, zip(*rows, strict=True)) for rows in ROWS]
+    ),
+    "CSV, lists in JSON": sheet(
+        ["tokens", "tags"], [map(json.dumps, zip(*rows, strict=True)) for rows in ROWS]
+    ),
+    "Markdown": "| word | tag |\n|---|:---:|\n" + lines("| {} | {} |"),
+    "tabs, label first with no header": lines("{1}\t{0}"),
+    "tabs, dashes from a word processor": lines("{}\t{}").replace("B-", "B– "),
     "JSON Lines": records("tokens", "tags"),
     "JSON Lines, other keys": records("Words", "ner_tags"),
     "word/TAG": "".join(" ".join(map("/".join, rows)) + "\n" for rows in ROWS),
@@ -89,7 +107,9 @@ FILES = {
     "markup": 'Fly to [São Paulo](city), now\n\n#"[1/2](size); [Oslo](city:oslo)\nStop\n',
     "markup, Rasa's list": (
         "nlu:\n- intent: go\n  examples: |\n    - Fly to [São Paulo](city), now\n"
-        '    - # " [1/2](size); [Oslo](city)\n    - Stop\n'
+        '    - # " [1/2](size); [Oslo]{"entity": "city", "role": "to"}\n    - Stop\n'
+        "- synonym: oslo\n  examples: |\n    - Christiania\n"
+        "- regex: zip\n  examples: |\n    - [0-9]+\n"
     ),
     "lower-case prefixes": lines("{}\t{}").replace("\tB-", "\tb-").replace("\tO\n", "\to\n"),
 }
@@ -160,6 +180,12 @@ def test_every_format_however_saved_gives_the_same_sentences(saved, name):
         ),
         ('{"tokens": ["", "owls"], "tags": [null, "N"]}', [("", None), ("owls", "N")]),
         ('{"text": "to Oslo", "label": [[3, 7, "city"]]}', [("to", "O"), ("Oslo", "B-city")]),
+        ("[कल](तारीख) आओ", [("कल", "B-तारीख"), ("आओ", "O")]),
+        ("word,tag\nHi,UH\n,,,\nyou,PRP\n", [("Hi", "UH"), (",", ","), ("you", "PRP")]),
+        ("mot;nature\nLe;det\nchat;nom\ndort;v\n", [("Le", "det"), ("chat", "nom"), ("dort", "v")]),
+        ("Слова\tРазряд\n" + "мама\tСУЩ\n" * 3, [("мама", "СУЩ")] * 3),
+        ("owl\tcommon noun\n" * 12, [("owl", "common noun")] * 12),
+        ("word\tNN\n" + "up\tRP\n" * 3, [("word", "NN")] + [("up", "RP")] * 3),
         (r"\[[a](b)\]", [("[", "O"), ("a", "B-b"), ("]", "O")]),
     ],
 )
@@ -200,8 +226,9 @@ GOOD = "a\tO\nb\tB-x\nc\tO\n\n" * 2
         ('{"tokens":["a"],"tags":["X"]}\n' * 4 + '{"tokens": ["a"\n', 5, "one whole object"),
         ((conllu_row(1, "a") + "\n") * 4 + conllu_row(1, "a") * 2, 10, "where 2 should come"),
         ((conllu_row(1, "a") + "\n") * 4 + "1\ta\t_\tX\n", 9, "has 4"),
+        ("text,tags\n" + "a b,X Y\n" * 4 + "a b c,X Y\n", 6, "has 2 tokens or tags, and another 3"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_broken_sentence_is_refused_or_dropped(saved, caplog, text, line, cause):
     path = saved(text)
@@ -227,14 +254,17 @@ def test_a_broken_sentence_is_refused_or_dropped(saved, caplog, text, line, caus
         (conllu_row(1, "a"), {"label": "xpos"}, "no labels in column xpos"),
         (conllu_row(1, "a"), {"label": "colour"}, "no column 'colour'.*upos, xpos"),
         (GOOD, {"label": "3"}, r"no column '3'.*\(1 to 2\)"),
-        ("travel\tfly to [Oslo](city)\n", {}, "no labels"),
+        ("travel\tfly to [Oslo](city)\n", {}, "whole phrases"),
         (GOOD, {"label": "1"}, "holds the words"),
         (GOOD, {"number": "seconds"}, "no 'seconds'"),
         (GOOD, {"format": "xml"}, "no format 'xml'"),
         ("café\tNN\n".encode("latin-1"), {}, "--encoding"),
         ("a\tX\n" * (MAX_SENTENCE_TOKENS + 1), {}, "limit of 10,000 tokens"),
+        ("text,label\nlights on,on\nfan off,off\nstop,stop\n", {}, "whole phrases"),
+        ("version https://git-lfs.github.com/spec/v1\nsize 12\n", {}, "git lfs pull"),
+        (b"\x89TWM\1\0\0\0", {}, "a model, where text is wanted"),
     ],
-    ids=range(18),
+    ids=range(21),
 )
 def test_a_file_that_cannot_train_is_refused_with_its_cause(saved, text, options, cause):
     with pytest.raises(TagwrenError, match=cause):
@@ -275,9 +305,10 @@ def test_a_test_file_is_read_as_the_training_file_was(saved):
     [
         ("a\tNOUN\nb\tNoun\n", "differ only in case"),
         ("word,tag\n" + "a,X\n" * 200, "run together"),
-        ("Wort\tEtikett\n" + "a\tX\n" * 3, "taken for a header"),
+        ("Sana\tLuokka\n" + "a\tX\n" * 3, "taken for a header"),
+        ("to\tO\nOslo\tB_city\n", "'B_city' are plain tags"),
     ],
-    ids=range(3),
+    ids=range(4),
 )
 def test_doubtful_files_are_read_with_a_warning(saved, caplog, text, warning):
     read_corpus(saved(text))
@@ -328,6 +359,25 @@ def test_a_doubtful_number_is_refused(saved, cell):
 def test_raw_text_is_not_mistaken_for_a_corpus(saved, text):
     path = saved(text)
     assert list(read_tokens(path)) == list(read_tokens(path, format="text")) != []
+
+
+@pytest.mark.parametrize(
+    ("pattern", "options"),
+    [
+        ("id,text\n1,{}\n2,{}\n", {}),
+        ("Ann\t{}\nBo\t{}\n", {}),
+        ("said;intent\n{};a\n{};b\n", {"word": "said"}),
+    ],
+)
+def test_a_sheet_of_phrases_is_tokenised(saved, pattern, options):
+    path = saved(pattern.format("Fly to Oslo.", "Don't stop it"))
+    expected = [["Fly", "to", "Oslo", "."], ["Do", "n't", "stop", "it"]]
+    assert list(read_tokens(path, **options)) == expected
+
+
+def test_text_that_passes_for_an_empty_table_is_not_lost_in_silence(saved, caplog):
+    assert list(read_tokens(saved("Hello, word, tag\n"))) == []
+    assert "with no tokens. If it is raw text, give --format text" in caplog.text
 
 
 def test_bare_tokens_keep_their_splits(saved):

@@ -34,6 +34,10 @@ def read_passages(
         labelled=False,
         mend=mend,
     )
+    if word is not None and source.format in ("text", "tokens"):
+        _log.warning(
+            f"{source.name} is read as {source.format}, so --word has no column to choose."
+        )
     if source.format == "text":
         yield from split_text(source.pieces, contractions)
     elif source.format == "tokens":
@@ -45,9 +49,14 @@ def read_passages(
 def _from_table(source: Source, word: str | None, contractions: str) -> Iterator[Passage]:
     columns, blocks = source.open_table(contractions)
     column = columns.word(word) if columns else 0
-    if columns and source.guessed and source.format not in ("conllu", "jsonl"):
+    phrases = bool(columns and source.is_sheet and columns.holds_text(column))
+    if source.guessed and not (columns and source.format in ("conllu", "jsonl")):
         _log.info(f"{source.reading(columns, word=column)}. If it is raw text, give --format text.")
     for block in blocks:
+        if phrases:
+            for row in block.rows if source.accepts(block) else []:
+                yield from split_text([row[column]], contractions)
+            continue
         words = source.words(block, column, columns.table) if columns else []
         if source.accepts(block) and (words or block.conllu or not block.comments):
             yield Passage(words, continues=block.continues, conllu=block.conllu)

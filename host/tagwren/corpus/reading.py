@@ -17,7 +17,7 @@ from tagwren.corpus.formats.table import MAX_SENTENCE_TOKENS, Block, shorten
 from tagwren.corpus.passages import read_passages
 from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.source import Source
-from tagwren.corpus.spans import is_span_label, is_span_labels, to_iob2
+from tagwren.corpus.spans import OUTSIDE, is_span_label, is_span_labels, to_iob2
 from tagwren.errors import TagwrenError
 from tagwren.files import StrPath
 
@@ -25,6 +25,8 @@ MAX_CORPUS_TOKENS = 20_000_000
 
 _COMPOSED_CHARACTERS = 1000
 _LONG_SENTENCE = 150
+_LOOSE_PREFIX = re.compile(r"^([BIESLUM]) ?[-\u2010-\u2014] ?(?=\w)")
+"""`B- city`, or `B–city` after a word processor."""
 _PARTING = "Part sentences with empty lines, or in a spreadsheet with a column named sentence."
 
 _log = logging.getLogger(__name__)
@@ -154,7 +156,7 @@ def _report_choice(source: Source, columns: Columns, word: int, label: int) -> N
 
 @functools.lru_cache(maxsize=4096)
 def _clean_label(cell: str) -> str | None:
-    label = composed(cell.strip())
+    label = _LOOSE_PREFIX.sub(r"\1-", composed(cell.strip()))
     return None if label in names.BLANK else label
 
 
@@ -261,8 +263,15 @@ def _check_labels(file: str, sentences: list[Sentence], column: str) -> None:
     if unlabelled := sum(sentence.labels.count(None) for sentence in sentences):
         count = "1 token is" if unlabelled == 1 else f"{unlabelled:,} tokens are"
         _log.info(f"{file}: {count} unlabelled, and will serve only as context.")
-    if sum(len(sentence.tokens) for sentence in sentences) > _LONG_SENTENCE * len(sentences):
+    tokens = sum(len(sentence.tokens) for sentence in sentences)
+    if tokens > _LONG_SENTENCE * len(sentences):
         _log.warning(f"{file}: the sentences seem to run together. {_PARTING}")
+    outside = sum(sentence.labels.count(OUTSIDE) for sentence in sentences)
+    if len(labels) > 1 and not is_span_labels(labels) and 4 * outside > tokens:
+        _log.warning(
+            f"{file}: labels like {shorten(min(labels - {OUTSIDE}))} are plain tags, with no spans "
+            "and no F1. For names or slots, write them like B-city and I-city."
+        )
     spellings: dict[str, str] = {}
     for label in sorted(labels):
         if (other := spellings.setdefault(label.casefold(), label)) != label:

@@ -52,13 +52,20 @@ class Source:
     def _description(self) -> str:
         return _DESCRIPTIONS.get(self.format, self.format)
 
-    def reading(self, columns: Columns, **chosen: int) -> str:
+    def reading(self, columns: Columns | None, **chosen: int) -> str:
         """Says how the file is read, given the columns chosen for `word` and perhaps `label`."""
         told = f"{self.name}: read as {self._description}"
+        if columns is None:
+            return f"{told}, with no tokens"
         if self.format in ("markup", "slashed"):
             return told
         uses = (f"{use}s from {columns.describe(column)}" for use, column in chosen.items())
         return f"{told}, with {' and '.join(uses)}"
+
+    @property
+    def is_sheet(self) -> bool:
+        """Whether a cell might hold anything, where other formats say what a token is."""
+        return self.format in ("columns", "csv")
 
     @property
     def is_blank(self) -> bool:
@@ -75,14 +82,16 @@ class Source:
         if table.doubt:
             _log.warning(f"{self.name}: {table.doubt}")
         blocks = table.parse(textfile.split_lines(self.pieces, self.name))
-        rows = [row for block in table.parse(self._head) if not block.fault for row in block.rows]
+        sound = [block.rows for block in table.parse(self._head) if not block.fault]
+        rows = list(itertools.chain.from_iterable(sound))
         seen: list[Block] = []
         while not rows and (block := next(blocks, None)):
             if self.accepts(block):
                 rows = block.rows
                 seen.append(block)
-        cells = list(zip(*rows, strict=True))
-        return Columns(self.name, table, cells) if rows else None, itertools.chain(seen, blocks)
+        parted = len(sound) > 1 or not self.is_sheet
+        columns = Columns(self.name, table, list(zip(*rows, strict=True)), parted)
+        return columns if rows else None, itertools.chain(seen, blocks)
 
     def words(self, block: Block, column: int, table: Table) -> list[str]:
         if table.empty_words:

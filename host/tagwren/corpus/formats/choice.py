@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tagwren.corpus.formats import names
 from tagwren.corpus.formats.table import Table
-from tagwren.corpus.spans import OUTSIDE, is_span_label, to_iob2
+from tagwren.corpus.spans import OUTSIDE, is_span_label, is_span_labels, to_iob2
 from tagwren.errors import TagwrenError
 
 _NEEDED = "a header like sentence,word,tag"
@@ -18,6 +18,8 @@ class Columns:
     file: str
     table: Table
     cells: Sequence[Sequence[str]]
+    parted: bool
+    """Whether those rows are known to be tokens in sentences, as against one run of rows."""
 
     def name(self, column: int) -> str:
         """What `--word` and `--label` take to mean this column."""
@@ -43,21 +45,41 @@ class Columns:
         return column
 
     def word(self, asked: str | None) -> int:
+        """The column of tokens or, where `holds_text` says so, of raw text."""
         if asked is not None:
             return self.require(asked, "--word")
-        column = names.find(self.table.names, names.WORD)
-        if column is None:
-            worded = [c for c in self._free() if not all(map(names.is_number, self._values(c)))]
-            column = next(iter(worded or self._free()), None)
-        if column is None or self._holds_sentences(column):
-            raise TagwrenError(
-                f"{self.file} has no column with one token in each row. It needs {_NEEDED}; or "
-                f"give --word one of {self.listing()}; or --format text for raw text."
-            )
-        return column
+        if (named := names.find(self.table.names, names.WORD)) is not None:
+            return named
+        worded = [c for c in self._free() if not all(map(names.is_number, self._values(c)))]
+        if len(worded) > 1 and self._tags_come_first(*worded[:2]):
+            return worded[1]
+        if len(worded) > 1 and all(map(self.holds_text, worded[1:])):
+            return worded[-1]  # A speaker or a time, and then what was said.
+        return next(iter(worded or self._free()), 0)
+
+    def holds_text(self, column: int) -> bool:
+        """Whether the cells are phrases, as against tokens of which a few hold a space."""
+        values = self._values(column)
+        if 2 * sum(value.count(" ") >= 2 for value in values) > len(values):
+            return True
+        # Commands can be as short as `lights on`, but so can a tag, like `proper noun`.
+        spaced = 0 if self.parted else sum(" " in value for value in values)
+        return spaced >= 2 and spaced > 0.6 * len(values) and not names.repeat(values)
+
+    def _tags_come_first(self, first: int, second: int) -> bool:
+        tags, words = self._values(first), self._values(second)
+        if not all(map(names.is_tag_like, tags)) or all(map(names.is_tag_like, words)):
+            return False
+        return is_span_labels(tags) or len(set(tags)) < len(set(words))
 
     def label(self, asked: str | None, word: int, usual: str, tags: Collection[str]) -> int:
         """With no column `asked` for, prefers one named `usual`, then one that holds `tags`."""
+        if self.holds_text(word):
+            raise TagwrenError(
+                f"{self.file} has whole phrases in {self.describe(word)}, with no tag for each "
+                f"word. It needs one token in each row, under {_NEEDED}; or give --word another of "
+                f"{self.listing()}."
+            )
         candidates = self.label_candidates(word)
         if asked is not None:
             # One --label serves a treebank and a two-column file beside it.
@@ -78,8 +100,8 @@ class Columns:
         return max(candidates, key=lambda column: (ranks[column], column))
 
     def label_candidates(self, word: int) -> list[int]:
-        others = [c for c in self._free() if c != word and not self._holds_sentences(c)]
-        named = [c for c in others if self._label_name(c) is not None]
+        named = [c for c in self._free() if c != word and self._label_name(c) is not None]
+        others = [c for c in self._free() if c != word and not self.holds_text(c)]
         tagged = [c for c in others if not all(map(names.is_number, self._values(c)))]
         return named or tagged or others
 
@@ -108,10 +130,6 @@ class Columns:
 
     def _free(self) -> list[int]:
         return [column for column in range(len(self.cells)) if column not in self.table.keys]
-
-    def _holds_sentences(self, column: int) -> bool:
-        values = self._values(column)
-        return sum(value.count(" ") >= 2 for value in values) > len(values) / 2
 
     def listing(self) -> str:
         if self.table.names:

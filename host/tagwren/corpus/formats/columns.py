@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from tagwren.corpus.formats import names
+from tagwren.corpus.formats import names, sentence_rows
 from tagwren.corpus.formats.conllu import NOT_A_WORD
 from tagwren.corpus.formats.table import Block, Table, shorten
 
@@ -19,7 +19,10 @@ METADATA = re.compile(r"#\s*(?:new(?:doc|par)\b|[\w.-]+\s*=\s)")
 _MOST_COMMENTS = 20
 _MOST_TITLE_LINES = 12
 _LONGEST_HEADER = 2000
+_ROWS_TO_JUDGE = 200
 _DECLARED_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
+_RULE = re.compile(r"[|\s]*(?::?-{3,}:?[|\s]+)+:?-{3,}:?[|\s]*")
+"""The line under a Markdown table's header."""
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -58,9 +61,17 @@ def find_header(head: Sequence[str], separator: str | None, asked: Sequence[str]
         if sum(not plains.isdisjoint(kind) for kind in kinds) >= 2:
             # Below rows of its own shape, `word POS` is a token with its tag.
             return None if names.is_tag_like(lasts.get(len(cells), "title")) else index
+        if index == 0 and len(cells) > 1 and _is_asked_for(cells, asked):
+            return index
         if cells and not names.is_number(cells[-1].replace("-", "").replace("/", "")):
             lasts[len(cells)] = cells[-1]
     return None
+
+
+def _is_asked_for(cells: Sequence[str], asked: Sequence[str]) -> bool:
+    """Whether the user named one of these cells, and they are not a token with its tag."""
+    named = names.find(cells, (name for name in asked if not name.isdecimal()))
+    return named is not None and not names.is_tag_like(cells[-1])
 
 
 @dataclass(frozen=True)
@@ -75,6 +86,10 @@ class _Layout:
     last_cells: frozenset[str] = frozenset()
     sentence_column: int | None = None
     index_column: int | None = None
+    typed_pairs: bool = False
+    """Whether rows are `word,tag` with no more commas, so that `,,,` is a comma and its tag."""
+    row_each: bool = False
+    """Whether each row is a whole sentence."""
 
     @property
     def keys(self) -> frozenset[int]:
@@ -83,6 +98,10 @@ class _Layout:
     def cells(self, line: str) -> list[str]:
         cells = split(line, self.separator)
         return _unquoted(cells) if self.quoted and '"' in line else cells
+
+    def is_blank(self, cells: list[str]) -> bool:
+        """pandas numbers even its empty rows, under an empty name."""
+        return not "".join(cells[1:] if self.header[:1] == ("",) else cells).strip()
 
     def is_comment(self, line: str, cells: list[str]) -> bool:
         """For a line above a sentence: `#Lyon` and `#` are tokens if a row has their shape."""
@@ -100,8 +119,10 @@ class _Layout:
         last_key = max(self.keys, default=-1)
         for number, line in itertools.islice(enumerate(lines, 1), self.skip, None):
             cells = self.cells(line)
-            blank = not "".join(cells).strip()
-            ends = blank and self.sentence_column is None
+            blank = self.is_blank(cells)
+            if blank and line == ",,," and self.typed_pairs:
+                cells, blank = [",", ","], False
+            ends = self.row_each or (blank and self.sentence_column is None)
             if DOCUMENT_MARKER in line and any(c.startswith(DOCUMENT_MARKER) for c in cells[:2]):
                 blank = ends = True
             elif self.header and tuple(cell.strip() for cell in cells[:width]) == self.header:
@@ -130,7 +151,10 @@ class _Layout:
             if len(cells) < self.width or _used(cells) > self.width:
                 expected = "the header has" if self.header else "most lines have"
                 count = f"{len(cells)} column" + "s" * (len(cells) != 1)
-                block.refuse(number, f"this line has {count} where {expected} {self.width}")
+                problem = f"this line has {count} where {expected} {self.width}"
+                if self.separator in CSV_SEPARATORS and len(cells) > self.width:
+                    problem += f' (write a token that is the separator as "{self.separator}")'
+                block.refuse(number, problem)
             cells = (cells + [""] * self.width)[: self.width]
         if self.index_column is None or not NOT_A_WORD.fullmatch(cells[self.index_column]):
             block.add(cells, number)
@@ -144,6 +168,24 @@ def parse_pairs(lines: Iterable[str]) -> Iterator[Block]:
 def table(head: Sequence[str], separator: str | None, asked: Sequence[str]) -> Table:
     """`asked` holds the columns that the user named, which help to find the header."""
     layout = _with_header(head, _Layout(separator), asked)
+    guessed = head[layout.skip - 1] if layout.header_guessed else ""
+    doubt = guessed and f"{shorten(guessed)} is taken for a header."
+    if layout.header and layout.skip < len(head) and _RULE.fullmatch(head[layout.skip]):
+        layout = replace(layout, skip=layout.skip + 1)
+    if separator == "," and layout.width == 2:
+        layout = replace(layout, typed_pairs=sum(x.count(",") == 1 for x in head) > len(head) / 2)
+
+    by_row = replace(layout, row_each=True).parse
+    rows = [block.rows[0] for block in by_row(head) if not block.fault]
+    if separator and (listing := sentence_rows.listing_columns(rows[:_ROWS_TO_JUDGE])):
+        others = frozenset(range(layout.width)).difference(listing)
+        return Table(
+            lambda lines: sentence_rows.expanded(by_row(lines), listing),
+            layout.header,
+            others,
+            doubt=doubt,
+        )
+
     blocks = [block.rows for block in layout.parse(head) if not block.fault]
     sentence_column = names.find(layout.header, names.SENTENCE)
     index_column = None
@@ -154,9 +196,6 @@ def table(head: Sequence[str], separator: str | None, asked: Sequence[str]) -> T
         elif sentence_column is None and column < layout.width - 2 and _counts_sentences(runs):
             sentence_column = column
     layout = replace(layout, sentence_column=sentence_column, index_column=index_column)
-    doubt = (
-        f"{shorten(head[layout.skip - 1])} is taken for a header." if layout.header_guessed else ""
-    )
     return Table(layout.parse, layout.header, layout.keys, doubt=doubt)
 
 
@@ -192,17 +231,20 @@ def _with_header(head: Sequence[str], layout: _Layout, asked: Sequence[str]) -> 
 
 
 def _stands_apart(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the first row is a header in words that we don't know: words above tags."""
-    first, rest = rows[0], [row for row in rows[1:] if len(row) == len(rows[0])]
-    return (
-        len(rest) >= 3
-        and all(cell.strip()[:1].isalpha() for cell in first[: _used(first)])
-        and any(
-            not names.is_tag_like(names.capitalised(cell.strip()))
-            and all(names.is_tag_like(row[column].strip()) for row in rest)
-            and (column > 0 or all(names.is_number(row[column]) for row in rest))
-            for column, cell in enumerate(first)
-        )
+    """Whether the first row is a header in words that we don't all know."""
+    first = [cell.strip() for cell in rows[0][: _used(rows[0])]]
+    rest = [row for row in rows[1:] if len(row) == len(rows[0])]
+    if len(rest) < 3 or not all(cell[:1].isalpha() for cell in first):
+        return False
+    columns = [[row[column].strip() for row in rest] for column in range(len(first))]
+    # `word;category` is a header if no other token has that tag, but `word NN` is a token.
+    named = names.plain(first[0]) in names.WORD and first[-1] not in (first[0], *columns[-1])
+    if named and (first[0].isupper() or not names.is_tag_like(first[-1])):
+        return True
+    return any(
+        not names.is_tag_like(names.capitalised(cell))
+        and all(map(names.is_tag_like if column else names.is_number, columns[column]))
+        for column, cell in enumerate(first)
     )
 
 

@@ -41,7 +41,9 @@ def detect(head: Sequence[str], asked: Sequence[str], labelled: bool) -> str:
         return "columns"
     if any(_has_header(head, separator, asked) for separator in columns.CSV_SEPARATORS):
         return "csv"
-    if any(map(markup.MARK.search, head)) and (labelled or share(markup.MARK.search) >= 0.25):
+    if markup.is_rasa(head) or (labelled and any(map(markup.has_mark, head))):
+        return "markup"
+    if share(markup.has_mark) >= 0.25:
         return "markup"
     if _is_slashed(lines, labelled):
         return "slashed"
@@ -86,8 +88,7 @@ def _is_slashed(lines: Sequence[str], labelled: bool) -> bool:
     tags = slashed.tags(lines)[1]
     if len(tags) < 0.75 * items or not any(tag[0].isalpha() for tag in tags):
         return False
-    repeats = len(tags) >= 12 and len(set(tags)) <= len(tags) / 2
-    return labelled or repeats or (len(tags) > 1 and all(map(names.is_tag_like, tags)))
+    return labelled or names.repeat(tags) or (len(tags) > 1 and all(map(names.is_tag_like, tags)))
 
 
 def _is_table(lines: Sequence[str], separator: str | None, labelled: bool) -> bool:

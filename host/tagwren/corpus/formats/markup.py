@@ -2,22 +2,43 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tagwren.corpus.formats.table import Block, Table, parse_lines, shorten
 from tagwren.corpus.spans import OUTSIDE, Span, to_labels
 from tagwren.corpus.tokeniser import split_words
 
 # Rasa's files may give a value after the type, as in (city:oslo); (https://…) is a link.
-MARK = re.compile(r"(?<!\\)\[([^\[\]]*)\]\(\s*(\w[\w.-]*)\s*(?::(?!//)[^()]*)?\)")
+_TYPE = r"\w(?:[\w.-]|[^\x00-\x7f\s\w])*"  # To `\w`, the vowel signs of Hindi are no letters.
+_MARKED = r"(?<!\\)\[([^\[\]]*)\]"
+_MARK = re.compile(rf"{_MARKED}\(\s*({_TYPE})\s*(?::(?!//)[^()]*)?\)")
+_RASA_MARK = re.compile(rf'{_MARKED}\{{[^{{}}]*?"entity"\s*:\s*"({_TYPE})"[^{{}}]*\}}')
 _STRAY_BRACKET = re.compile(r"(?<!\\)[\[\]]")
 _BULLET = re.compile(r"\s*[-*]\s+")
 _HEADING = re.compile(r"\s*(#+(\s|$)|(-\s+)?(version|nlu|intent|examples):)")
+_SECTION = re.compile(r"(?:\s*-|##)\s+(intent|synonym|regex|lookup):")
 
 
 def table(contractions: str) -> Table:
     parse_line = functools.partial(_parse_line, contractions)
-    return Table(functools.partial(parse_lines, parse_line=parse_line))
+    return Table(lambda lines: parse_lines(_examples(lines), parse_line))
+
+
+def has_mark(line: str) -> bool:
+    return bool(_MARK.search(line) or _RASA_MARK.search(line))
+
+
+def is_rasa(head: Sequence[str]) -> bool:
+    return any(map(_SECTION.match, head))
+
+
+def _examples(lines: Iterable[str]) -> Iterator[str]:
+    """Empties the lines of Rasa's synonyms, patterns and lookup tables, which are no sentences."""
+    wanted = True
+    for line in lines:
+        if section := _SECTION.match(line):
+            wanted = section[1] == "intent"
+        yield _RASA_MARK.sub(r"[\1](\2)", line) if wanted else ""
 
 
 def _parse_line(contractions: str, line: str, block: Block, number: int) -> None:
@@ -27,7 +48,7 @@ def _parse_line(contractions: str, line: str, block: Block, number: int) -> None
     if bullet := _BULLET.match(line):
         line = line[bullet.end() :]
     text, spans = "", []
-    parts = [*MARK.split(line), "", ""]
+    parts = [*_MARK.split(line), "", ""]
     for plain, marked, kind in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
         if broken := _STRAY_BRACKET.search(plain):
             near = shorten(plain[max(broken.start() - 15, 0) :])
