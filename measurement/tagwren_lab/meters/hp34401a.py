@@ -10,6 +10,7 @@ _DEAD_TIME_S = 600e-6
 
 class HP34401A(ScpiMeter):
     model_pattern = r",\s*34401A,"
+    # One-year limits. They add up to those of the service guide's gain verification.
     voltage_ranges = (volts(0.1, 0.005, 0.0035), volts(1, 0.004, 0.0007), volts(10, 0.0035, 0.0005))
     current_ranges = (
         amps(0.01, 0.05, 0.02, 5),

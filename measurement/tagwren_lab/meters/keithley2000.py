@@ -9,6 +9,7 @@ _BUFFER_FULL = 512
 
 class Keithley2000(ScpiMeter):
     model_pattern = r",\s*MODEL 2000,"
+    # One-year limits, as the manuals of its relatives the 2015 and 2016 give them.
     voltage_ranges = (volts(0.1, 0.005, 0.0035), volts(1, 0.003, 0.0007), volts(10, 0.003, 0.0005))
     current_ranges = (
         amps(0.01, 0.05, 0.008, 10),

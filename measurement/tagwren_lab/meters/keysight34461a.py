@@ -11,6 +11,7 @@ _MEMORY_OVERFLOW = 1 << 14
 
 class Keysight34461A(ScpiMeter):
     model_pattern = r",\s*34461A,"
+    # One-year limits. All but the 100 mV range's are assumed: no data sheet has confirmed them.
     voltage_ranges = (volts(0.1, 0.005, 0.0035), volts(1, 0.004, 0.0007), volts(10, 0.0035, 0.0005))
     current_ranges = (
         amps(0.01, 0.05, 0.02, 5),
