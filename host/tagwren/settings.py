@@ -4,22 +4,57 @@ import difflib
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, NoReturn, Self, TypeVar, get_args
+from typing import Any, NamedTuple, NoReturn, Self, TypeVar, get_args
 
 from tagwren import units
 from tagwren.errors import TagwrenError
+from tagwren.files import StrPath
+from tagwren.tomlfile import read_toml
 
-Units = dict[str, float]
-"""Factors by lower-case unit. The first unit after the empty one is shown in examples."""
 
-PLAIN: Units = {"": 1.0}
-WATTS: Units = {"": 1.0, "w": 1.0, "mw": 1e-3, "uw": 1e-6, "µw": 1e-6, "μw": 1e-6}
-VOLTS: Units = {"": 1.0, "v": 1.0, "mv": 1e-3}
-MEGAHERTZ: Units = {"": 1.0, "mhz": 1.0, "khz": 1e-3, "ghz": 1e3}
-SECONDS: Units = {"": 1.0, "s": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "μs": 1e-6, "min": 60.0}
+class Units(NamedTuple):
+    """`factors` are by lower-case unit. Past `most`, a number was surely meant in another."""
+
+    symbol: str
+    factors: Mapping[str, float]
+    most: float = units.LARGEST
+
+
+PLAIN = Units("", {"": 1.0})
+WATTS = Units("W", units.prefixed("w"), most=100)
+VOLTS = Units("V", units.prefixed("v"), most=100)
+MEGAHERTZ = Units("MHz", units.MEGAHERTZ, most=20_000)
+SECONDS = Units("s", units.SECONDS)
 
 _T = TypeVar("_T")
-_SMALLEST, _LARGEST = 1e-12, 1e12  # Beyond any board, and safe to multiply and divide.
+# A key at the top of the file that only this kind has.
+_KINDS = {"models": "run file", "meter": "run file", "core": "profile", "latencies": "profile"}
+
+
+def read_settings(
+    path: StrPath, kind: str, newest: int, default_version: int | None = None
+) -> dict[str, Any]:
+    """A run file or a profile, as `kind` says, unless it is the other or of a newer version."""
+    document = read_toml(path)
+    top = {_plain_key(key): value for key, value in document.items()}
+    kinds = {_KINDS[key] for key in top if key in _KINDS}
+    if kinds and kind not in kinds:
+        raise TagwrenError(f"{path} is a {kinds.pop()}. Give a {kind} here.")
+    # The version comes first, since a newer file may have keys that this code does not know.
+    stated = {key: value for key, value in top.items() if key == "format_version"}
+    version = Table(stated, str(path), "format_version").whole(
+        "format_version", 1, 2**31, default_version
+    )
+    if version > newest:
+        raise TagwrenError(
+            f"{path} is a {kind} of version {version}, and this Tagwren reads up to "
+            f"version {newest}. Upgrade Tagwren."
+        )
+    return document
+
+
+def _plain_key(key: str) -> str:
+    return key.lower().replace("-", "_")
 
 
 class Table:
@@ -31,7 +66,7 @@ class Table:
         self.place = place
         if not isinstance(values, Mapping):
             self.refuse(f"expected a table with the keys {', '.join(keys.split())}.")
-        self._values = {key.lower().replace("-", "_"): value for key, value in values.items()}
+        self._values = {_plain_key(key): value for key, value in values.items()}
         if len(self._values) < len(values):
             self.refuse("a key is given twice, in different spellings. Keep one.")
         for key in self._values:
@@ -92,19 +127,22 @@ class Table:
     def quantity(self, key: str, value: object, unit: Units, *, zero: bool = False) -> float:
         """`value`, found under `key`, as a number above zero. Text may carry a unit."""
         if isinstance(value, str):
-            text, shown = value, next(filter(None, unit), "")
-            example = f'1.5 or "1.5 {shown}"' if shown else "15"
-            is_zero = re.fullmatch(r"\s*0+([.,]0*)?\s*[^\d\s]*\s*", text)
+            text, example = value, f'"1.5 {unit.symbol}"' if unit.symbol else "15"
             value = (
                 0
-                if is_zero
-                else self.checked(lambda: units.parse_quantity(text, unit, example), key)
+                if units.is_zero(text)
+                else self.checked(lambda: units.parse_quantity(text, unit.factors, example), key)
             )
         if isinstance(value, bool) or not isinstance(value, int | float):
             self.refuse(f"{key} must be a number, not {value!r}.")
-        if not (0 if zero else _SMALLEST) <= value <= _LARGEST:
+        if not (0 if zero else units.SMALLEST) <= value <= units.LARGEST:
             bound = "zero or more" if zero else "above zero"
-            self.refuse(f"{key} must be {bound} and below {_LARGEST:g}, not {value!r}.")
+            self.refuse(f"{key} must be {bound} and below {units.LARGEST:g}, not {value!r}.")
+        if value > unit.most:
+            self.refuse(
+                f"{key} can be at most {unit.most:g} {unit.symbol}, not {value:g}. A bare number "
+                f"is in {unit.symbol}; to use another unit, write it after the number."
+            )
         return float(value)
 
     def whole(self, key: str, least: int, most: int, default: int | None = None) -> int:

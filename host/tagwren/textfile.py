@@ -13,7 +13,6 @@ import os
 import re
 import select
 import sys
-import tomllib
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
@@ -25,11 +24,9 @@ from tagwren.files import StrPath
 from tagwren.units import format_size
 
 MAX_FILE_BYTES = 1 << 30
-MAX_SETTINGS_BYTES = 1 << 20
 MAX_LINE_CHARACTERS = 4 << 20
 
 _PIECE_BYTES = 1 << 16
-_MOST_MENDED_LINES = 200
 _PAUSE_SECONDS = 0.3
 _GZIP = b"\x1f\x8b"
 _GZIP_WINDOW = 16 + zlib.MAX_WBITS
@@ -70,19 +67,17 @@ def read_text(path: StrPath, *, encoding: str | None = None, limit: int = MAX_FI
 
 
 def iter_text(
-    path: StrPath, *, encoding: str | None = None, limit: int | None = None, mend: bool = False
+    path: StrPath,
+    *,
+    encoding: str | None = None,
+    limit: int | None = None,
+    mend: bool = False,
+    advice: str = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252.",
 ) -> Iterator[str]:
     """The text in pieces of bounded size. An empty piece says that a pipe has fallen quiet.
 
     Bytes that are not UTF-8 are refused, or with `mend` are read as well as can be, with a warning.
     """
-    advice = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252."
-    return _text(path, encoding, limit, mend, advice)
-
-
-def _text(
-    path: StrPath, encoding: str | None, limit: int | None, mend: bool, advice: str
-) -> Iterator[str]:
     name = display_name(path)
     pieces = _unpacked(_stored_pieces(path, limit), name)
     start, pieces = _peek(pieces)
@@ -120,52 +115,6 @@ def read_json(path: StrPath, *, encoding: str | None = None, limit: int = MAX_FI
         raise TagwrenError(f"{place}: this is not valid JSON ({error.msg}).") from error
     except (RecursionError, ValueError) as error:
         raise TagwrenError(f"{display_name(path)} holds JSON too deep or long to read.") from error
-
-
-def read_toml(path: StrPath) -> dict[str, Any]:
-    """A settings file. Decimal commas, curly quotes, `True` and `"C:\\data"` are read as meant."""
-    name = display_name(path)
-    lines = "".join(_text(path, None, MAX_SETTINGS_BYTES, True, "Save it as UTF-8.")).split("\n")
-    typed = list(lines)
-    for _ in range(_MOST_MENDED_LINES):
-        try:
-            return tomllib.loads("\n".join(lines))
-        except RecursionError as error:
-            raise TagwrenError(f"{name} is nested too deeply to read.") from error
-        except ValueError as error:
-            cause, _, where = str(error).partition(" (at ")
-            found = re.match(r"line (\d+)", where)
-            number = int(found[1]) if found else len(lines)
-            line, place = lines[number - 1], f"{name}, line {number}"
-            lines[number - 1] = _mend_toml_line(line, place)
-            if lines[number - 1] == line:
-                shown = f": {typed[number - 1].strip()[:80]!r}." if line.strip() else "."
-                raise TagwrenError(f"{place}: this is not valid TOML ({cause}){shown}") from error
-    raise TagwrenError(f"{name} has too many lines that are not valid TOML.")
-
-
-_TYPED_FOR_TOML = str.maketrans("“”„‘’\u00a0\u2212", '"""\'\' -')
-_BARE_VALUE = re.compile(r"([^=#]+=\s*)([^\s#]+)(\s*(?:#.*)?)")
-_WINDOWS_PATH = re.compile(r"""([^=#]+=\s*)"([^"'\\]*\\[^"']*)"(\s*(?:#.*)?)""")
-_DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?")
-
-
-def _mend_toml_line(line: str, place: str) -> str:
-    """Only a line that TOML has refused comes here, so a valid file is never changed."""
-    line = line.translate(_TYPED_FOR_TOML)
-    if windows := _WINDOWS_PATH.fullmatch(line):
-        return "{}'{}'{}".format(*windows.groups())
-    if not (setting := _BARE_VALUE.fullmatch(line)):
-        return line
-    key, value, rest = setting.groups()
-    if value.lower() in ("true", "false"):
-        return key + value.lower() + rest
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", value):
-        whole, decimal = value.replace(",", ""), value.replace(",", ".")
-        raise TagwrenError(
-            f"{place}: the comma in {value} is ambiguous. Write {whole} or {decimal}."
-        )
-    return key + value.replace(",", ".") + rest if _DECIMAL_COMMA.fullmatch(value) else line
 
 
 def _stored_pieces(path: StrPath, limit: int | None) -> Iterator[bytes]:

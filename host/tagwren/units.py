@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Mapping
 
 from tagwren.errors import TagwrenError
 
@@ -13,11 +14,24 @@ _BYTES = {"": 1, "b": 1} | {
     for prefix, factor in (("k", 1 << 10), ("m", 1 << 20))
     for ending in ("", "b", "ib")
 }
-_SECONDS = {"": 1.0, "min": 60.0, "h": 3600.0} | {p + "s": f for p, f in _PREFIXES.items()}
-_JOULES = {"": 1.0} | {p + "j": f for p, f in _PREFIXES.items()}
+SMALLEST, LARGEST = 1e-12, 1e12  # Beyond any board, and safe to multiply and divide.
 
 
-def parse_quantity(text: str, units: dict[str, float], example: str) -> float:
+def prefixed(symbol: str) -> dict[str, float]:
+    """A bare number, the unit and its small multiples, for `parse_quantity`."""
+    return {"": 1.0} | {prefix + symbol: factor for prefix, factor in _PREFIXES.items()}
+
+
+SECONDS = prefixed("s") | {
+    name + plural: factor
+    for names, factor in (("sec second", 1.0), ("min minute", 60.0), ("h hr hour", 3600.0))
+    for name in names.split()
+    for plural in ("", "s")
+}
+MEGAHERTZ = {"": 1.0, "hz": 1e-6, "khz": 1e-3, "mhz": 1.0, "ghz": 1e3}
+
+
+def parse_quantity(text: str, units: Mapping[str, float], example: str) -> float:
     """A positive number times one of `units`, whose keys are in lower case."""
     match = _QUANTITY.fullmatch(text.lower())
     if not match or match[3] not in units:
@@ -26,24 +40,37 @@ def parse_quantity(text: str, units: dict[str, float], example: str) -> float:
         whole, decimal = match[1].replace(",", ""), match[1].replace(",", ".")
         raise TagwrenError(f"The comma in {text!r} is ambiguous: write {whole} or {decimal}.")
     value = float(match[1].replace(",", ".") + (match[2] or "")) * units[match[3]]
-    if not 0 < value < math.inf:
-        raise TagwrenError(f"{text!r} must be above zero and finite, like {example}.")
+    if not SMALLEST <= value <= LARGEST:
+        raise TagwrenError(f"{text!r} must be above zero and within reason, like {example}.")
     return value
 
 
 def parse_size(text: str) -> int:
     """Bytes: `32KB` is 32,768."""
-    return math.ceil(parse_quantity(text, dict(_BYTES), "32KB, 1MB or 4096"))
+    return math.ceil(parse_quantity(text, _BYTES, "32KB, 1MB or 4096"))
 
 
 def parse_duration(text: str) -> float:
     """Seconds."""
-    return parse_quantity(text, _SECONDS, "1.5s, 20ms or 2h")
+    return parse_quantity(text, SECONDS, "1.5s, 20ms, 30min or 2h")
 
 
 def parse_energy(text: str) -> float:
     """Joules."""
-    return parse_quantity(text, _JOULES, "2mJ or 150uJ")
+    return parse_quantity(text, prefixed("j"), "2mJ or 150uJ")
+
+
+def parse_share(text: str) -> float:
+    """A fraction from 0 to 1, typed as one or as a percentage."""
+    share = 0.0 if is_zero(text) else parse_quantity(text, {"": 1.0, "%": 0.01}, "0.9 or 90%")
+    if share > 1:
+        raise TagwrenError(f"The most is 1, so {text!r} is too high: write 0.9 or 90%.")
+    return share
+
+
+def is_zero(text: str) -> bool:
+    """In any unit. `parse_quantity` refuses such a text."""
+    return bool(re.fullmatch(r"\s*0+([.,]0*)?\s*[^\d\s]*\s*", text))
 
 
 def format_size(size: int) -> str:

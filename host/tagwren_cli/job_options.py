@@ -13,6 +13,20 @@ from tagwren_cli.options import PATH, SIZE, Decorator, together
 WWIN = click.IntRange(1, limits.MAX_WWIN)
 FWIN = click.IntRange(1, limits.MAX_FWIN)
 
+board_options = together(
+    click.option(
+        "--board",
+        type=click.Choice(board_names(), case_sensitive=False),
+        help=f"A built-in board to simulate.  [default: {limits.DEFAULT_BOARD}]",
+    ),
+    click.option(
+        "--profile",
+        type=PATH,
+        metavar="FILE",
+        help="A board's profile to simulate: your own, or one that `measure` wrote.",
+    ),
+)
+
 
 def job_options(words: int) -> Decorator:
     """Gives `file`, `words`, `board`, `profile`, `dcache`, `miss_penalty` and `token_options`."""
@@ -26,17 +40,7 @@ def job_options(words: int) -> Decorator:
             show_default=True,
             help="How many of the text's first words make one job.",
         ),
-        click.option(
-            "--board",
-            type=click.Choice(board_names(), case_sensitive=False),
-            help=f"A built-in board.  [default: {limits.DEFAULT_BOARD}]",
-        ),
-        click.option(
-            "--profile",
-            type=PATH,
-            metavar="FILE",
-            help="A board's profile: your own, or one that `measure` wrote.",
-        ),
+        board_options,
         click.option("--dcache", type=SIZE, help="Try another size of data cache, such as 4KB."),
         click.option(
             "--miss-penalty",
@@ -54,7 +58,10 @@ warm_option = click.option(
 
 
 def chosen_profile(
-    board: str | None, profile: Path | None, dcache: int | None, miss_penalty: int | None
+    board: str | None,
+    profile: Path | None,
+    dcache: int | None = None,
+    miss_penalty: int | None = None,
 ) -> Profile:
     chosen = load_profile(profile or board or limits.DEFAULT_BOARD)
     if board and profile and chosen.name.lower() != board:

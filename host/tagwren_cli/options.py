@@ -47,6 +47,14 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
+def plot_path(text: str) -> Path:
+    if Path(text).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise TagwrenError(f"A plot's name must end in .png, .svg or .pdf, and {text!r} does not.")
+    return Path(text)
+
+
+PLOT = Parsed("file", plot_path)
+SHARE = Parsed("share", units.parse_share)
 SIZE = Parsed("size", units.parse_size)
 DURATION = Parsed("time", units.parse_duration)
 ENERGY = Parsed("energy", units.parse_energy)

@@ -106,33 +106,6 @@ def test_a_line_with_no_end_is_refused(saved):
         list(lines(saved("a\n" + "b" * (textfile.MAX_LINE_CHARACTERS + 1))))
 
 
-def test_toml_is_read_as_it_was_meant(saved):
-    typed = 'volts = 1,55  # V\nname = “a, b”\nwarm = True\nout = "C:\\data"\nkept = "1,5 “x”"\n'
-    assert textfile.read_toml(saved(typed.replace("\n", "\r\n").encode("utf-16"))) == {
-        "volts": 1.55,
-        "name": "a, b",
-        "warm": True,
-        "out": "C:\\data",
-        "kept": "1,5 “x”",
-    }
-
-
-@pytest.mark.parametrize(
-    ("typed", "cause"),
-    [
-        ("a = 1\nmhz = 1,500\n", "line 2: the comma in 1,500 is ambiguous"),
-        ("My board\na = 1\n", "line 1: this is not valid TOML.*My board"),
-        ("a = 1\na = 2,5\n", "line 2: .*a = 2,5"),
-        ("a = [1,\n", "not valid TOML"),
-        ("a = " + "[" * 5000, "too deeply"),
-    ],
-    ids=range(5),
-)
-def test_broken_toml_names_its_line(saved, typed, cause):
-    with pytest.raises(TagwrenError, match=cause):
-        textfile.read_toml(saved(typed))
-
-
 def test_json_names_its_line(saved):
     assert textfile.read_json(saved('{"a": "é"}'.encode("utf-16"))) == {"a": "é"}
     with pytest.raises(TagwrenError, match="line 2"):

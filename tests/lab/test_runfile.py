@@ -4,16 +4,18 @@ import json
 import os
 import shutil
 import socket
+import subprocess
 
 import pytest
 
-from support import ROOT, cli, cli_json
+from support import ROOT, TAGWREN, cli, cli_json
 from support.bench import read_csv, unlike_the_profile
 from tagwren.sim.board import SimulatedBoard
 from tagwren_lab.bench.session import simulated_bench
 from tagwren_lab.bench.steady import steady_meter
 from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.runfile import read_run
+from tagwren_lab.runs.work import load_work
 
 PLAIN = """\
 models = "MODELS"
@@ -63,6 +65,9 @@ def write(tmp_path, models, untouched):
         ("0.25", '"0,25 ohm"'),
         ('"0.5%"', '"±0,5 %"'),
         ('"0.5%"', '"5000 ppm"'),
+        ('"0.5%"', "0,5 %"),
+        ('"RESOURCE"', "RESOURCE"),
+        ("[1.5, 2]", "1,5 s, 2 s"),
         ('"core"', "“Core”"),
         ("[shunt]\nohms", "[Shunt]\nOHMS"),
         ("[1.5, 2]", '["2s", "1500 ms"]'),
@@ -106,6 +111,8 @@ def test_other_editors_files_mean_the_same(write, encode):
         ("[0.9, 1.45]", "[0.9, 1.0, 1.45]", "volts lists 3 values, and `steps` lists 2"),
         ("[0.9, 1.45]", "{ 104 = 0.9 }", "rail.volts has no voltage for the 520 MHz step"),
         ("[0.9, 1.45]", "1.2\nwords = 20", "'words'. Move it to the top of the file"),
+        ("[0.9, 1.45]", "3300", "volts can be at most 100 V"),
+        (PLAIN, "[core]", "is a profile. Give a run file"),
         ("[board]\n", "", "'port'. Move it under [board]"),
         ("[1.5, 2]", "[]", "deadlines must list from 1 to 64"),
         ("[1.5, 2]", "[1500]", 'for milliseconds, write it like "1500ms"'),
@@ -129,6 +136,21 @@ def test_a_wrong_file_is_refused_with_its_key_and_the_fix(write, tmp_path, old, 
     assert message in error
     assert "run.toml" in error
     assert not (tmp_path / "out").exists()
+
+
+def test_a_text_in_another_encoding_is_settled_by_a_key(write, tmp_path):
+    (tmp_path / "old.txt").write_bytes("Un café au lait".encode("cp1252"))
+    error = cli("measure", write("steps", 'text = "old.txt"\nsteps'), "--dry-run", status=1).stderr
+    assert 'encoding = "cp1252"' in error
+    run = read_run(write("steps", 'text = "old.txt"\nencoding = "cp1252"\nsteps'))
+    assert load_work(run).sentences == [["Un", "café", "au", "lait"]]
+
+
+def test_a_path_with_an_accent_opens_in_an_ascii_locale(write, tmp_path):
+    (tmp_path / "é.txt").write_text("Owls hunt mice")
+    command = [*TAGWREN, "measure", write("steps", 'text = "é.txt"\nsteps'), "--dry-run", "--json"]
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
+    assert json.loads(subprocess.check_output(command, env=ascii_only))["words"] == 3
 
 
 def test_a_dry_run_touches_nothing_and_comes_near_the_real_duration(write, tmp_path):
@@ -195,7 +217,7 @@ def test_wrong_usage_exits_2(arguments, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("option", "value", "message"),
     [
-        ("--deadlines", "1e300", "A deadline must be from 1 µs to 600 s"),
+        ("--deadlines", "1e9", "A deadline must be from 1 µs to 600 s"),
         ("--words", "99999", "from 1 to 10,000 words"),
         ("--steps", "100", "no step of 100 MHz"),
         ("--board", "cortex-m4", "no simulated board"),

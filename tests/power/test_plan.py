@@ -127,6 +127,11 @@ def test_the_command_agrees_with_simulate(folder, tmp_path):
     assert "Use nb-30 at 104 MHz" in shown and shown.count(" yes") == 12
 
 
+def test_a_plot_is_never_written_under_another_formats_name(folder, tmp_path):
+    result = cli("plan", folder, "--deadline", "1s", "--plot", tmp_path / "plan.jpg", status=2)
+    assert ".png, .svg or .pdf" in result.stderr
+
+
 def test_nothing_fits(folder):
     result = cli("plan", folder, "--deadline", "1us", "--json", status=1)
     assert "nearest miss is nb-30 at 520 MHz" in result.stderr

@@ -175,11 +175,9 @@ def profile_path(name_or_path: StrPath) -> Path:
 
 def load_profile(name_or_path: StrPath) -> Profile:
     """A built-in board by name, or a profile from its file."""
-    from tagwren.power.profile_file import parse
-    from tagwren.textfile import read_toml
+    from tagwren.power.profile_file import read
 
-    path = profile_path(name_or_path)
-    return parse(read_toml(path), path)
+    return read(profile_path(name_or_path))
 
 
 def write_profile(profile: Profile, path: StrPath) -> None:

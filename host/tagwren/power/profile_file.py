@@ -9,7 +9,6 @@ from typing import Any
 import tomlkit
 
 from tagwren import units
-from tagwren.errors import TagwrenError
 from tagwren.power.profile import (
     MAX_MISS_PENALTY,
     Cache,
@@ -23,7 +22,7 @@ from tagwren.power.profile import (
     Source,
     Step,
 )
-from tagwren.settings import MEGAHERTZ, SECONDS, VOLTS, WATTS, Table, Units
+from tagwren.settings import MEGAHERTZ, SECONDS, VOLTS, WATTS, Table, Units, read_settings
 
 FORMAT_VERSION = 1
 
@@ -53,15 +52,8 @@ class _Table(Table):
         )
 
 
-def parse(document: Mapping[str, Any], path: Path) -> Profile:
-    # The version comes first, since a newer file may have keys that this code does not know.
-    versions = {key: v for key, v in document.items() if re.fullmatch("(?i)format[-_]version", key)}
-    version = _Table(versions, str(path), "format_version").whole("format_version", 1, 2**31)
-    if version > FORMAT_VERSION:
-        raise TagwrenError(
-            f"{path} is a profile of version {version}, and this Tagwren reads up to "
-            f"version {FORMAT_VERSION}. Upgrade Tagwren."
-        )
+def read(path: Path) -> Profile:
+    document = read_settings(path, "profile", FORMAT_VERSION)
     top = _Table(document, str(path), "format_version name description rail core steps latencies")
     steps = [_step(table) for table in top.tables("steps", "mhz volts busy_power_w idle_power_w")]
     if not steps:
@@ -130,7 +122,7 @@ def _cache(core: _Table, key: str) -> Cache | None:
 
 
 def render(profile: Profile) -> str:
-    """The TOML that `parse` reads back to the same profile."""
+    """The TOML that `read` reads back to the same profile."""
     document = tomlkit.document()
     document.add(tomlkit.comment("A Tagwren board profile, for `plan` and `simulate --profile`."))
     document.update({"format_version": FORMAT_VERSION, **_stated(asdict(profile))})

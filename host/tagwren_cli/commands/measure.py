@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tagwren import units
+from tagwren_cli.job_options import board_options, chosen_profile
 from tagwren_cli.options import PATH, Parsed, json_option, list_of
 from tagwren_cli.output import print_facts, print_json, progress_bar
 
@@ -38,7 +39,7 @@ def _deadlines(text: str) -> str | list[float]:
     multiple=True,
     help="With --sim: a folder of models, a ready name or a model file. May be repeated.",
 )
-@click.option("--board", metavar="NAME", help="With --sim: a board or profile.  [default: pxa270]")
+@board_options
 @click.option("--words", type=click.IntRange(1), help="With --sim: a job's words.  [default: 200]")
 @click.option(
     "--deadlines",
@@ -47,7 +48,7 @@ def _deadlines(text: str) -> str | list[float]:
 )
 @click.option(
     "--steps",
-    type=list_of(click.FLOAT),
+    type=list_of(Parsed("mhz", lambda text: units.parse_quantity(text, units.MEGAHERTZ, "104"))),
     metavar="MHZ,...",
     help="With --sim: the clock steps.  [default: all]",
 )
@@ -96,17 +97,23 @@ def command(
         raise click.UsageError("Missing option '-o': the folder for the results.")
 
     from tagwren_cli.lab_output import print_results
+    from tagwren_lab.bench.dialects import dialect_name
     from tagwren_lab.bench.session import DEFAULT_METER, rehearse, simulated_run
     from tagwren_lab.runs.harness import measure
     from tagwren_lab.runs.runfile import read_run
 
-    run = read_run(run_file) if run_file else simulated_run(**given)
+    meter = dialect_name(meter or DEFAULT_METER)
+    if run_file:
+        run = read_run(run_file)
+    else:
+        board = chosen_profile(given.pop("board", None), given.pop("profile", None))
+        run = simulated_run(board=board, **given)
     if dry_run or not out:
         _forecast(run, as_json)
         return
     with progress_bar() as progress, _stopping_cleanly():
         if sim:
-            results = rehearse(run, out, meter=meter or DEFAULT_METER, progress=progress)
+            results = rehearse(run, out, meter=meter, progress=progress)
         else:
             results = measure(run, out, progress=progress)
     print_results(results, as_json)

@@ -3,20 +3,13 @@ from typing import Any
 
 import click
 
-from tagwren import files, units
+from tagwren import files
 from tagwren.errors import TagwrenError
 from tagwren.sim.limits import JOB_WORDS
 from tagwren_cli import output
 from tagwren_cli.job_options import chosen_profile, job_options
-from tagwren_cli.options import DURATION, ENERGY, PATH, Parsed, json_option
+from tagwren_cli.options import DURATION, ENERGY, PLOT, SHARE, json_option
 from tagwren_cli.plan_output import print_plan
-
-
-def _parse_score(text: str) -> float:
-    score = units.parse_quantity(text, {"": 1.0, "%": 0.01}, "0.9 or 90%")
-    if score > 1:
-        raise TagwrenError(f"A score is at most 1, so {text!r} is too high: write 0.9 or 90%.")
-    return score
 
 
 @click.command()
@@ -24,13 +17,13 @@ def _parse_score(text: str) -> float:
 @click.option("--deadline", type=DURATION, required=True, help="The time allowed for one job.")
 @click.option(
     "--min-score",
-    type=Parsed("score", _parse_score),
+    type=SHARE,
     help="Take the cheapest model with this dev score, such as 0.9, instead of the best.",
 )
 @click.option("--max-energy", type=ENERGY, help="The most that one job may use, such as 2mJ.")
 @job_options(JOB_WORDS)
 @click.option("--all", "every_step", is_flag=True, help="List every step of every model.")
-@click.option("--plot", type=PATH, metavar="FILE", help="Draw score against energy.")
+@click.option("--plot", type=PLOT, help="Draw score against energy: PNG, SVG or PDF.")
 @json_option
 def command(
     models: str,
@@ -58,6 +51,7 @@ def command(
       tagwren plan penn --deadline 1.5s
       tagwren plan models --deadline 20ms --min-score 0.9 --profile run/profile.toml
     """
+    from tagwren.modelfile.loading import load
     from tagwren.modelfile.manifest import read_models
     from tagwren.power.plan import plan
     from tagwren.sim.text import job_text
@@ -65,7 +59,9 @@ def command(
     if plot:
         files.check_writable(plot.parent)
     target = chosen_profile(board, profile, dcache, miss_penalty)
-    manifest, text = read_models(models), job_text(file, words, **reading)
+    manifest = read_models(models)
+    contractions = load(manifest.models[0].path).info.contractions
+    text = job_text(file, words, contractions=contractions, **reading)
     with output.progress_bar() as progress:
         result = plan(
             manifest,

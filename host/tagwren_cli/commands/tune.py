@@ -8,7 +8,12 @@ from tagwren.sim.limits import FWINS, TUNING_WORDS, WWINS
 from tagwren.units import format_size
 from tagwren_cli import output
 from tagwren_cli.job_options import FWIN, WWIN, chosen_profile, describe, job_options, warm_option
-from tagwren_cli.options import PATH, json_option, list_of
+from tagwren_cli.options import Parsed, json_option, list_of, plot_path
+
+
+def _plot_or_folder(text: str) -> Path:
+    path = Path(text)
+    return path / "tune.png" if path.is_dir() or not path.suffix else plot_path(text)
 
 
 @click.command()
@@ -32,7 +37,8 @@ from tagwren_cli.options import PATH, json_option, list_of
 @click.option(
     "-o",
     "--out",
-    type=PATH,
+    "plot",
+    type=Parsed("path", _plot_or_folder),
     default="tune.png",
     show_default=True,
     help="The heat map: a .png, .svg or .pdf file, or a folder for tune.png.",
@@ -49,7 +55,7 @@ def command(
     wwin: list[int],
     fwin: list[int],
     warm: bool,
-    out: Path,
+    plot: Path,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -66,7 +72,6 @@ def command(
     from tagwren.sim.text import job_text
     from tagwren.sim.tune import heat_map, tune
 
-    plot = out if out.suffix.lower() in (".png", ".svg", ".pdf") else out / "tune.png"
     files.check_writable(plot.parent)
     target = chosen_profile(board, profile, dcache, miss_penalty)
     tagger = load(model)

@@ -78,14 +78,14 @@ def usual_wiring(profile: Profile) -> Wiring:
 def simulated_run(
     models: StrPath | Sequence[StrPath],
     *,
-    board: StrPath = DEFAULT_BOARD,
+    board: Profile | StrPath = DEFAULT_BOARD,
     words: int = JOB_WORDS,
     deadlines: Sequence[float] | Deadlines = DEFAULT_DEADLINES,
     steps: Sequence[float] | None = None,
     seed: int = 0,
 ) -> Run:
     """A run for `simulated_bench`, which fills in its ports."""
-    profile = load_profile(board)
+    profile = board if isinstance(board, Profile) else load_profile(board)
     names = models if isinstance(models, Sequence) and not isinstance(models, str) else [models]
     return Run(
         port="",

@@ -91,6 +91,8 @@ class Run:
     models: tuple[str | Path, ...]
     """Model files, folders of models, or ready names."""
     text: str | Path | None = None
+    reading: dict[str, str] = field(default_factory=dict)
+    """How to read the text: the keywords of `read_tokens`."""
     words: int = JOB_WORDS
     steps: tuple[float, ...] | None = None
     """None for the board's own."""

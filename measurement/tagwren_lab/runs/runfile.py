@@ -1,5 +1,6 @@
 """Reading a run file. Everything wrong with one is refused here, with its key and the fix."""
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -11,10 +12,9 @@ from pyvisa import rname
 from tagwren.errors import TagwrenError
 from tagwren.files import StrPath, write_text
 from tagwren.power.profile import Profile, Rail, load_profile
-from tagwren.settings import MEGAHERTZ, SECONDS, VOLTS, Table, Units
+from tagwren.settings import MEGAHERTZ, SECONDS, VOLTS, Table, Units, read_settings
 from tagwren.sim.limits import JOB_WORDS
 from tagwren.sim.text import job_text
-from tagwren.textfile import read_toml
 from tagwren_lab.meters.connect import NI_PREFIX, MeterAddress
 from tagwren_lab.runs.run import (
     DEFAULT_DEADLINES,
@@ -30,7 +30,8 @@ from tagwren_lab.runs.work import load_models
 
 FORMAT_VERSION = 1
 
-_TOP_KEYS = "format_version models text words steps deadlines"
+_READING_KEYS = ("format", "word", "encoding")
+_TOP_KEYS = f"format_version models text words steps deadlines {' '.join(_READING_KEYS)}"
 _TABLES = {
     "board": "port profile",
     "meter": "resource mode baud timeout visa",
@@ -39,13 +40,17 @@ _TABLES = {
     "method": "windows window readings warm_up seed",
     "battery": "capacity volts duty",
 }
-_OHMS: Units = {"": 1.0} | {
-    prefix + ohm: factor
-    for prefix, factor in (("", 1.0), ("m", 1e-3), ("k", 1e3))
-    for ohm in ("ohm", "ohms", "ω", "r")
-}
-_PERCENT: Units = {"%": 0.01, "ppm": 1e-6}
-_MILLIAMP_HOURS: Units = {"": 1.0, "mah": 1.0, "ah": 1e3}
+_OHMS = Units(
+    "Ω",
+    {"": 1.0}
+    | {
+        prefix + ohm: factor
+        for prefix, factor in (("", 1.0), ("m", 1e-3), ("k", 1e3))
+        for ohm in ("ohm", "ohms", "ω", "r")
+    },
+)
+_PERCENT = Units("%", {"%": 0.01, "ppm": 1e-6})
+_MILLIAMP_HOURS = Units("mAh", {"": 1.0, "mah": 1.0, "ah": 1e3})
 _DEFAULT_SUPPLY_TOLERANCE = "1%"
 _MOST_IN_A_LIST = 64
 
@@ -66,7 +71,7 @@ class _RunTable(Table):
         """A bare 0.1 could be 10% or 0.1%, so the sign is required."""
         value = self.get(key, default)
         text = value.strip().removeprefix("±").removeprefix("+/-") if isinstance(value, str) else ""
-        if not text.lower().endswith(tuple(_PERCENT)):
+        if not text.lower().endswith(tuple(_PERCENT.factors)):
             self.refuse(f'{key} needs quotes and a percent sign, like "1%", not {value!r}.')
         found = self.quantity(key, text, _PERCENT, zero=True)
         if found > most:
@@ -102,14 +107,7 @@ def write_example(path: StrPath) -> None:
 
 def read_run(path: StrPath) -> Run:
     """Checks the file, and the models and text that it names. No hardware is touched."""
-    document = read_toml(path)
-    versions = {key: value for key, value in document.items() if key.lower()[:6] == "format"}
-    version = Table(versions, str(path), "format_version").whole("format_version", 1, 2**31, 1)
-    if version > FORMAT_VERSION:
-        raise TagwrenError(
-            f"{path} is a run file of version {version}, and this Tagwren reads up to "
-            f"version {FORMAT_VERSION}. Upgrade Tagwren."
-        )
+    document = read_settings(path, "run file", FORMAT_VERSION, default_version=1)
     top = _RunTable(document, str(path), f"{_TOP_KEYS} {' '.join(_TABLES)}")
     board, home = top.part("board"), Path(path).parent
     profile = None
@@ -130,13 +128,25 @@ def read_run(path: StrPath) -> Run:
         battery=_battery(top.part("battery")),
     )
     if "text" in top:
-        run = replace(run, text=_beside(home, top.text("text")))
-        top.checked(lambda: job_text(run.text, 1), "text")
+        reading = {key: str(top.get(key)).strip() for key in _READING_KEYS if key in top}
+        run = replace(run, text=_beside(home, top.text("text")), reading=reading)
+        try:
+            job_text(run.text, 1, **reading)
+        except TagwrenError as error:
+            top.refuse(f"text: {_with_keys_for_options(str(error))}")
     return run
+
+
+def _with_keys_for_options(message: str) -> str:
+    """The readers advise options of the command line, which are keys here."""
+    message = re.sub(r"--(encoding|format) (cp1252|text)\b", r'\1 = "\2"', message)
+    return re.sub(rf"--({'|'.join(_READING_KEYS)})\b", r"the key `\1`", message)
 
 
 def _beside(home: Path, name: str) -> str | Path:
     """A path from the run file's folder, or else the name itself, which may be a ready one."""
+    with suppress(UnicodeError):  # The locale may have no way to spell what the disk holds.
+        name = os.fsdecode(name.encode())
     for spelling in (name, name.replace("\\", "/")):
         with suppress(OSError, RuntimeError):  # Too long, or in the home of no known user.
             path = home / Path(spelling.strip()).expanduser()

@@ -31,7 +31,9 @@ def load_work(run: Run) -> Work:
         raise TagwrenError(f"A job can have from 1 to {MOST_WORDS:,} words, not {run.words:,}.")
     loaded = load_models(run.models)
     taggers = {model.name: tagger for model, tagger in loaded}
-    return Work(tuple(model for model, _ in loaded), taggers, job_text(run.text, run.words))
+    contractions = loaded[0][1].info.contractions
+    sentences = job_text(run.text, run.words, contractions=contractions, **run.reading)
+    return Work(tuple(model for model, _ in loaded), taggers, sentences)
 
 
 def load_models(sources: Sequence[str | Path]) -> list[tuple[Model, Tagger]]:
