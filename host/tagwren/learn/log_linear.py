@@ -46,7 +46,9 @@ def fit(
 ) -> Fitted:
     """The best model within `limit`. `report` hears what share of the work is done."""
     empty = blank_model(learner, examples, [View(examples.text)], (PREVIOUS_TAG,))
-    recipe = recipe_for(limit.spare_bytes(replace(empty, reading=reading)), len(examples.text))
+    recipe = recipe_for(
+        learner, limit.spare_bytes(replace(empty, reading=reading)), len(examples.text)
+    )
     report(0)
     model, views = _start(learner, examples, templates, recipe, seed)
     run = _Run(replace(model, reading=reading), examples, views, recipe, seed)

@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass
 
 LARGE_CORPUS = 60_000
-_LEXICON_SHARE = 0.35
+_LEXICON_SHARE = {"maxent": 0.35, "crf": 0.25}
+# Most of a CRF's cycles are Viterbi's, so saving one elsewhere is worth less.
+_CYCLE_WORTH = {"maxent": 1.0, "crf": 0.2}
 LEXICON_ENTRY_BYTES = 4.0
 
 
@@ -33,17 +35,17 @@ class Recipe:
     """4-bit weights and 12-bit fingerprints pay until there is room for about all there is."""
 
 
-def recipe_for(spare_bytes: int, tokens: int) -> Recipe:
+def recipe_for(learner: str, spare_bytes: int, tokens: int) -> Recipe:
     kilobytes = spare_bytes / 1024
     shortfall = max(0.0, 1 - tokens / LARGE_CORPUS)
     return Recipe(
         spare_bytes=spare_bytes,
-        words=int(_LEXICON_SHARE * spare_bytes / LEXICON_ENTRY_BYTES),
+        words=int(_LEXICON_SHARE[learner] * spare_bytes / LEXICON_ENTRY_BYTES),
         common_spread=min(max(3, round(kilobytes / 2.7)), 50),
         common_classes=min(round(36 + kilobytes), 100),
         rare_classes=min(round(12 + 0.8 * kilobytes), 100),
         recall=min(0.5, 3000 / tokens),
-        bytes_a_cycle=min(0.8 * kilobytes, 45, tokens / 3000),
+        bytes_a_cycle=_CYCLE_WORTH[learner] * min(0.8 * kilobytes, 45, tokens / 3000),
         rate=0.17 + 0.25 * shortfall**2,
         l2=0.5 - 0.4 * shortfall**2,
         repeats=min(math.ceil(LARGE_CORPUS / tokens), 4),
