@@ -52,6 +52,7 @@ FILES = {
     "tabs, parted by a tab": lines("{}\t{}", between="\t\n"),
     "tabs, parted by many lines": "\n" + lines("{}\t{}", between="\n \n\n"),
     "tabs, comments": lines("{}\t{}", above="# sent_id = 1\n# text = a\tb\n#note\n"),
+    "tabs, comments from a spreadsheet": lines("{}\t{}", above='"# text = a ""b"""\t\n'),
     "tabs, header": "Token\tLabel\n" + lines("{}\t{}"),
     "tabs, label first": "label\tword\n" + lines("{1}\t{0}"),
     "tabs, header in German": "Wort\tEtikett\n" + lines("{}\t{}"),
@@ -94,6 +95,9 @@ FILES = {
     ),
     "CSV, lists in JSON": sheet(
         ["tokens", "tags"], [map(json.dumps, zip(*rows, strict=True)) for rows in ROWS]
+    ),
+    "CSV, comments from a spreadsheet": sheet(
+        ["word", "tag"], [row for rows in ROWS for row in [("# text = a , b", ""), *rows, ()]]
     ),
     "Markdown": "| word | tag |\n|---|:---:|\n" + lines("| {} | {} |"),
     "tabs, label first with no header": lines("{1}\t{0}"),
@@ -185,6 +189,7 @@ def test_every_format_however_saved_gives_the_same_sentences(saved, name):
         ("mot;nature\nLe;det\nchat;nom\ndort;v\n", [("Le", "det"), ("chat", "nom"), ("dort", "v")]),
         ("Слова\tРазряд\n" + "мама\tСУЩ\n" * 3, [("мама", "СУЩ")] * 3),
         ("owl\tcommon noun\n" * 12, [("owl", "common noun")] * 12),
+        ("Dial\tVB\n" + "1\tCD\n" * 3, [("Dial", "VB")] + [("1", "CD")] * 3),
         ("word\tNN\n" + "up\tRP\n" * 3, [("word", "NN")] + [("up", "RP")] * 3),
         (r"\[[a](b)\]", [("[", "O"), ("a", "B-b"), ("]", "O")]),
     ],

@@ -50,6 +50,11 @@ def _used(cells: Sequence[str]) -> int:
     return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
 
 
+def _is_padded_comment(line: str, cells: Sequence[str]) -> bool:
+    """A spreadsheet pads a comment with empty cells, and quotes one that holds a separator."""
+    return _used(cells) == 1 and METADATA.match(line.removeprefix('"')) is not None
+
+
 def find_header(head: Sequence[str], separator: str | None, asked: Sequence[str]) -> int | None:
     """The line, perhaps under a title, that names two kinds of column that we know."""
     kinds = [names.WORD, names.LABEL, (*names.SENTENCE, "id")]
@@ -119,6 +124,9 @@ class _Layout:
         last_key = max(self.keys, default=-1)
         for number, line in itertools.islice(enumerate(lines, 1), self.skip, None):
             cells = self.cells(line)
+            if "#" in line and self.separator and _is_padded_comment(line, cells):
+                line = _unquoted(cells[:1])[0]
+                cells = [line]
             blank = self.is_blank(cells)
             if blank and line == ",,," and self.typed_pairs:
                 cells, blank = [",", ","], False
@@ -203,7 +211,7 @@ def _with_header(head: Sequence[str], layout: _Layout, asked: Sequence[str]) -> 
     rows = {
         index: split(line, layout.separator)
         for index, line in enumerate(head)
-        if not line.startswith(("# ", DOCUMENT_MARKER, "sep="))
+        if not line.startswith(("# ", '"# ', DOCUMENT_MARKER, "sep="))
     }
     rows = {index: cells for index, cells in rows.items() if _used(cells)}
     if not rows:
@@ -241,11 +249,10 @@ def _stands_apart(rows: Sequence[Sequence[str]]) -> bool:
     named = names.plain(first[0]) in names.WORD and first[-1] not in (first[0], *columns[-1])
     if named and (first[0].isupper() or not names.is_tag_like(first[-1])):
         return True
-    return any(
-        not names.is_tag_like(names.capitalised(cell))
-        and all(map(names.is_tag_like if column else names.is_number, columns[column]))
-        for column, cell in enumerate(first)
-    )
+    worded = [not names.is_tag_like(names.capitalised(cell)) for cell in first]
+    if worded[0] and worded[-1] and all(map(names.is_number, columns[0])):
+        return True
+    return any(worded[c] and all(map(names.is_tag_like, columns[c])) for c in range(1, len(first)))
 
 
 def _counts_tokens(runs: Sequence[Sequence[str]]) -> bool:

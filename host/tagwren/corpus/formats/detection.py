@@ -20,7 +20,7 @@ def content_lines(head: Sequence[str]) -> list[str]:
         for line in head
         if line.strip()
         and not line.startswith(("# ", "## ", columns.DOCUMENT_MARKER))
-        and not columns.METADATA.match(line)
+        and not columns.METADATA.match(line.removeprefix('"'))
     ][:_LINES_TO_JUDGE]
 
 
