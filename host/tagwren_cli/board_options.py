@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tagwren.errors import TagwrenError
 from tagwren.units import format_size
-from tagwren_cli.options import Decorator
+from tagwren_cli.options import Decorator, Parsed
 from tagwren_cli.output import print_facts, print_json
 
 if TYPE_CHECKING:
@@ -16,9 +17,17 @@ if TYPE_CHECKING:
 AGENT_BOARDS = ("pxa270", "microbit", "linux-armv5", "linux-armv7", "linux-aarch64")
 
 
+def _named(port: str) -> str:
+    # With an unset $PORT, `eval --port "$PORT"` would score this computer and not the board.
+    if not port.strip():
+        raise TagwrenError("It is empty. `tagwren doctor` lists the ports.")
+    return port.strip()
+
+
 def port_option(required: bool) -> Decorator:
     return click.option(
         "--port",
+        type=Parsed("port", _named),
         required=required,
         metavar="PORT",
         help="The board: a device, a pyserial URL, ssh://USER@HOST or mpy:DEVICE.",

@@ -297,10 +297,9 @@ def test_ports_that_cannot_be_opened(tmp_path):
             tmp_path / "ttyUSB9": "no such port",
             tmp_path / "file": "not a serial port",
             tmp_path: "not a serial port",
+            "socket://127.0.0.1": "needs a host and a port",
             "nonsense://x": "not a serial port",
-            "socket://127.0.0.1": "not a serial port",
             "ssh://-oProxyCommand=x": "write it like",
-            "": "no such port",
             f"socket://127.0.0.1:{unused.getsockname()[1]}": "nothing listens",
         }
         for port, message in messages.items():

@@ -51,6 +51,12 @@ def test_the_microbits_hex_file_holds_its_image(tmp_path):
     assert 0x2000_0000 < stack <= 0x2000_4000 and reset & 1 and reset < len(image)
 
 
+def test_a_macro_that_nothing_uses_is_refused(tmp_path):
+    result = cli("firmware", "pxa270", "-o", tmp_path, "-D", "MARKER_PIN=17", status=1)
+    assert "uses MARKER_PIN" in result.stderr
+    assert not list(tmp_path.iterdir())
+
+
 def test_a_voltage_hook_and_a_build_without_dense(tmp_path, monkeypatch, old, dense):
     (tmp_path / "hook.c").write_text(VOLTAGE_HOOK)
     cli("firmware", "pxa270", "-o", tmp_path, "--source", tmp_path / "hook.c", "-D", "TW_NO_DENSE")

@@ -164,6 +164,19 @@ def test_a_live_pipe_is_answered_line_by_line_in_any_locale(penn_model):
     assert process.returncode == 0
 
 
+@pytest.mark.parametrize(
+    ("arguments", "status", "told"),
+    [
+        (["Owls hunt at night."], 1, "echo 'Owls hunt at night.' | tagwren tag"),
+        (["--port", ""], 2, "It is empty"),
+        (["--json", "--output", "conllu"], 2, "not both"),
+        (["--word", "2"], 0, "--word has no column"),
+    ],
+)
+def test_a_slip_in_the_arguments_is_named(penn_model, arguments, status, told):
+    assert told in cli("tag", penn_model, *arguments, stdin="Hi there.", status=status).stderr
+
+
 def test_a_closed_pipe_ends_quietly(penn_model, tmp_path):
     (tmp_path / "long").write_text("Owls hunt at night.\n" * 20_000)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -15,7 +15,7 @@ from tagwren.sim.build import target_flags
 from tagwren.toolchain import compile_c
 
 _LINUX_AGENT = "tagwren-agent"
-_DEFINITION = re.compile(r"[A-Za-z_]\w*(=.*)?", re.ASCII)
+_DEFINITION = re.compile(r"([A-Za-z_]\w*)(=.*)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,33 @@ def _target(board: str) -> Target:
     return TARGETS[board]
 
 
+def _folders(target: Target) -> list[Path]:
+    parts = (["runtime"], ["agent"], ["boards", target.folder])
+    return [bundled("device", *part) for part in parts]
+
+
+def _check_additions(board: str, defines: Sequence[str], sources: Sequence[StrPath]) -> None:
+    """A misspelt macro would build in silence, and leave the board with the wrong pin."""
+    files = [path for folder in _folders(_target(board)) for path in folder.glob("*.[chS]")]
+    for source in map(Path, sources):
+        if not source.is_file():
+            raise TagwrenError(f"Cannot read {source}: there is no such file.")
+        files += [source, *source.parent.glob("*.h")]
+    used = {name for path in files for name in re.findall(rb"\w+", path.read_bytes())}
+    for definition in defines:
+        if not (found := _DEFINITION.fullmatch(definition)):
+            raise TagwrenError(f"Cannot read {definition!r}: write it like MARKER_GPIO=17.")
+        if found[1].encode() not in used:
+            raise TagwrenError(
+                f"Nothing in the {board} firmware uses {found[1]}. Check its spelling, and that "
+                "it is one of this board's."
+            )
+
+
 def build_elf(board: str, *, flags: Sequence[str] = (), sources: Sequence[StrPath] = ()) -> Path:
     """The linked agent, in the cache. `sources` are the user's own, such as a voltage hook."""
     target = _target(board)
-    folders = [bundled("device", *part) for part in (["runtime"], ["agent"])]
-    folders.append(bundled("device", "boards", target.folder))
+    folders = _folders(target)
     ours = [path for folder in folders for path in sorted(folder.glob("*.[cS]"))]
     script = folders[-1] / "link.ld"
     return compile_c(
@@ -103,12 +125,7 @@ def build_firmware(
         return _micropython(out_dir, for_c=bool(defines or sources))
     target = _target(board)
     check_writable(out_dir)
-    for definition in defines:
-        if not _DEFINITION.fullmatch(definition):
-            raise TagwrenError(f"Cannot read {definition!r}: write it like MARKER_GPIO=17.")
-    for source in sources:
-        if not Path(source).is_file():
-            raise TagwrenError(f"Cannot read {source}: there is no such file.")
+    _check_additions(board, defines, sources)
     elf = build_elf(board, flags=[f"-D{definition}" for definition in defines], sources=sources)
     image = Path(out_dir) / target.image
     if not image.suffix:

@@ -197,12 +197,12 @@ def survey() -> list[Listing]:
 
 
 def _short_name(name: str) -> str:
-    """A corpus also goes by its folder's name."""
+    """A corpus also goes by its folder's name, and by that of a part."""
     known = {dataset.folder: short for short, dataset in DATASETS.items()}
     known |= {short: short for short in (*DATASETS, "sample")}
-    if name.lower() not in known:
+    if (corpus := name.lower().partition(":")[0]) not in known:
         raise TagwrenError(f"There is no corpus {name!r}. Use one of {', '.join(DATASETS)}.")
-    return known[name.lower()]
+    return known[corpus]
 
 
 def _find(name: str, part: str) -> Path | None:

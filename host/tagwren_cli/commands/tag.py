@@ -1,11 +1,14 @@
+import shlex
 import sys
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 
 from tagwren.corpus.writing import OUTPUTS, format_tagged
+from tagwren.errors import TagwrenError
 from tagwren_cli.board_options import port_option
 from tagwren_cli.corpus_options import token_options
 
@@ -43,6 +46,13 @@ def command(
     from tagwren.corpus.tagging import tag_passages, tag_passages_with
     from tagwren_cli.output import notice
 
+    if as_json and output == "conllu":
+        raise click.UsageError("--json means --output json. Give it or --output conllu, not both.")
+    if " " in file and not Path(file).suffix[1:].isalnum() and not Path(file).exists():
+        raise TagwrenError(
+            f"There is no file {file!r}. To tag those words, pipe them in: "
+            f"echo {shlex.quote(file)} | tagwren tag {shlex.quote(model)}"
+        )
     tagger = load(model)
     output = "json" if as_json else output
     live = file == "-"
