@@ -6,9 +6,18 @@ import struct
 from collections.abc import Iterable, Iterator, Sequence
 
 from tagwren.boards import protocol
-from tagwren.boards.board import Board, BoardError, Counts, Flashed, Status, encode_sentences
+from tagwren.boards.board import (
+    REBUILD,
+    Board,
+    BoardError,
+    Counts,
+    Flashed,
+    Status,
+    encode_sentences,
+)
 from tagwren.boards.protocol import END_OF_SENTENCE, Command, text_items, words
-from tagwren.boards.session import REBUILD, Session
+from tagwren.boards.session import Session
+from tagwren.boards.tagging import Tagging
 from tagwren.boards.upload import Upload
 from tagwren.boards.wire import Wire
 from tagwren.modelfile.tagger import Tagger
@@ -97,28 +106,13 @@ class AgentBoard(Board):
             )
         super().check_fit(tagger)
 
-    def _activate_stored(self, crc32: str) -> None:
+    def _activate(self, crc32: str) -> None:
+        self._quieten()
         self._session.persist(lambda: self._call(Command.ROLLBACK, words(int(crc32, 16))))
 
-    def rollback(self) -> Status:
+    def _upload(self, tagger: Tagger, progress: Progress) -> Flashed:
         self._quieten()
-        previous = self.status().rollback_crc32
-        if not previous:
-            raise BoardError(
-                f"The board at {self.port} has no previous model: it keeps one only until the "
-                "next upload starts. Put the model that you want there with `tagwren flash`."
-            )
-        self._activate_stored(previous)
-        return self.status()
-
-    def _install(self, tagger: Tagger, progress: Progress) -> Flashed:
-        self._quieten()
-        crc32, status = tagger.info.crc32, self.status()
-        if status.model_crc32 == crc32:
-            return Flashed("skipped")
-        if status.rollback_crc32 == crc32:
-            self._activate_stored(crc32)
-            return Flashed("reactivated")
+        crc32 = tagger.info.crc32
         upload = Upload(self._session, tagger.data, int(crc32, 16), progress)
 
         def attempt() -> None:
@@ -143,42 +137,35 @@ class AgentBoard(Board):
             yield items[start:end]
             start = end
 
-    def _tag(
-        self, tagger: Tagger, sentences: Sequence[Sequence[bytes]], progress: Progress
-    ) -> list[list[int]]:
+    def _tag(self, tagger: Tagger, tagging: Tagging) -> None:
         self._quieten()
-        layout, total = tagger.info.layout, sum(map(len, sentences))
-        finished: list[list[int]] = []
+        layout = tagger.info.layout
 
         def attempt() -> None:
-            """Goes on from the first sentence that is not wholly tagged."""
-            done, tags = sum(map(len, finished)), bytearray()
-            items, sent = text_items(sentences[len(finished) :]), 0
+            items, sent = tagging.resume(), 0
             for batch in self._batches(items, _TOKENS_A_REQUEST[layout]):
                 flags = protocol.TAG_FIRST * (sent == 0)
                 sent += len(batch)
                 flags |= protocol.TAG_LAST * (sent == len(items))
                 work = len(batch) if layout == "dense" else 0
-                tags += self._call(Command.TAG, words(flags) + b"".join(batch), work)
-                while len(finished) < len(sentences):
-                    length = len(sentences[len(finished)])
-                    if length > len(tags):
-                        break
-                    finished.append(list(tags[:length]))
-                    del tags[:length]
-                    done += length
-                progress("Tagging", min(done + len(tags), total), total)
-            if tags or done != total:
-                raise self._session.nonsense()
+                tagging.receive(self._call(Command.TAG, words(flags) + b"".join(batch), work))
 
         boot_id = self._session.identity.boot_id
-        self._session.persist(attempt, lambda: len(finished))
+        self._session.persist(attempt, lambda: len(tagging.finished))
         if self._session.identity.boot_id != boot_id:
             self.require_model(tagger)
-        return finished + [[] for _ in sentences[len(finished) :]]
+
+    def _step_index(self, mhz: float) -> int:
+        steps_mhz = list(map(_mhz, self._session.identity.steps_khz))
+        for index, step in enumerate(steps_mhz):
+            if abs(step - mhz) < 0.001:
+                return index
+        steps = ", ".join(f"{step:g}" for step in steps_mhz)
+        advice = f"Its steps are {steps} MHz" if steps else "Its clock cannot be set"
+        raise BoardError(f"The board at {self.port} has no step of {mhz:g} MHz. {advice}.")
 
     def set_clock(self, mhz: float) -> float:
-        step = self._step_index([_mhz(khz) for khz in self._session.identity.steps_khz], mhz)
+        step = self._step_index(mhz)
         reply = self._session.persist(lambda: self._call(Command.SET_CLOCK, words(step)))
         return _mhz(*self._session.unpack("<I", reply))
 

@@ -5,10 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from tagwren.boards.tagging import Tagging
 from tagwren.errors import TagwrenError
 from tagwren.modelfile.tagger import Tagger, encode_token
 from tagwren.progress import Progress, silent
 from tagwren.units import format_size
+
+REBUILD = "Build its firmware again with `tagwren firmware`, and put that on the board."
 
 # Short, since it is sent at every flash, but it reaches most kinds of feature.
 _CHECK_TEXT = (
@@ -23,6 +26,10 @@ class BoardError(TagwrenError):
 
 class BoardRestarted(BoardError):
     """The board has lost its job and its clock step, but not its models. It can be used again."""
+
+
+def nonsense(port: str) -> BoardError:
+    return BoardError(f"The board at {port} gave a reply that makes no sense. {REBUILD}")
 
 
 @dataclass(frozen=True)
@@ -84,22 +91,31 @@ class Board(ABC):
     def status(self) -> Status: ...
 
     @abstractmethod
-    def rollback(self) -> Status:
-        """Swaps the active model with the previous one."""
-
-    @abstractmethod
     def set_clock(self, mhz: float) -> float:
         """Asks for one of the board's steps, and returns the clock that it then reads back."""
 
     @abstractmethod
-    def _install(self, tagger: Tagger, progress: Progress) -> Flashed:
-        """Makes the model the active one, keeping the one before it for `rollback`."""
+    def _activate(self, crc32: str) -> None:
+        """Makes a model that the board holds the active one."""
 
     @abstractmethod
-    def _tag(
-        self, tagger: Tagger, sentences: Sequence[Sequence[bytes]], progress: Progress
-    ) -> list[list[int]]:
-        """Each token's index in `tagger.tags`, as the board finds it."""
+    def _upload(self, tagger: Tagger, progress: Progress) -> Flashed:
+        """Sends the model and makes it active, keeping the one before it for `rollback`."""
+
+    @abstractmethod
+    def _tag(self, tagger: Tagger, tagging: Tagging) -> None:
+        """Sends what `tagging` has left, and gives it each token's index in `tagger.tags`."""
+
+    def rollback(self) -> Status:
+        """Swaps the active model with the previous one."""
+        previous = self.status().rollback_crc32
+        if not previous:
+            raise BoardError(
+                f"The board at {self.port} has no previous model: it keeps one only until the "
+                "next upload starts. Put the model that you want there with `tagwren flash`."
+            )
+        self._activate(previous)
+        return self.status()
 
     def check_fit(self, tagger: Tagger) -> None:
         """Refuses a model that this board cannot hold or run."""
@@ -127,10 +143,18 @@ class Board(ABC):
                 self.rollback()
             raise BoardError(
                 f"The board at {self.port} tags differently from this computer with that model"
-                f"{', so its previous model is active again' if undone else ''}. Build its "
-                "firmware again with `tagwren firmware`, and put that on the board."
+                f"{', so its previous model is active again' if undone else ''}. {REBUILD}"
             )
         return flashed
+
+    def _install(self, tagger: Tagger, progress: Progress) -> Flashed:
+        crc32, status = tagger.info.crc32, self.status()
+        if status.model_crc32 == crc32:
+            return Flashed("skipped")
+        if status.rollback_crc32 == crc32:
+            self._activate(crc32)
+            return Flashed("reactivated")
+        return self._upload(tagger, progress)
 
     def require_model(self, tagger: Tagger) -> None:
         held = self.status().model_crc32
@@ -146,22 +170,17 @@ class Board(ABC):
     ) -> list[list[str]]:
         """Tags on the board, which must hold this model."""
         self.require_model(tagger)
-        found = self._tag(tagger, encode_sentences(sentences), progress)
-        return [self._names(tagger, indices) for indices in found]
+        tagging = Tagging(encode_sentences(sentences), progress)
+        self._tag(tagger, tagging)
+        if not tagging.complete:
+            raise nonsense(self.port)
+        return [self._names(tagger, indices) for indices in tagging.finished]
 
     def _names(self, tagger: Tagger, indices: Sequence[int]) -> list[str]:
         names = tagger.tags
         if any(index >= len(names) for index in indices):
             raise BoardError(f"The board at {self.port} gave a tag that the model lacks.")
         return [names[index] for index in indices]
-
-    def _step_index(self, steps_mhz: Sequence[float], mhz: float) -> int:
-        for index, step in enumerate(steps_mhz):
-            if abs(step - mhz) < 0.001:
-                return index
-        steps = ", ".join(f"{step:g}" for step in steps_mhz)
-        advice = f"Its steps are {steps} MHz" if steps else "Its clock cannot be set"
-        raise BoardError(f"The board at {self.port} has no step of {mhz:g} MHz. {advice}.")
 
     def load_job(self, sentences: Iterable[Sequence[str]]) -> None:
         """Keeps a text in the board's RAM. One job is tagging all of it."""

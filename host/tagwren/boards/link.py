@@ -5,12 +5,11 @@ import time
 
 from tagwren.boards.board import BoardError
 from tagwren.boards.protocol import WORD, Command, Frame, Outcome, decode_frame, encode_frame
-from tagwren.boards.wire import BAUD, Wire
+from tagwren.boards.wire import BAUD, QUOTED_BYTES, Wire, no_answer, too_noisy
 
 _SHORTEST_WAIT_S, _LONGEST_WAIT_S = 0.5, 4.0
 _BYTE_S = 10 / BAUD
 _LONGEST_FRAME = 4096
-_QUOTED_BYTES = 60
 _NOISY_REFUSALS = 3
 
 _SMALLEST_CHUNK = 128
@@ -55,7 +54,7 @@ class Link:
                 sent, resend = now, now + line_s + self._wait_s
                 sendings, damaged = sendings + 1, False
             data = self.wire.read()
-            heard = (heard + data)[-_QUOTED_BYTES:]
+            heard = (heard + data)[-QUOTED_BYTES:]
             for frame in self._frames(data):
                 if frame is None or frame.code == Outcome.AGAIN:
                     # The damage may have been to something else, and the reply still to come.
@@ -97,16 +96,8 @@ class Link:
 
     def _no_answer(self, seconds: float, noisy: bool, heard: bytes) -> BoardError:
         if noisy:
-            return BoardError(
-                f"The line to {self._port} is too noisy: nothing came through whole in "
-                f"{seconds:.0f} s. Check the cable and its ground, or try a shorter one."
-            )
-        silence = f"No answer from {self._port} in {seconds:.0f} s."
+            return too_noisy(self._port, seconds)
         if b">>>" in heard:
-            return BoardError(f"{silence} It runs MicroPython: use --port mpy:{self._port}.")
-        if heard and b"\0" not in heard:
-            silence += f" It sent {heard.decode('latin-1')!a}."
-        return BoardError(
-            f"{silence} Check the cable and the power, that the board runs the agent from "
-            f"`tagwren firmware` at {BAUD} baud, and that no other program is using the port."
-        )
+            return BoardError(f"{self._port} runs MicroPython: use --port mpy:{self._port}.")
+        program = f"the agent from `tagwren firmware` at {BAUD} baud"
+        return no_answer(self._port, seconds, b"" if b"\0" in heard else heard, program)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from tagwren.boards import protocol
-from tagwren.boards.board import BoardError, BoardRestarted
+from tagwren.boards.board import REBUILD, BoardError, BoardRestarted, nonsense
 from tagwren.boards.link import Link
 from tagwren.boards.protocol import Command, Outcome, words
 from tagwren.boards.wire import Wire
@@ -16,7 +16,6 @@ from tagwren.boards.wire import Wire
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-REBUILD = "Build its firmware again with `tagwren firmware`, and put that on the board."
 _RESTARTS_IN_A_ROW = 5
 _LEAST_PAYLOAD = 128
 _REFUSALS: dict[int, str] = {
@@ -90,7 +89,7 @@ class Session:
         return identity
 
     def nonsense(self) -> BoardError:
-        return BoardError(f"The board at {self._port} gave a reply that makes no sense. {REBUILD}")
+        return nonsense(self._port)
 
     def unpack(self, layout: str, payload: bytes) -> tuple[Any, ...]:
         """Ignores bytes past the layout, where later agents may add fields."""

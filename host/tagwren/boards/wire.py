@@ -19,6 +19,7 @@ from serial.urlhandler import protocol_socket
 from tagwren.boards.board import BoardError
 
 BAUD = 115_200
+QUOTED_BYTES = 60
 _POLL_S = 0.02
 _EXIT_S = 5.0
 _SHELL_FOUND_NOTHING = (126, 127)
@@ -55,6 +56,22 @@ def permission_advice(device: str) -> str:
     return f"Join its group with `sudo usermod -aG {group} $USER`, then log in again."
 
 
+def too_noisy(port: str, seconds: float) -> BoardError:
+    return BoardError(
+        f"The line to {port} is too noisy: nothing came through whole in {seconds:.0f} s. Check "
+        "the cable and its ground, or try a shorter one."
+    )
+
+
+def no_answer(port: str, seconds: float, heard: bytes, program: str) -> BoardError:
+    """`heard` is what came instead, and `program` is what the board should be running."""
+    sent = f" It sent {heard[-QUOTED_BYTES:].decode('latin-1')!a}." if heard else ""
+    return BoardError(
+        f"No answer from {port} in {seconds:.0f} s.{sent} Check the cable and the power, that the "
+        f"board runs {program}, and that no other program is using the port."
+    )
+
+
 class _Socket(protocol_socket.Serial):
     def close(self) -> None:
         """pyserial's own sleeps for 0.3 s."""
@@ -88,6 +105,8 @@ class SerialWire:
             return "nothing listens there. `tagwren board pxa270` starts a simulated board."
         if isinstance(error.__context__, OSError) and "://" in self._port:
             return f"{error.__context__.strerror or error.__context__}. Check the address."
+        if re.match("(socket|rfc2217)://", self._port, re.IGNORECASE):
+            return "it needs a host and a port's number, as in socket://127.0.0.1:5000."
         return (
             "it is not a serial port. Give a device, a pyserial URL such as socket://HOST:PORT, "
             "ssh://USER@HOST or mpy:DEVICE."

@@ -4,19 +4,19 @@ import base64
 import errno
 import struct
 import zlib
-from collections.abc import Sequence
 from typing import Any
 
 from tagwren.boards.board import Board, BoardError, BoardRestarted, Flashed, Status
 from tagwren.boards.micropython.install import install
 from tagwren.boards.micropython.link import REINSTALL, Link, NotInstalled
-from tagwren.boards.protocol import text_items
+from tagwren.boards.tagging import Tagging
 from tagwren.modelfile.tagger import Tagger
 from tagwren.progress import Progress, silent
 
 # Generous guesses at slow work, for plain bytecode on a small core. They only delay an error.
 _READ_S = 10.0
 _OPEN_S_A_BYTE = 2e-4
+_USUAL_MODEL_BYTES = 1 << 18
 _TOKEN_S = {"packed": 0.2, "dense": 2.0}
 _TOKENS_A_REQUEST = 128
 _MOST_FRUITLESS_TRIES = 3
@@ -97,26 +97,11 @@ class MicroPythonBoard(Board):
             install(self._link)
         return super().flash(tagger, progress)
 
-    def _activate(self, crc32: str, size: int) -> None:
+    def _activate(self, crc32: str, size: int = _USUAL_MODEL_BYTES) -> None:
         self._call("A", struct.pack("<I", int(crc32, 16)), _READ_S + size * _OPEN_S_A_BYTE)
 
-    def rollback(self) -> Status:
-        status = self.status()
-        if not status.rollback_crc32:
-            raise BoardError(
-                f"The board at {self.port} has no previous model to go back to. Put the model "
-                "that you want there with `tagwren flash`."
-            )
-        self._activate(status.rollback_crc32, min(status.slot_bytes, 1 << 18))
-        return self.status()
-
-    def _install(self, tagger: Tagger, progress: Progress) -> Flashed:
-        crc32, data, status = tagger.info.crc32, tagger.data, self.status()
-        if status.model_crc32 == crc32:
-            return Flashed("skipped")
-        if status.rollback_crc32 == crc32:
-            self._activate(crc32, len(data))
-            return Flashed("reactivated")
+    def _upload(self, tagger: Tagger, progress: Progress) -> Flashed:
+        crc32, data = tagger.info.crc32, tagger.data
         offset = first = furthest = self._resume(data)
         sent = fruitless = 0
         while offset < len(data):
@@ -142,32 +127,19 @@ class MicroPythonBoard(Board):
         self._call("P", b"\1", _READ_S)
         return 0
 
-    def _tag(
-        self, tagger: Tagger, sentences: Sequence[Sequence[bytes]], progress: Progress
-    ) -> list[list[int]]:
-        finished: list[list[int]] = []
+    def _tag(self, tagger: Tagger, tagging: Tagging) -> None:
         fruitless = 0
         while True:
-            before = len(finished)
+            before = len(tagging.finished)
             try:
-                self._tag_the_rest(tagger, sentences, finished, progress)
-                return finished + [[] for _ in sentences[len(finished) :]]
+                return self._tag_the_rest(tagger, tagging)
             except BoardRestarted:
-                fruitless = 0 if len(finished) > before else fruitless + 1
+                fruitless = 0 if len(tagging.finished) > before else fruitless + 1
                 if fruitless == _MOST_FRUITLESS_TRIES:
                     raise
 
-    def _tag_the_rest(
-        self,
-        tagger: Tagger,
-        sentences: Sequence[Sequence[bytes]],
-        finished: list[list[int]],
-        progress: Progress,
-    ) -> None:
-        """Adds to `finished`, from the first sentence that it lacks."""
-        info, items = tagger.info, text_items(sentences[len(finished) :])
-        done, total = sum(map(len, finished)), sum(map(len, sentences))
-        start, tags = 0, bytearray()
+    def _tag_the_rest(self, tagger: Tagger, tagging: Tagging) -> None:
+        info, items, start = tagger.info, tagging.resume(), 0
         while start < len(items):
             end, payload = start, struct.pack("<I?", int(info.crc32, 16), start > 0)
             while end < min(len(items), start + _TOKENS_A_REQUEST):
@@ -176,11 +148,5 @@ class MicroPythonBoard(Board):
                 payload += items[end]
                 end += 1
             work_s = info.bytes * _OPEN_S_A_BYTE + (end - start) * _TOKEN_S[info.layout]
-            tags += base64.b64decode(self._call("T", payload, work_s))
+            tagging.receive(base64.b64decode(self._call("T", payload, work_s)))
             start = end
-            while len(finished) < len(sentences) and len(sentences[len(finished)]) <= len(tags):
-                length = len(sentences[len(finished)])
-                finished.append(list(tags[:length]))
-                del tags[:length]
-                done += length
-            progress("Tagging", done + len(tags), total)

@@ -13,7 +13,7 @@ from typing import Any
 
 from tagwren.boards.board import BoardError
 from tagwren.boards.micropython.repl import Garbled, Repl
-from tagwren.boards.wire import SerialWire
+from tagwren.boards.wire import SerialWire, no_answer, too_noisy
 
 PROTOCOL = 1
 REINSTALL = "Install it again: see `tagwren firmware micropython`."
@@ -26,7 +26,6 @@ _SPECIAL = b"\0\1\2\3\4\5\n\r\x11\x13'\\"
 _ESCAPED = re.compile(b"[" + re.escape(_SPECIAL) + b"]")
 _REPLY = re.compile(rb"([0-9a-f]{8})(\[.*\])")
 _LEAST_CHUNK, _MOST_CHUNK, _CHUNK_GROWTH = 128, 1024, 24
-_QUOTED_BYTES = 60
 
 
 class NotInstalled(BoardError):
@@ -81,17 +80,10 @@ class Link:
                 answers += 1
                 yield answer
             self.chunk_bytes = max(self.chunk_bytes // 2, _LEAST_CHUNK)
+        seconds = time.monotonic() - started
         if answers:
-            raise BoardError(
-                f"The line to {self.device} is too noisy: nothing came through whole. Check the "
-                "cable and its ground, or try a shorter one."
-            )
-        heard = self._repl.heard[-_QUOTED_BYTES:].decode("latin-1")
-        raise BoardError(
-            f"No answer from {self.device} in {time.monotonic() - started:.0f} s."
-            f"{f' It sent {heard!a}.' if heard else ''} Check the cable and the power, that the "
-            "board runs MicroPython, and that no other program is using the port."
-        )
+            raise too_noisy(self.device, seconds)
+        raise no_answer(self.device, seconds, self._repl.heard, "MicroPython")
 
     def run(self, source: bytes, extra_s: float = 0.0) -> tuple[str, str]:
         """For code that may run many times: its output and its exception, once two runs agree."""
