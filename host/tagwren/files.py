@@ -45,8 +45,13 @@ def write_bytes(path: StrPath, data: bytes) -> None:
         raise _cannot_write(Path(path), error) from error
 
 
+def readable(text: str) -> str:
+    """Text that may hold a file's name, whose bytes need not be UTF-8 or suit the locale."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
 def write_text(path: StrPath, text: str) -> None:
-    write_bytes(path, text.encode("utf-8"))
+    write_bytes(path, readable(text).encode("utf-8"))
 
 
 def write_json(path: StrPath, value: object) -> None:

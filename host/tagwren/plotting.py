@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tagwren.files import StrPath, write_bytes
+from tagwren.files import StrPath, readable, write_bytes
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
@@ -18,7 +18,7 @@ _NO_DATES: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"Creation
 
 def plain(text: str) -> str:
     """A user's text, made safe from matplotlib's reading `$` as mathematics."""
-    return text.replace("$", r"\$")
+    return readable(text).replace("$", r"\$")
 
 
 def new_plot(

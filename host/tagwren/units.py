@@ -80,10 +80,14 @@ def format_size(size: int) -> str:
     return f"{value:.1f}".removesuffix(".0") + f" {unit}"
 
 
+def si_scale(value: float, unit: str) -> tuple[float, str]:
+    """What to divide `value` by, and the unit that goes with that."""
+    prefix = next((p for p in ("", "m", "µ", "n") if abs(value) >= _PREFIXES[p]), "")
+    return _PREFIXES[prefix], prefix + unit
+
+
 def format_si(value: float, unit: str) -> str:
     """Three figures and a prefix: `format_si(0.00213, "J")` is `2.13 mJ`."""
     value = float(f"{value:.3g}")
-    for prefix in ("", "m", "µ", "n"):
-        if abs(value) >= _PREFIXES[prefix]:
-            return f"{value / _PREFIXES[prefix]:g} {prefix}{unit}"
-    return f"{value:g} {unit}"
+    factor, unit = si_scale(value, unit)
+    return f"{value / factor:g} {unit}"

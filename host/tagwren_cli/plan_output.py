@@ -16,7 +16,15 @@ def print_plan(plan: "Plan", every_step: bool = False) -> None:
     deadline, choice = format_si(plan.limits.deadline, "s"), plan.choice
     click.echo(f"{plan.words:,} words within {deadline} on {describe(plan.profile)}\n")
     shown = plan.options if every_step else plan.best_steps()
-    headers = ["", "Model", "Size", f"Dev {plan.metric}", "Least MHz", "MHz", "Time"]
+    headers = [
+        "",
+        "Model",
+        "Size",
+        f"Dev {plan.metric_name}",
+        "Least MHz",
+        "MHz",
+        "Time",
+    ]
     output.print_table(
         [*headers, "Job", "Period", "Fits"],
         [["*" if option is choice else "", *_cells(plan, option)] for option in shown],

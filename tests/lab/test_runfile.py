@@ -11,7 +11,7 @@ import pytest
 from support import ROOT, TAGWREN, cli, cli_json
 from support.bench import read_csv, unlike_the_profile
 from tagwren.sim.board import SimulatedBoard
-from tagwren_lab.bench.session import simulated_bench
+from tagwren_lab.bench.session import simulated_bench, simulated_run
 from tagwren_lab.bench.steady import steady_meter
 from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.runfile import read_run
@@ -151,6 +151,15 @@ def test_a_path_with_an_accent_opens_in_an_ascii_locale(write, tmp_path):
     command = [*TAGWREN, "measure", write("steps", 'text = "é.txt"\nsteps'), "--dry-run", "--json"]
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
     assert json.loads(subprocess.check_output(command, env=ascii_only))["words"] == 3
+
+
+def test_a_model_whose_name_is_not_utf8_is_measured_and_resumed(packed, tmp_path):
+    model = shutil.copy(packed, tmp_path / os.fsdecode(b"mod\xe8le.twm"))
+    run = simulated_run(model, steps=[104], words=5)
+    for _ in range(2):
+        with simulated_bench(run, run.profile) as bench:
+            take_points(bench.run, tmp_path / "out", bench.clock)
+    assert [row["model"] for row in read_csv(tmp_path / "out/results.csv")] == ["mod\ufffdle"] * 4
 
 
 def test_a_dry_run_touches_nothing_and_comes_near_the_real_duration(write, tmp_path):

@@ -82,6 +82,10 @@ class Plan:
     """Each model that could not be costed, with the reason."""
 
     @property
+    def metric_name(self) -> str:
+        return "F1" if self.metric == "f1" else self.metric
+
+    @property
     def choice(self) -> Option | None:
         """The best score within the limits, at the least period energy; given a least score, the
         least period energy of all. None if nothing fits."""

@@ -15,7 +15,7 @@ def plot_plan(plan: Plan) -> Figure:
         f"{plan.words} words within {format_si(plan.limits.deadline, 's')} on {plan.profile.name}",
         f"Energy of one job on the {plan.profile.rail} rail, mJ "
         f"({plan.options[0].latency_source} time, {source} power)",
-        f"Dev {plan.metric}, % (measured)",
+        f"Dev {plan.metric_name}, % (measured)",
         size=(8.0, 4.8),
     )
     axes.set_xscale("log")

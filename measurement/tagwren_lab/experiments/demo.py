@@ -238,11 +238,11 @@ class _Demo:
         self._show(
             Heading("Measure it on the simulated lab bench", "measure --sim --models DIR -o DIR")
         )
-        # A run never overwrites another's results, so other models get a folder of their own.
-        models = zlib.crc32(repr([(entry.name, entry.crc32) for entry in entries]).encode())
+        # A run never overwrites another's results, so other inputs get a folder of their own.
+        inputs = [(entry.name, entry.crc32) for entry in entries], self._board, self._text
         results = measure_simulated(
             list(dict.fromkeys(entry.path for entry in entries)),
-            self._out / f"bench-{models:08x}",
+            self._out / f"bench-{zlib.crc32(repr(inputs).encode()):08x}",
             steps=_MEASURED_STEPS,
             progress=self._progress,
         )

@@ -2,11 +2,10 @@
 
 import math
 
-from tagwren.units import format_si
+from tagwren.units import format_si, si_scale
 from tagwren_lab.runs.records import Setup
 from tagwren_lab.runs.results import Row
 
-_PREFIXES = ((1.0, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n"))
 _SPANS = (
     (2 * 365.25 * 86400, 365.25 * 86400, "years"),
     (4 * 86400, 86400, "days"),
@@ -14,15 +13,9 @@ _SPANS = (
 )
 
 
-def scale_for(value: float, unit: str) -> tuple[float, str]:
-    """What to divide by, and the unit that goes with it."""
-    factor, prefix = next((p for p in _PREFIXES if abs(value) >= p[0]), _PREFIXES[-1])
-    return factor, prefix + unit
-
-
 def plus_minus(value: float, uncertainty: float, unit: str) -> str:
     """The uncertainty to two figures, and the value to the same place."""
-    factor, unit = scale_for(value, unit)
+    factor, unit = si_scale(value, unit)
     places = max(0, 1 - math.floor(math.log10(max(uncertainty / factor, 1e-6))))
     return f"{value / factor:.{places}f} ± {uncertainty / factor:.{places}f} {unit}"
 

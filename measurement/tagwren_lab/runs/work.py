@@ -3,10 +3,11 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from tagwren.errors import TagwrenError
+from tagwren.files import readable
 from tagwren.modelfile.loading import load
 from tagwren.modelfile.manifest import read_models
 from tagwren.modelfile.tagger import Tagger
@@ -37,7 +38,12 @@ def load_work(run: Run) -> Work:
 
 
 def load_models(sources: Sequence[str | Path]) -> list[tuple[Model, Tagger]]:
-    entries = [entry for source in sources for entry in read_models(source).models]
+    # A name must be the same once it has been stored, or the run could not resume.
+    entries = [
+        replace(entry, name=readable(entry.name))
+        for source in sources
+        for entry in read_models(source).models
+    ]
     names = [entry.name for entry in entries]
     if twice := [name for name in names if names.count(name) > 1]:
         raise TagwrenError(f"Two models are called {twice[0]}. Leave one out, or rename its file.")
