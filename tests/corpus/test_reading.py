@@ -267,9 +267,10 @@ def test_a_broken_sentence_is_refused_or_dropped(saved, caplog, text, line, caus
         ("a\tX\n" * (MAX_SENTENCE_TOKENS + 1), {}, "limit of 10,000 tokens"),
         ("text,label\nlights on,on\nfan off,off\nstop,stop\n", {}, "whole phrases"),
         ("version https://git-lfs.github.com/spec/v1\nsize 12\n", {}, "git lfs pull"),
+        ('word,note,tag\na,"two\nlines",X\nb,,Y\n', {}, "may not hold a line break"),
         (b"\x89TWM\1\0\0\0", {}, "a model, where text is wanted"),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_a_file_that_cannot_train_is_refused_with_its_cause(saved, text, options, cause):
     with pytest.raises(TagwrenError, match=cause):
@@ -312,8 +313,9 @@ def test_a_test_file_is_read_as_the_training_file_was(saved):
         ("word,tag\n" + "a,X\n" * 200, "run together"),
         ("Sana\tLuokka\n" + "a\tX\n" * 3, "taken for a header"),
         ("to\tO\nOslo\tB_city\n", "'B_city' are plain tags"),
+        ('{"tokens": ["to", "Oslo"], "ner_tags": [0, 5]}', "'5' are plain tags"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_doubtful_files_are_read_with_a_warning(saved, caplog, text, warning):
     read_corpus(saved(text))
@@ -370,6 +372,9 @@ def test_raw_text_is_not_mistaken_for_a_corpus(saved, text):
     ("pattern", "options"),
     [
         ("id,text\n1,{}\n2,{}\n", {}),
+        ("id,sentence\nu1,{}\nu2,{}\n", {}),
+        ("intent;utterance\na;{}\nb;{}\n", {}),
+        ("text,intent\n{},a\n{},b\n", {}),
         ("Ann\t{}\nBo\t{}\n", {}),
         ("said;intent\n{};a\n{};b\n", {"word": "said"}),
     ],
@@ -378,6 +383,11 @@ def test_a_sheet_of_phrases_is_tokenised(saved, pattern, options):
     path = saved(pattern.format("Fly to Oslo.", "Don't stop it"))
     expected = [["Fly", "to", "Oslo", "."], ["Do", "n't", "stop", "it"]]
     assert list(read_tokens(path, **options)) == expected
+
+
+def test_short_commands_in_a_sheet_are_phrases_too(saved):
+    path = saved("sentence id,text\n1,lights on\n2,fan off\n")
+    assert list(read_tokens(path)) == [["lights", "on"], ["fan", "off"]]
 
 
 def test_text_that_passes_for_an_empty_table_is_not_lost_in_silence(saved, caplog):

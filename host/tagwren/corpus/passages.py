@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from tagwren.corpus.formats.columns import split
 from tagwren.corpus.formats.table import MAX_SENTENCE_TOKENS
@@ -55,7 +56,8 @@ def _from_table(source: Source, word: str | None, contractions: str) -> Iterator
     for block in blocks:
         if phrases:
             for row in block.rows if source.accepts(block) else []:
-                yield from split_text([row[column]], contractions)
+                for passage in split_text([row[column]], contractions):
+                    yield replace(passage, offset=None)  # It counts from the cell, not the file.
             continue
         words = source.words(block, column, columns.table) if columns else []
         if source.accepts(block) and (words or block.conllu or not block.comments):

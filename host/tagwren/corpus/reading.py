@@ -266,10 +266,12 @@ def _check_labels(file: str, sentences: list[Sentence], column: str) -> None:
     tokens = sum(len(sentence.tokens) for sentence in sentences)
     if tokens > _LONG_SENTENCE * len(sentences):
         _log.warning(f"{file}: the sentences seem to run together. {_PARTING}")
-    outside = sum(sentence.labels.count(OUTSIDE) for sentence in sentences)
+    # Hugging Face's data sets keep only each label's number, with 0 for O.
+    none = "0" if all(map(str.isdecimal, labels)) else OUTSIDE
+    outside = sum(sentence.labels.count(none) for sentence in sentences)
     if len(labels) > 1 and not is_span_labels(labels) and 4 * outside > tokens:
         _log.warning(
-            f"{file}: labels like {shorten(min(labels - {OUTSIDE}))} are plain tags, with no spans "
+            f"{file}: labels like {shorten(min(labels - {none}))} are plain tags, with no spans "
             "and no F1. For names or slots, write them like B-city and I-city."
         )
     spellings: dict[str, str] = {}

@@ -89,7 +89,8 @@ class Source:
             if self.accepts(block):
                 rows = block.rows
                 seen.append(block)
-        parted = len(sound) > 1 or not self.is_sheet
+        row_each = bool(table.names) and len(sound) == len(rows)
+        parted = not self.is_sheet or (len(sound) > 1 and not row_each)
         columns = Columns(self.name, table, list(zip(*rows, strict=True)), parted)
         return columns if rows else None, itertools.chain(seen, blocks)
 

@@ -19,7 +19,7 @@ class Columns:
     table: Table
     cells: Sequence[Sequence[str]]
     parted: bool
-    """Whether those rows are known to be tokens in sentences, as against one run of rows."""
+    """Whether those rows are known to be tokens in sentences, as against a plain list."""
 
     def name(self, column: int) -> str:
         """What `--word` and `--label` take to mean this column."""
@@ -49,6 +49,9 @@ class Columns:
         if asked is not None:
             return self.require(asked, "--word")
         if (named := names.find(self.table.names, names.WORD)) is not None:
+            return named
+        named = names.find(self.table.names, names.SENTENCE)
+        if named is not None and named in self._free() and self.holds_text(named):
             return named
         worded = [c for c in self._free() if not all(map(names.is_number, self._values(c)))]
         if len(worded) > 1 and self._tags_come_first(*worded[:2]):

@@ -57,7 +57,7 @@ def _is_padded_comment(line: str, cells: Sequence[str]) -> bool:
 
 def find_header(head: Sequence[str], separator: str | None, asked: Sequence[str]) -> int | None:
     """The line, perhaps under a title, that names two kinds of column that we know."""
-    kinds = [names.WORD, names.LABEL, (*names.SENTENCE, "id")]
+    kinds = [names.WORD, names.LABEL, names.SENTENCE, names.OTHER]
     kinds += [(name,) for name in {*map(names.plain, asked)}.difference(*kinds) if name.isalpha()]
     lasts: dict[int, str] = {}
     for index, line in enumerate(head[:_MOST_TITLE_LINES]):
@@ -106,7 +106,8 @@ class _Layout:
 
     def is_blank(self, cells: list[str]) -> bool:
         """pandas numbers even its empty rows, under an empty name."""
-        return not "".join(cells[1:] if self.header[:1] == ("",) else cells).strip()
+        numbered = self.header[:1] == ("",) and _is_count("".join(cells[:1]))
+        return not "".join(cells[1:] if numbered else cells).strip()
 
     def is_comment(self, line: str, cells: list[str]) -> bool:
         """For a line above a sentence: `#Lyon` and `#` are tokens if a row has their shape."""
@@ -162,6 +163,8 @@ class _Layout:
                 problem = f"this line has {count} where {expected} {self.width}"
                 if self.separator in CSV_SEPARATORS and len(cells) > self.width:
                     problem += f' (write a token that is the separator as "{self.separator}")'
+                elif self.separator and "".join(cells).count('"') % 2:
+                    problem += " (a quoted cell may not hold a line break)"
                 block.refuse(number, problem)
             cells = (cells + [""] * self.width)[: self.width]
         if self.index_column is None or not NOT_A_WORD.fullmatch(cells[self.index_column]):
@@ -196,6 +199,8 @@ def table(head: Sequence[str], separator: str | None, asked: Sequence[str]) -> T
 
     blocks = [block.rows for block in layout.parse(head) if not block.fault]
     sentence_column = names.find(layout.header, names.SENTENCE)
+    if sentence_column is not None and _is_the_text(layout.header, rows, sentence_column):
+        sentence_column = None
     index_column = None
     for column in range(min(layout.width - 1, 3)):
         runs = [[row[column].strip() for row in rows] for rows in blocks]
@@ -253,6 +258,12 @@ def _stands_apart(rows: Sequence[Sequence[str]]) -> bool:
     if worded[0] and worded[-1] and all(map(names.is_number, columns[0])):
         return True
     return any(worded[c] and all(map(names.is_tag_like, columns[c])) for c in range(1, len(first)))
+
+
+def _is_the_text(header: Sequence[str], rows: Sequence[Sequence[str]], column: int) -> bool:
+    """Whether a column named like `sentence` is all the text there is, as in `id,sentence`."""
+    phrases = {row[column] for row in rows if " " in row[column].strip()}
+    return names.find(header, names.WORD) is None and len(phrases) > 0.6 * len(rows)
 
 
 def _counts_tokens(runs: Sequence[Sequence[str]]) -> bool:

@@ -21,8 +21,9 @@ LABEL = (
 SENTENCE = (
     *("sentenceid", "sentid", "sentenceidx", "sentenceno", "sentencenumber", "sentence", "sent"),
     *("sid", "utteranceid", "utterance"),
-    *("phrase", "satz", "frase", "oración", "предложение", "句子"),
+    *("satz", "frase", "oración", "предложение", "句子"),
 )
+OTHER = ("id", "intent", "speaker")
 BLANK = ("", "_")
 
 _LONGEST_NAME = 200
