@@ -298,6 +298,8 @@ def test_ports_that_cannot_be_opened(tmp_path):
             tmp_path / "file": "not a serial port",
             tmp_path: "not a serial port",
             "socket://127.0.0.1": "needs a host and a port",
+            "127.0.0.1:5000": "give socket://127.0.0.1:5000",
+            "pi@localhost": "give ssh://pi@localhost",
             "nonsense://x": "not a serial port",
             "ssh://-oProxyCommand=x": "write it like",
             f"socket://127.0.0.1:{unused.getsockname()[1]}": "nothing listens",

@@ -51,7 +51,7 @@ def test_the_clock_is_set_and_read_back(simulated):
     port = ("--port", simulated.port)
     for mhz in (520, 156, 208, 104, 416, 312):
         assert cli_json("status", *port, "--set-mhz", mhz)["mhz"] == mhz
-    assert "104, 156, 208" in cli("status", *port, "--set-mhz", 300, status=1).stderr
+    assert "104, 156, 208" in cli("status", *port, "--set-mhz", "0,3GHz", status=1).stderr
     simulated.stuck_clock = True
     assert "reads back 312 MHz" in cli("status", *port, "--set-mhz", 520, status=1).stderr
 

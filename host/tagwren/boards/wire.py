@@ -27,6 +27,7 @@ _SSH_URL = re.compile(
     r"(?i:ssh)://(?:(?P<user>\w[\w.@-]*)@)?(?P<host>\w[\w.-]*|\[[\w:.%]+\])"
     r"(?::(?P<port>[0-9]{1,5}))?(?P<path>/.*)?"
 )
+_BARE_ADDRESSES = {"ssh": r"[\w.-]+@[\w.:-]+", "socket": r"[\w.-]+:[0-9]+"}
 # A command run through ssh gets a bare PATH, and the agent is most simply copied to the home.
 _FIND_AGENT = "sh -c 'PATH=\"$PATH:$HOME:$HOME/.local/bin\" exec tagwren-agent'"
 
@@ -99,6 +100,9 @@ class SerialWire:
             return "another program holds it. Close that one (a serial monitor, perhaps)."
         if number == errno.EACCES or "PermissionError" in str(error):
             return f"permission denied. {permission_advice(self._port)}"
+        for scheme, pattern in _BARE_ADDRESSES.items():
+            if re.fullmatch(pattern, self._port):
+                return f"there is no such device. For that address, give {scheme}://{self._port}."
         if number == errno.ENOENT or "FileNotFoundError" in str(error):
             return "there is no such port. Check the cable; `tagwren doctor` lists the ports."
         if number == errno.ECONNREFUSED:

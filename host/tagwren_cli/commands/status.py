@@ -1,14 +1,17 @@
 import click
 
 from tagwren.errors import TagwrenError
+from tagwren.units import MEGAHERTZ, parse_quantity
 from tagwren_cli.board_options import port_option, print_status
-from tagwren_cli.options import json_option
+from tagwren_cli.options import Parsed, json_option
 from tagwren_cli.output import notice
+
+_CLOCK = Parsed("clock", lambda text: round(parse_quantity(text, MEGAHERTZ, "312 or 1.2GHz"), 6))
 
 
 @click.command()
 @port_option(required=True)
-@click.option("--set-mhz", type=float, metavar="MHZ", help="First change the clock to this step.")
+@click.option("--set-mhz", type=_CLOCK, metavar="MHZ", help="First change the clock to this step.")
 @json_option
 def command(port: str, set_mhz: float | None, as_json: bool) -> None:
     """Show a board's clock and models.
