@@ -19,7 +19,7 @@ METADATA = re.compile(r"#\s*(?:new(?:doc|par)\b|[\w.-]+\s*=\s)")
 _MOST_COMMENTS = 20
 _MOST_TITLE_LINES = 12
 _LONGEST_HEADER = 2000
-_ROWS_TO_JUDGE = 200
+_LINES_TO_JUDGE = 200
 _DECLARED_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
 _RULE = re.compile(r"[|\s]*(?::?-{3,}:?[|\s]+)+:?-{3,}:?[|\s]*")
 """The line under a Markdown table's header."""
@@ -187,8 +187,8 @@ def table(head: Sequence[str], separator: str | None, asked: Sequence[str]) -> T
         layout = replace(layout, typed_pairs=sum(x.count(",") == 1 for x in head) > len(head) / 2)
 
     by_row = replace(layout, row_each=True).parse
-    rows = [block.rows[0] for block in by_row(head) if not block.fault]
-    if separator and (listing := sentence_rows.listing_columns(rows[:_ROWS_TO_JUDGE])):
+    rows = [block.rows[0] for block in by_row(head[:_LINES_TO_JUDGE]) if not block.fault]
+    if separator and (listing := sentence_rows.listing_columns(rows)):
         others = frozenset(range(layout.width)).difference(listing)
         return Table(
             lambda lines: sentence_rows.expanded(by_row(lines), listing),
