@@ -1,3 +1,4 @@
+import csv
 import json
 
 import conllu
@@ -5,7 +6,9 @@ import pytest
 
 from support import cli, cli_json
 from support.labelling import GOLD, answers, batch_rows, fill_in, label_batch, labels_by_text, start
+from tagwren.active.server import serving
 from tagwren.corpus.reading import read_corpus
+from tagwren.errors import TagwrenError
 
 SUFFIXES = ["tsv", "conllu", "json"]
 
@@ -67,6 +70,39 @@ def test_other_readers_find_only_a_persons_labels_in_an_export(started, tmp_path
     if suffix == "conllu":
         assert [" ".join(t["form"] for t in s) for s in conllu.parse(out.read_text())] == list(read)
     assert cli_json("active", "export", started, "-o", out, "--only", "held-out")["sentences"] == 5
+
+
+def test_a_new_batch_never_overwrites_work(project, tmp_path):
+    def select(name, *options, status=1):
+        return cli("active", "select", project, "-o", tmp_path / name, *options, status=status)
+
+    assert "is not a batch" in select("pool.txt").stderr
+    assert "b.tsv" in select("b.csv").stderr
+    select("b.tsv", status=0)
+    assert "still out" in select("b.tsv").stderr
+    select("b.tsv", "--reclaim", status=0)
+    fill_in(tmp_path / "b.tsv")
+    assert "answers that the project lacks" in select("b.tsv", "--reclaim").stderr
+    assert cli_json("active", "import", project, tmp_path / "b.tsv")["added"] == 20
+    select("b.tsv", status=0)
+
+
+@pytest.mark.parametrize("separator", "\t,;")
+def test_a_batch_saved_by_a_spreadsheet_comes_back(tmp_path, separator):
+    project, batch = start(tmp_path, pool=['he said " no , thanks "']), tmp_path / "b.tsv"
+    cli("active", "select", project, "-o", batch)
+    text = batch.read_text().replace("?", "O").replace("# text", "# seconds = 4,5\n# text")
+    with batch.open("w", newline="", encoding="utf-8-sig") as saved:
+        rows = [[*line.split("\t"), "", ""][:3] for line in text.splitlines()]
+        csv.writer(saved, delimiter=separator).writerows(rows)
+    assert cli_json("active", "import", project, batch)["added"] == 1
+    assert answers(project)[0].seconds == 4.5
+
+
+def test_a_project_that_cannot_be_saved_is_refused_before_any_labelling(project, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, mode: path != project)  # Root may write anything.
+    with pytest.raises(TagwrenError, match="read-only"), serving(project):
+        pass
 
 
 def test_an_unknown_label_is_refused_with_its_line(project, tmp_path):

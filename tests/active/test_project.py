@@ -88,10 +88,12 @@ def test_batches_do_not_overlap_and_an_exhausted_pool_is_said_plainly(tmp_path):
     select(project)
     label_batch(project, 20)
     assert len(answers(project)) == 10
+    (tmp_path / "b.tsv").rename(tmp_path / "first.tsv")
     assert "20 out in batches" in select(project, status=1).stderr
     select(project, "--reclaim", "-n", 1)
     label_batch(project, 20)
     assert len(answers(project)) == 29
+    (tmp_path / "b.tsv").rename(tmp_path / "second.tsv")
     assert "exhausted" in select(project, status=1).stderr
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from tagwren import textfile
 from tagwren.active import batch_tables, label_studio, records
@@ -31,6 +32,7 @@ _WRITERS = {
     "conllu": batch_tables.format_conllu,
     "label-studio": label_studio.format_tasks,
 }
+_SPREADSHEETS = (".csv", ".xls", ".xlsx", ".ods")
 _SID = re.compile(r"tw([0-9a-f]{8})-([0-9]{1,12})")
 _TASKS = re.compile(r'\s*(\[\s*(\{\s*"|\]\s*$)|\{(?=.*"data"\s*:\s*\{))', re.DOTALL)
 
@@ -56,6 +58,8 @@ class Imported:
 def _format_for(out: StrPath, format: str | None) -> str:
     if is_project(out):
         raise TagwrenError(f"{out} is a labelling project. Choose another name for the file.")
+    if not format and Path(out).suffix.lower() in _SPREADSHEETS:
+        raise TagwrenError(f"Tagwren parts columns with tabs: call it {Path(out).stem}.tsv.")
     by_suffix = {".conllu": "conllu", ".json": "label-studio"}
     if (chosen := format or by_suffix.get(Path(out).suffix.lower(), "columns")) not in _WRITERS:
         raise TagwrenError(f"There is no format {format!r}. Use one of {', '.join(_WRITERS)}.")
@@ -79,9 +83,12 @@ def select_batch(
     """Writes the next batch to `out`, whose suffix gives the format unless `format` does.
 
     Its sentences are not chosen again while they are out, unless `reclaim` gives them up for lost.
+    A file at `out` is replaced only if the project holds all of its answers.
     """
     format = _format_for(out, format)
     with open_project(path) as project:
+        if Path(out).is_file() and Path(out).stat().st_size:
+            _check_replaceable(project, out, reclaim)
         budget = project.settings.budget_seconds
         if budget and keep_ledger(project.log()).seconds >= budget:
             _log.warning("The time budget is spent. `tagwren active status` says if more pays.")
@@ -107,6 +114,26 @@ def select_batch(
             write_text(out, _WRITERS[format](entries, scheme))
     held_out = sum(entry.held_out for entry in entries)
     return Batch(len(entries), held_out, sum(sum(entry.asked) for entry in entries), format)
+
+
+def _check_replaceable(project: Project, out: StrPath, reclaim: bool) -> None:
+    scheme, waiting = project.scheme(), set() if reclaim else project.waiting()
+    try:
+        entries = list(_read_entries(project, out))
+        news = any(_judge(project, scheme, entry, accept=False)[1] for entry in entries)
+    except TagwrenError as error:
+        raise TagwrenError(
+            f"{out} exists, and is not a batch that was imported. Choose another name."
+        ) from error
+    if news:
+        raise TagwrenError(
+            f"{out} holds answers that the project lacks. Run `tagwren active import` on it "
+            "first, or choose another name."
+        )
+    if any(_locate(project, one.sid, one.tokens, one.place).id in waiting for one in entries):
+        raise TagwrenError(
+            f"{out} is a batch that is still out. Choose another name, or drop it with --reclaim."
+        )
 
 
 def export_answers(
@@ -140,38 +167,42 @@ def export_answers(
 
 
 def import_answers(
-    path: StrPath,
-    files: Sequence[StrPath],
-    *,
-    accept: bool = False,
-    word: str | None = None,
-    label: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    skip_bad: bool = False,
+    path: StrPath, files: Sequence[StrPath], *, accept: bool = False, **reading: Any
 ) -> Imported:
     """Takes in every answer in `files` or, if one is refused, none.
 
     With `accept`, a person vouches that each `?` left in a batch stands for its suggestion.
+    `reading` holds `read_corpus`'s `word`, `label`, `format`, `encoding` and `skip_bad`.
     """
     outcomes: Counter[str] = Counter()
     with open_project(path) as project, project.transaction():
         scheme = project.scheme()
         for file in files:
-            if _holds_tasks(file, format, encoding):
-                entries = _read_tasks(project, file, encoding)
-            else:
-                source = Source(
-                    file,
-                    format=format,
-                    encoding=encoding,
-                    skip_bad=skip_bad,
-                    asked=[word, label],
-                    labelled=True,
-                )
-                entries = batch_tables.read_table(source, scheme, word, label)
-            outcomes.update(_take(project, scheme, entry, accept) for entry in entries)
+            for entry in _read_entries(project, file, **reading):
+                outcome, answer = _judge(project, scheme, entry, accept)
+                outcomes[outcome] += 1
+                if answer:
+                    project.record(answer)
     return Imported(**outcomes)
+
+
+def _read_entries(
+    project: Project,
+    file: StrPath,
+    *,
+    word: str | None = None,
+    label: str | None = None,
+    format: str | None = None,
+    encoding: str | None = None,
+    skip_bad: bool = False,
+) -> Iterator[Incoming]:
+    if _holds_tasks(file, format, encoding):
+        return _read_tasks(project, file, encoding)
+    asked = [word, label]
+    source = Source(
+        file, format=format, encoding=encoding, skip_bad=skip_bad, asked=asked, labelled=True
+    )
+    return batch_tables.read_table(source, project.scheme(), word, label)
 
 
 def _holds_tasks(file: StrPath, format: str | None, encoding: str | None) -> bool:
@@ -208,15 +239,17 @@ def _locate(project: Project, sid: str | None, tokens: Sequence[str], place: str
     return sentence
 
 
-def _take(project: Project, scheme: Scheme, entry: Incoming, accept: bool) -> str:
-    """Records one answer unless the project has it. Returns a field of `Imported`."""
+def _judge(
+    project: Project, scheme: Scheme, entry: Incoming, accept: bool
+) -> tuple[str, Answer | None]:
+    """A field of `Imported`, and the entry's answer if the project lacks it."""
     sentence = _locate(project, entry.sid, entry.tokens, entry.place)
     offer = project.offer_for(sentence)
     if offer is None or entry.tokens != sentence.tokens:
         offer = Offer.unaided(replace(sentence, tokens=entry.tokens))
     tags = _persons_tags(entry, scheme, offer if accept else None)
     if max(tags) == UNLABELLED and not entry.skipped:
-        return "unanswered"
+        return "unanswered", None
     try:
         answer = _answer(sentence, scheme, entry, tags, offer)
     except TagwrenError as error:
@@ -228,9 +261,8 @@ def _take(project: Project, scheme: Scheme, entry: Incoming, accept: bool) -> st
     # An old file, imported again, must not undo a correction made since.
     repeated = any(old.seconds == answer.seconds or old is earlier[-1] for old in same)
     if repeated or (entry.skipped and had_labels):
-        return "unchanged"
-    project.record(answer)
-    return "skipped" if entry.skipped else "corrected" if had_labels else "added"
+        return "unchanged", None
+    return "skipped" if entry.skipped else "corrected" if had_labels else "added", answer
 
 
 def _answer(

@@ -13,6 +13,7 @@ from typing import Any
 from tagwren.active.api import ROUTES, Json
 from tagwren.active.desk import ConflictError, Desk
 from tagwren.active.project import open_project
+from tagwren.active.store import require_writable
 from tagwren.errors import TagwrenError
 from tagwren.files import StrPath
 from tagwren.progress import Progress, silent
@@ -57,6 +58,7 @@ def serving(
 
     Port 0 is any free one. None prefers the usual one, so that an open page outlives a restart.
     """
+    require_writable(path)
     desk = Desk(Path(path), strategy)
     with _listening(desk, port) as server, desk.retraining(progress):
         yield server

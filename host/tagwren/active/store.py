@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,7 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tagwren.errors import TagwrenError
-from tagwren.files import StrPath, replacing
+from tagwren.files import StrPath, check_writable, replacing
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = b"TWal"
@@ -136,6 +137,13 @@ def connect(path: StrPath) -> Iterator[sqlite3.Connection]:
             )
         db.execute("PRAGMA synchronous = EXTRA")
         yield db
+
+
+def require_writable(path: StrPath) -> None:
+    """Refuses before a person has labelled, not after. SQLite keeps a journal beside the file."""
+    check_writable(Path(path).parent)
+    if Path(path).exists() and not os.access(path, os.W_OK):
+        raise TagwrenError(f"{path} is read-only, so no answer could be saved. Work on a copy.")
 
 
 @contextmanager

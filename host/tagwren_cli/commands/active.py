@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from tagwren.active.strategies import COSTS, parse_strategy
+from tagwren.active.wording import format_time
 from tagwren.files import check_writable
 from tagwren_cli import active_output, options
 from tagwren_cli.corpus_options import corpus_options, token_options
@@ -66,11 +67,10 @@ def command() -> None:
 @_cost
 @click.option(
     "--held-out",
-    type=click.FloatRange(0, 0.5),
+    type=options.SHARE,
     default=0.1,
     show_default=True,
-    metavar="SHARE",
-    help="The share of sentences labelled without suggestions, to score on.",
+    help="The share of sentences labelled without suggestions, to score on. At most half.",
 )
 @token_options
 @seed_option
@@ -97,6 +97,8 @@ def init(
     """
     if (tags is None) == (spans is None):
         raise click.UsageError("Give the labels with either --tags or --spans.")
+    if held_out > 0.5:
+        raise click.UsageError("--held-out can be at most 50%: the rest is what trains the model.")
     from tagwren.active.project import create_project
     from tagwren.active.records import Settings
     from tagwren.active.scheme import Scheme
@@ -109,7 +111,8 @@ def init(
     if as_json:
         print_json({"pool": size, "labels": scheme.names, "spans": scheme.spans})
     else:
-        click.echo(f"Started {project}, with {size:,} sentences in its pool.")
+        budget = f" and {format_time(time_budget)} to label in" if time_budget else ""
+        click.echo(f"Started {project}, with {size:,} sentences in its pool{budget}.")
 
 
 @command.command()
@@ -246,7 +249,7 @@ def labels(
 
 @command.command()
 @_project
-@click.option("--plot", type=PATH, metavar="FILE", help="Draw the learning curve: PNG, SVG or PDF.")
+@click.option("--plot", type=options.PLOT, help="Draw the learning curve: PNG, SVG or PDF.")
 @json_option
 def status(project: Path, plot: Path | None, as_json: bool) -> None:
     """Show the time spent, the score, and whether more labelling still pays.
@@ -283,10 +286,9 @@ def status(project: Path, plot: Path | None, as_json: bool) -> None:
 @click.option("--runs", type=click.IntRange(1, 1000), default=20, show_default=True)
 @click.option(
     "--target",
-    type=click.FloatRange(0, 1, min_open=True),
+    type=options.SHARE,
     default=0.9,
     show_default=True,
-    metavar="SHARE",
     help="The share of the whole pool's score to reach.",
 )
 @_cost
