@@ -62,6 +62,8 @@ class _LazyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         from tagwren_cli.output import showing_notices
 
+        if not sys.stdout:
+            raise click.ClickException("Standard output is closed. Send it to a file or /dev/null.")
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")  # Any name prints in any locale.
