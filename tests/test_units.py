@@ -10,6 +10,7 @@ from tagwren.errors import TagwrenError
         (units.parse_size, "32KB", 32768),
         (units.parse_size, " 1.5 kib", 1536),
         (units.parse_size, "4096", 4096),
+        (units.parse_count, "11k", 11_000),
         (units.parse_duration, "1,5s", 1.5),
         (units.parse_duration, "20ms", 0.02),
         (units.parse_duration, "2h", 7200),

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import platformdirs
 
+from tagwren.errors import TagwrenError
+
 _PACKAGE = Path(__file__).resolve().parent
 
 
@@ -18,5 +20,11 @@ def cache_dir(name: str) -> Path:
     """A folder for what can be made again, under `TAGWREN_CACHE` or the user's cache."""
     root = os.environ.get("TAGWREN_CACHE") or platformdirs.user_cache_dir("tagwren")
     folder = Path(root).absolute() / name
-    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise TagwrenError(
+            f"Cannot make the cache folder {folder}: {error.strerror}. "
+            "Set TAGWREN_CACHE to a folder that you can write in."
+        ) from error
     return folder

@@ -50,6 +50,14 @@ def parse_size(text: str) -> int:
     return math.ceil(parse_quantity(text, _BYTES, "32KB, 1MB or 4096"))
 
 
+def parse_count(text: str) -> int:
+    """A whole number above zero, such as `3000` or `11k`."""
+    match = re.fullmatch(r"\s*([0-9]{1,12})(k?)\s*", text.lower())
+    if not match or not int(match[1]):
+        raise TagwrenError(f"Cannot read {text!r}: give a whole number above zero, like 3000.")
+    return int(match[1]) * (1000 if match[2] else 1)
+
+
 def parse_duration(text: str) -> float:
     """Seconds."""
     return parse_quantity(text, SECONDS, "1.5s, 20ms, 30min or 2h")

@@ -56,6 +56,7 @@ def plot_path(text: str) -> Path:
 PLOT = Parsed("file", plot_path)
 SHARE = Parsed("share", units.parse_share)
 SIZE = Parsed("size", units.parse_size)
+COUNT = Parsed("count", units.parse_count)
 DURATION = Parsed("time", units.parse_duration)
 ENERGY = Parsed("energy", units.parse_energy)
 # Left unchecked: the library's own refusal says more, and exits 1 as a failure should.

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from tagwren.units import format_size
-from tagwren_cli.options import DURATION, SIZE, json_option, list_of, out_dir_option
+from tagwren_cli.options import COUNT, DURATION, SIZE, json_option, list_of, out_dir_option
 from tagwren_cli.output import notice, print_json, print_table, progress_bar
 from tagwren_cli.training_options import read_request, training_options
 
@@ -14,7 +14,7 @@ from tagwren_cli.training_options import read_request, training_options
 @out_dir_option
 @click.option(
     "--features",
-    type=list_of(click.IntRange(min=1)),
+    type=list_of(COUNT),
     metavar="K,...",
     help="Counts of features, such as 1000,3000.",
 )

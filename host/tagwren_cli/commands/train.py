@@ -5,7 +5,7 @@ import click
 
 from tagwren.files import check_writable
 from tagwren_cli.model_facts import facts_of, json_of
-from tagwren_cli.options import PATH, SIZE, json_option
+from tagwren_cli.options import COUNT, PATH, SIZE, json_option
 from tagwren_cli.output import print_facts, print_json, progress_bar
 from tagwren_cli.training_options import read_request, training_options
 
@@ -14,7 +14,7 @@ from tagwren_cli.training_options import read_request, training_options
 @click.option("-o", "--out", type=PATH, required=True, metavar="M.twm", help="The model to write.")
 @click.option(
     "--features",
-    type=click.IntRange(min=1),
+    type=COUNT,
     metavar="K",
     help="Keep the best K features.  [default for nb: 11000]",
 )
