@@ -25,6 +25,8 @@ from tagwren.modelfile.templates import (
     Template,
 )
 
+_LONGEST_UNBROKEN = 500  # A corpus with no sentence breaks still needs its blocks.
+
 Labels = NDArray[np.int32]
 """A tag's index for each token, or -1 where it is unknown."""
 
@@ -60,7 +62,8 @@ class Text:
     def blocks(self, count: int) -> Indices:
         """Each token's block, of `count` runs of whole sentences. They stand in for documents:
         a name that fills one document is still unlikely in the next."""
-        return (np.arange(len(self)) - self.before) * count // max(len(self), 1)
+        starts = np.arange(len(self)) - self.before % _LONGEST_UNBROKEN
+        return starts * count // max(len(self), 1)
 
     def take(self, sentences: Sequence[int] | Indices) -> "Text":
         """Those sentences, in that order."""
