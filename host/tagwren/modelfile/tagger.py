@@ -39,12 +39,17 @@ def encode_token(token: str) -> bytes:
         return token.encode("utf-8", "surrogatepass")[:MAX_TOKEN_BYTES]
 
 
+def _join_one(tokens: Sequence[str]) -> str:
+    text = "\0".join(tokens)
+    if len(text) <= _MOST_CHARACTERS:
+        return text
+    return "\0".join([token[:_MOST_CHARACTERS] for token in tokens])
+
+
 def _join(sentences: Sequence[Sequence[str]], count: int) -> tuple[bytes, int]:
     """All the tokens, each ended by a byte that none of them holds, and that byte."""
-    text = "\0".join(chain.from_iterable(sentences)) + "\0"
-    if text.count("\0") == count and (
-        text.isascii() or max(map(len, chain.from_iterable(sentences))) <= _MOST_CHARACTERS
-    ):
+    text = "\0".join([_join_one(tokens) for tokens in sentences if len(tokens)]) + "\0"
+    if text.count("\0") == count:
         try:
             return unicodedata.normalize("NFC", text).encode(), 0
         except UnicodeEncodeError:
