@@ -42,8 +42,8 @@ def render(figure: Figure, kind: str) -> bytes:
     """The figure as `png`, `svg` or `pdf`."""
     buffer = io.BytesIO()
     # TrueType, since publishers' checks refuse matplotlib's usual Type 3 fonts.
-    settings = {"svg.hashsalt": "tagwren", "pdf.fonttype": 42}
-    with matplotlib.rc_context(settings), warnings.catch_warnings():
+    settings = matplotlib.rc_context({"svg.hashsalt": "tagwren", "pdf.fonttype": 42})
+    with settings, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # A box in a name spoils no plot.
         figure.savefig(buffer, format=kind, metadata=_NO_DATES.get(kind))
     return buffer.getvalue()
