@@ -1,6 +1,5 @@
 import gzip
 import json
-import os
 import subprocess
 import sys
 import tracemalloc
@@ -11,7 +10,7 @@ import conllu
 import pytest
 
 import tagwren
-from support import ROOT, TAGWREN, cli, cli_json, run_sanitised
+from support import ROOT, TAGWREN, cli, cli_json, in_ascii_locale, run_sanitised
 from tagwren.boards.ports import open_board
 from tagwren.corpus import sample
 from tagwren.corpus.formats.table import MAX_SENTENCE_TOKENS
@@ -153,9 +152,8 @@ def test_memory_does_not_grow_with_a_sentence(penn_model, tmp_path, monkeypatch)
 
 
 def test_a_live_pipe_is_answered_line_by_line_in_any_locale(penn_model):
-    environment = os.environ | {"LC_ALL": "C", "PYTHONIOENCODING": "ascii"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([*TAGWREN, "tag", penn_model], env=environment, **pipes) as process:
+    with subprocess.Popen(**in_ascii_locale("tag", penn_model), **pipes) as process:
         for word in ("Café", "go"):
             process.stdin.write(f"{word}\n".encode())
             process.stdin.flush()

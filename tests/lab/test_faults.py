@@ -205,6 +205,10 @@ def test_ctrl_c_restores_the_clock_and_frees_the_meter(bench, tmp_path):
     with open_board(bench.run.port) as board:
         assert board.status().mhz == 208
         assert not board.repeat_counts().running
+    # The farewell gets no reply, so the meter's thread may not have reached it yet.
+    patience = time.monotonic() + 30
+    while bench.meter.remote and time.monotonic() < patience:
+        time.sleep(0.01)
     assert not bench.meter.measuring
     assert not bench.meter.remote
     assert len(take(bench, tmp_path).rows) == 2

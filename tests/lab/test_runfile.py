@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from support import ROOT, TAGWREN, cli, cli_json
+from support import ROOT, cli, cli_json, in_ascii_locale
 from support.bench import read_csv, unlike_the_profile
 from tagwren.sim.board import SimulatedBoard
 from tagwren_lab.bench.session import simulated_bench, simulated_run
@@ -148,9 +148,9 @@ def test_a_text_in_another_encoding_is_settled_by_a_key(write, tmp_path):
 
 def test_a_path_with_an_accent_opens_in_an_ascii_locale(write, tmp_path):
     (tmp_path / "é.txt").write_text("Owls hunt mice")
-    command = [*TAGWREN, "measure", write("steps", 'text = "é.txt"\nsteps'), "--dry-run", "--json"]
-    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0"}
-    assert json.loads(subprocess.check_output(command, env=ascii_only))["words"] == 3
+    path = write("steps", 'text = "é.txt"\nsteps')
+    command = in_ascii_locale("measure", path, "--dry-run", "--json")
+    assert json.loads(subprocess.check_output(**command))["words"] == 3
 
 
 def test_a_model_whose_name_is_not_utf8_is_measured_and_resumed(packed, tmp_path):

@@ -19,6 +19,14 @@ EWT_TRAIN, EWT_DEV, EWT_TEST = (
 )
 
 
+def in_ascii_locale(*arguments):
+    """Popen's keywords for a command. It skips `site`, which could not read an editable install's
+    path there if the checkout's name has an accent."""
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONIOENCODING": "ascii"}
+    environment = os.environ | ascii_only | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    return {"args": [sys.executable, "-S", *TAGWREN[1:], *arguments], "env": environment}
+
+
 def data_path(relative):
     """A file or folder under TAGWREN_DATA; skips the test without it."""
     folder = os.environ.get("TAGWREN_DATA")
