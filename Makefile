@@ -1,15 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+BASE := .venv/.base
 READY := .venv/.ready
+RELEASE := 5d69497
 C_FILES = $(shell find device host tests benchmarks -name '*.[ch]')
 
-.PHONY: demo test lint format models bench size fuzz clean
+.PHONY: demo test compat lint format models bench size fuzz clean
 
-demo: $(READY)
+demo: $(BASE)
 	$(BIN)/tagwren demo -o out/demo
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal $(PYTEST_ARGS)
+
+compat: $(READY) .releases/$(RELEASE)/.installed
+	TAGWREN_RELEASE=.releases/$(RELEASE) $(BIN)/pytest -n 2 tests/compat/against_release.py $(PYTEST_ARGS)
 
 lint: $(READY) typings
 	$(BIN)/ruff check .
@@ -37,11 +42,24 @@ fuzz: $(READY)
 	$(BIN)/python tests/fuzz/run.py
 
 clean:
-	rm -rf .venv .tools typings build dist out
+	rm -rf .venv .tools .releases typings build dist out
+
+$(BASE): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $(BASE) $@
+
+.releases/%/.installed:
+	mkdir -p $(@D)
+	git archive --output $(@D)/source.tar $*
+	tar -xf $(@D)/source.tar -C $(@D)
+	$(PYTHON) -m venv $(@D)/.venv
+	$(@D)/.venv/bin/python -m pip install --quiet ./$(@D)
 	touch $@
 
 typings: | $(READY)

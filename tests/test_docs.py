@@ -1,69 +1,29 @@
 """The manual's commands run, its links lead somewhere, and each command's help has an example."""
 
-import os
 import re
-import shlex
-import signal
-import subprocess
 import sys
-from contextlib import suppress
-from pathlib import Path
 
 import click
 import pytest
 
-from support import EWT_TEST, ROOT, data_path, program
+from support import ROOT
+from support.manual import (
+    blocks,
+    check_console_blocks,
+    check_usage,
+    pages,
+    pages_with,
+    run,
+    run_shell_blocks,
+)
 from tagwren_cli.main import main
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-PROGRAMS = ("cmake", "cc", "micropython")
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
-
-
-def pages_with(language):
-    return pytest.mark.parametrize(
-        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
-    )
-
-
-def run(command, folder):
-    """Also ends whatever the command leaves running in the background."""
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    log = folder / "output.log"
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            command,
-            cwd=folder,
-            env=os.environ | {"PATH": path},
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-        try:
-            status = process.wait()
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-    assert status == 0, log.read_text()
-    return log.read_text()
+PAGES = pages()
 
 
 @pages_with("sh")
 def test_shell_blocks_run(page, tmp_path):
-    script = "".join(blocks(page, "sh"))
-    if re.search(r"\b(ewt|uner|snips|wnut17)(:|$)", script, re.MULTILINE):
-        data_path(EWT_TEST)
-    for name in PROGRAMS:
-        if re.search(rf"(^|[ :]){name} ", script, re.MULTILINE):
-            program(name)
-    output = run([program("bash"), "-e", "-o", "pipefail", "-c", script], tmp_path)
-    for shown in blocks(page, "text"):
-        if re.match(r"\S+\t\S+\n", shown):
-            assert shown in output
+    run_shell_blocks(page, tmp_path)
 
 
 def test_the_python_example_runs(tmp_path):
@@ -71,25 +31,9 @@ def test_the_python_example_runs(tmp_path):
     assert "['O', 'O', 'B-city']" in output
 
 
-def check_usage(line):
-    """Fails if a `tagwren` command in the line has an unknown option or a wrong value."""
-    for words in re.findall(r"(?:^|\| |&& )tagwren ([^|>&#]*)", line):
-        command, arguments = main, shlex.split(words)
-        while isinstance(command, click.Group):
-            command = command.get_command(click.Context(command), arguments.pop(0))
-            assert command, line
-        command.make_context(command.name, arguments)
-
-
 @pages_with("console")
 def test_console_blocks_are_valid_usage(page):
-    text = "".join(blocks(page, "console")).replace("\\\n", " ")
-    lines = re.findall(r"^\$ (.*)", text, re.MULTILINE)
-    assert lines
-    for line in lines:
-        check_usage(line.replace("myboard", "microbit"))  # The board that a reader is adding.
-        for target in re.findall(r"^make (\w+)", line):
-            assert f"\n{target}:" in (ROOT / "Makefile").read_text()
+    check_console_blocks(page)
 
 
 def commands(group=main):

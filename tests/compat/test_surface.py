@@ -1,0 +1,50 @@
+"""Nothing that the first release offered has gone. `make compat` checks these records against it."""
+
+import copy
+import json
+import pickle
+
+import pytest
+
+import tagwren
+from support import ROOT, run_sanitised
+from support.releases import C_PROGRAM, C_TEXT, TODAY, surface, taken_away, use_everything
+
+STORED = ROOT / "tests/stored"
+FIRST = json.loads((STORED / "surface-v1.json").read_text())
+
+
+def test_commands_options_keys_routes_and_names_are_only_added_to(tmp_path):
+    assert taken_away(FIRST, surface(TODAY, use_everything(TODAY, tmp_path))) == []
+
+
+@pytest.mark.parametrize(
+    ("change", "lost"),
+    [
+        (lambda new: new["commands"].pop("tune"), "tune"),
+        (lambda new: new["commands"]["train"].pop("--out"), "train: --out"),
+        (lambda new: new["commands"]["train"]["--learner"]["choices"].pop(), "train: --learner"),
+        (lambda new: new["commands"]["tag"].update(new={"required": True}), "tag: new"),
+        (lambda new: new["signatures"]["train"]["seed"].update(default=1), "train: seed"),
+        (lambda new: new["members"]["tagger"].remove("knows"), "tagger.knows"),
+        (lambda new: new["json"].update({"/api/answer": ".revision"}), ".revision: number"),
+    ],
+)
+def test_a_break_is_noticed(change, lost):
+    new = copy.deepcopy(FIRST)
+    change(new)
+    [found] = taken_away(FIRST, new)
+    assert found.endswith(lost)
+
+
+def test_a_c_program_for_the_first_headers_prints_what_it_did(tmp_path):
+    sources = [C_PROGRAM, *sorted((ROOT / "device/runtime").glob("*.c"))]
+    for name, printed in json.loads((STORED / "c-program-v1.json").read_text()).items():
+        arguments = [STORED / "models-v1" / name, C_TEXT]
+        assert run_sanitised(sources, tmp_path, arguments=arguments).decode() == printed
+
+
+def test_a_tagger_that_the_first_release_pickled_still_opens():
+    stored = pickle.loads((STORED / "tagger-v1.pickle").read_bytes())
+    assert isinstance(stored, tagwren.Tagger)
+    assert stored.data == (STORED / "models-v1/nb-120.twm").read_bytes()
