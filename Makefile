@@ -39,7 +39,7 @@ size: $(READY)
 	$(BIN)/python benchmarks/size.py
 
 fuzz: $(READY)
-	$(BIN)/python tests/fuzz/run.py
+	$(BIN)/python tests/device/fuzz/run.py
 
 clean:
 	rm -rf .venv .tools .releases typings build dist out

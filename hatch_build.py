@@ -14,7 +14,7 @@ class BundleHook(BuildHookInterface):  # type: ignore[type-arg,unused-ignore]
             return  # A checkout uses its own files, and compiles on first use.
         root = Path(self.root)
         sys.path.insert(0, str(root / "host"))
-        from tagwren import native
+        from tagwren.toolchain import native
 
         bundle = {native.build_library(): native.LIBRARY_NAME}
         for folder in ("device", "firmware_models"):

@@ -18,21 +18,22 @@ from pathlib import Path
 import numpy as np
 import pycrfsuite
 
-from tagwren.active.costs import ASSUMED
-from tagwren.active.exchange import import_answers
-from tagwren.active.layout import Layout
-from tagwren.active.project import create_project
-from tagwren.active.records import Settings
-from tagwren.active.scheme import Scheme
-from tagwren.active.selection import appraise, rank
-from tagwren.active.simulation import Setup, Split
-from tagwren.active.strategies import parse_strategy
+from tagwren.active.exchange.batches import import_answers, select_batch
+from tagwren.active.experiments.simulation import Experiment, Split
+from tagwren.active.project.project import create_project
+from tagwren.active.project.records import Settings
+from tagwren.active.selection.costs import ASSUMED
+from tagwren.active.selection.layout import Layout
+from tagwren.active.selection.ranking import rank, score_sentences
+from tagwren.active.selection.scheme import Scheme
+from tagwren.active.selection.strategies import parse_strategy
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.writing import write_columns
+from tagwren.learn.features import View, read_text
 from tagwren.learn.incremental import Prediction
+from tagwren.learn.learners import LEARNERS
 from tagwren.learn.presets import resolve_templates
-from tagwren.learn.text import View, read_text
 from tagwren.modelfile.templates import ABSENT, CLASS, TAG, reads
 
 UNER = ("uner:dev", "uner:test", "uner:pud")
@@ -66,7 +67,7 @@ class Crfsuite:
     def __init__(self, split: Split, folder: Path) -> None:
         self.split, self.path = split, str(folder / "model.crfsuite")
         view = View(read_text([sentence.tokens for sentence in split.pool]))
-        templates = [t for t in resolve_templates("rich", "crf") if not reads(t, CLASS)]
+        templates = [t for t in resolve_templates("rich", LEARNERS["crf"]) if not reads(t, CLASS)]
         columns = np.column_stack([view.column(t) for t in templates if not reads(t, TAG)])
         rows = [
             ["bias", *(f"{n}={value}" for n, value in enumerate(row) if value != ABSENT)]
@@ -99,14 +100,14 @@ def time_round(
     start = time.process_time()
     prediction = predict_rest(labelled)
     layout = Layout(split.layout.lengths[labelled:])
-    appraisal = appraise(prediction, layout, STRATEGY, ASSUMED, spans=True)
-    rank(STRATEGY, appraisal.utility, appraisal.cost)
+    scored = score_sentences(prediction, layout, STRATEGY, ASSUMED, spans=True)
+    rank(STRATEGY, scored.utility, scored.cost)
     seconds = time.process_time() - start
     return seconds, float(np.mean(prediction.tags == split.gold[-layout.tokens :]))
 
 
 def rounds(sentences: Sequence[Sentence], folder: Path) -> None:
-    split = Split(Setup(sentences, "crf"), [0])
+    split = Split(Experiment(sentences, "crf"), [0])
     peer = Crfsuite(split, folder)
     print("labelled  tagwren  python-crfsuite  ratio  token accuracies")
     for labelled in (100, 500, 1000, 2000):
@@ -136,8 +137,9 @@ def million(sentences: Sequence[Sentence], folder: Path) -> None:
     size = create_project(project, grown(sentences), Scheme.of(sentences), settings)
     write_columns(folder / "answers.tsv", sentences[:1000])
     import_answers(project, [folder / "answers.tsv"])
-    command = ["-m", "tagwren_cli", "active", "select", str(project), "-o", str(folder / "b.tsv")]
-    process = subprocess.Popen([sys.executable, *command])
+    # In a process of its own, so that the peak memory is the selection's alone.
+    script = f"import sys, {select_batch.__module__} as b; b.select_batch(*sys.argv[1:])"
+    process = subprocess.Popen([sys.executable, "-c", script, project, folder / "batch.tsv"])
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("The selection failed.")

@@ -7,26 +7,26 @@ import random
 import statistics
 import sys
 
-from tagwren.boards.agent import AgentBoard
-from tagwren.boards.firmware import TARGETS
+from tagwren.boards.agent.board import AgentBoard
+from tagwren.boards.firmware.qemu import QemuBoard
 from tagwren.boards.ports import open_board
-from tagwren.boards.qemu import QemuBoard
+from tagwren.boards.table import BOARDS
 from tagwren.boards.wire import SerialWire
-from tagwren.clock import VirtualClock
-from tagwren.corpus.reading import read_tokens
-from tagwren.modelfile.loading import load
-from tagwren.modelfile.tagger import Tagger
-from tagwren.power.profile import load_profile
+from tagwren.corpus.passages import read_tokens
+from tagwren.io.clock import VirtualClock
+from tagwren.power.profile_file import load_profile
 from tagwren.sim.board import SimulatedBoard
+from tagwren.tagging.loading import load
+from tagwren.tagging.tagger import Tagger
 
-NOISE, SEEDS, PATIENCE_S = 1e-3, 5, 60
+NOISE, SEEDS, TIMEOUT_S = 1e-3, 5, 60
 
 
 class NoisyWire(SerialWire):
     """Corrupts bytes in both directions, and counts them."""
 
     def __init__(self, port: str, rate: float, seed: int) -> None:
-        super().__init__(port, PATIENCE_S)
+        super().__init__(port, TIMEOUT_S)
         self._rate, self._draw = rate, random.Random(seed)
         self.carried = 0
 
@@ -46,7 +46,7 @@ def bytes_to_flash(tagger: Tagger, rate: float, seed: int) -> int:
     """In both directions, from the greeting to the comparison of tags."""
     with SimulatedBoard(clock=VirtualClock()) as simulated:
         wire = NoisyWire(simulated.port, rate, seed)
-        with AgentBoard(wire, simulated.port, PATIENCE_S) as board:
+        with AgentBoard(wire, simulated.port, TIMEOUT_S) as board:
             board.flash(tagger)
     return wire.carried
 
@@ -62,11 +62,11 @@ def main(model: str = "penn/maxent-64KB") -> int:
     sentences = list(read_tokens("ewt:test"))
     expected = [tag for tags in tagger.tag_many(sentences) for tag in tags]
     wrong = 0
-    boards = [("Simulated", "pxa270"), ("Simulated", "microbit"), *(("QEMU", n) for n in TARGETS)]
+    boards = [("Simulated", "pxa270"), ("Simulated", "microbit"), *(("QEMU", n) for n in BOARDS)]
     for kind, name in boards:
         with (
             QemuBoard(name) if kind == "QEMU" else SimulatedBoard(load_profile(name)) as running,
-            open_board(running.port, patience_s=PATIENCE_S) as board,
+            open_board(running.port, timeout_s=TIMEOUT_S) as board,
         ):
             board.flash(tagger)
             found = [tag for tags in board.tag_many(tagger, sentences) for tag in tags]

@@ -9,12 +9,10 @@ from comparison import on_host, on_xscale, page, peers, plot, training
 from comparison.results import Result
 
 import tagwren
-from tagwren.corpus.scoring import score
-from tagwren.errors import TagwrenError
-from tagwren.files import write_text
-from tagwren.modelfile.manifest import read_models
-from tagwren.plotting import save_plot
-from tagwren_cli.output import notice
+from tagwren.io import TagwrenError, write_bytes
+from tagwren.io.plotting import save_plot
+from tagwren.tagging.manifest import read_models
+from tagwren.tagging.scoring import score
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 PEERS = {
@@ -30,7 +28,7 @@ def compare(models: str, out: Path, fresh: bool, growth: bool) -> None:
     results, costs = [], {}
     systems: dict[str, peers.TagMany] = {}
 
-    notice("Training Tagwren.")
+    click.echo("Training Tagwren.", err=True)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder, "model.twm")
         once = costs["Tagwren `maxent`, 64 KB"] = training.train_apart(
@@ -38,18 +36,18 @@ def compare(models: str, out: Path, fresh: bool, growth: bool) -> None:
         )
         growth_section = page.kept_growth_section(out / "benchmarks.md")
         if growth:
-            notice("Training Tagwren on ten times the corpus.")
+            click.echo("Training Tagwren on ten times the corpus.", err=True)
             tenfold = training.train_apart(training.train_tagwren, scratch, copies=10)
             growth_section = page.growth_section(once, tenfold)
 
     for name, (trainer, loader) in PEERS.items():
-        notice(f"Training {name}, unless it is cached.")
+        click.echo(f"Training {name}, unless it is cached.", err=True)
         path, costs[name] = training.cached_peer(name.lower(), trainer, fresh=fresh)
         systems[name] = loader(path)
         accuracy = score(gold, systems[name](tokens)).accuracy
         results.append(Result(name, "host", accuracy, path.stat().st_size))
 
-    notice("Simulating the XScale.")
+    click.echo("Simulating the XScale.", err=True)
     for entry in entries:
         tagger, family = (
             tagwren.load(entry.path),
@@ -59,7 +57,7 @@ def compare(models: str, out: Path, fresh: bool, growth: bool) -> None:
         systems[entry.name] = tagger.tag_many
     kernels = on_xscale.compare_kernels(train, test)
 
-    notice("Timing the host.")
+    click.echo("Timing the host.", err=True)
     speeds = on_host.tokens_per_second(systems, tokens)
     results = [replace(result, tokens_per_second=speeds[result.name]) for result in results]
 
@@ -72,7 +70,7 @@ def compare(models: str, out: Path, fresh: bool, growth: bool) -> None:
         kernels=kernels,
         growth=growth_section,
     )
-    write_text(out / "benchmarks.md", text)
+    write_bytes(out / "benchmarks.md", text.encode())
     click.echo(text)
 
 

@@ -9,9 +9,9 @@ import click
 
 import tagwren
 from tagwren.boards.micropython.install import write_package
-from tagwren.corpus.reading import read_tokens
-from tagwren.sim.text import first_words
-from tagwren.units import format_size
+from tagwren.corpus.passages import read_tokens
+from tagwren.io import format_size
+from tagwren.sim.job import first_words
 
 WORDS, PASSES = 2000, 5
 _HEAP = """

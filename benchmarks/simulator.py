@@ -2,11 +2,12 @@
 
 import time
 
-from tagwren.modelfile.manifest import read_models
-from tagwren.power.profile import board_names, load_profile
-from tagwren.progress import silent
+from tagwren.io import silent
+from tagwren.power.profile import board_names
+from tagwren.power.profile_file import load_profile
 from tagwren.sim.harness import Harness, pack_text
-from tagwren.sim.text import job_text
+from tagwren.sim.job import job_text
+from tagwren.tagging.manifest import read_models
 
 INSTRUCTIONS = 100_000_000
 

@@ -12,15 +12,15 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 from stack_depth import FLAGS, CallGraph, Symbol
 
-from tagwren.boards.firmware import TARGETS, build_elf
-from tagwren.modelfile.loading import load, ready_names
-from tagwren.resources import bundled
+from tagwren.boards.firmware.build import build_elf
+from tagwren.boards.table import BOARDS
+from tagwren.io import bundled
 from tagwren.sim.program import build_program
-from tagwren_cli.output import print_table
+from tagwren.tagging.loading import load, ready_names
 
 CODE_LIMIT, RAM_LIMIT = 8192, 2048
 _ENTRIES = ("pxa_main", "reset", "main")
-_DISPATCHERS = ("tw_agent_step", "answer", "carry_out")  # whichever of them is not inlined
+_DISPATCHERS = ("tw_agent_step", "answer", "execute")  # whichever of them is not inlined
 _EXCEPTION_FRAME = 36  # What a Cortex-M pushes for an interrupt, with its alignment.
 
 
@@ -39,7 +39,7 @@ def _stack(graph: CallGraph, entry: Symbol) -> tuple[int, list[str]]:
     commands, vectors = (graph.pointers_in(graph.tables.get(n)) for n in ("commands", "vectors"))
     # What the linker kept and nothing calls by name can only be a callback.
     callbacks = ours - {callee for function in ours for callee in graph.calls(function)}
-    for holder in (*ours, graph.tables.get("board")):
+    for holder in (*ours, *map(graph.tables.get, ("board", "flash", "pxa_flash"))):
         callbacks |= graph.pointers_in(holder) & ours
     callbacks -= commands | vectors | {entry}
 
@@ -82,6 +82,11 @@ def weigh_tagger() -> Footprint:
     return weigh(build_tagger(), ("tag_text",))
 
 
+def print_table(headers: list[str], rows: list[tuple[str, ...]]) -> None:
+    for name, *figures in (headers, *rows):
+        print(f"{name:26}" + "".join(f"{figure:>15}" for figure in figures))
+
+
 def main(boards: list[str]) -> int:
     tagger = weigh_tagger()
     print("The packed tagger on a Cortex-M0, with its loader, tokeniser and compiler helpers")
@@ -110,4 +115,4 @@ def main(boards: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:] or list(TARGETS)))
+    sys.exit(main(sys.argv[1:] or list(BOARDS)))

@@ -10,10 +10,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from tagwren.corpus.passages import read_passages
-from tagwren.corpus.tokeniser import tokenise
-from tagwren.power.profile import load_profile
-from tagwren.resources import bundled
+from tagwren.io import bundled
+from tagwren.power.profile_file import load_profile
 from tagwren.sim.program import run_program
+from tagwren.text.tokeniser import tokenise
 
 _TEXT_COMMENT = "# text = "
 _TIMED_EVERY = 20
@@ -59,7 +59,7 @@ def token_f1(lines: Iterable[tuple[str, list[str]]]) -> float:
     return 2 * correct / total
 
 
-def cycles_a_token(text: str, board: str) -> float:
+def cycles_per_token(text: str, board: str) -> float:
     core = load_profile(board).core
     assert core is not None
     runtime = bundled("device", "runtime")
@@ -75,7 +75,7 @@ def main(part: str = "test") -> None:
     print(f"Token F1 on EWT {part}: {token_f1(lines):.2%} (measured)")
     text = "\n".join(line for line, _ in lines[::_TIMED_EVERY])
     for board in ("pxa270", "microbit"):
-        print(f"Cycles a token on {board}: {cycles_a_token(text, board):,.0f} (simulated)")
+        print(f"Cycles a token on {board}: {cycles_per_token(text, board):,.0f} (simulated)")
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ from joblib import Parallel, delayed
 
 import tagwren
 from tagwren.corpus import catalog
-from tagwren.modelfile.manifest import Entry, Manifest, describe
-from tagwren.units import format_size
+from tagwren.io import format_size
+from tagwren.tagging.manifest import Entry, Manifest, describe, write_manifest
 
 HERE = Path(__file__).parent
 
@@ -82,9 +82,9 @@ def main(folders: list[str]) -> None:
         catalog.get(task.corpus)  # Once, before the workers all ask for it.
         entries = Parallel(n_jobs=-1)(delayed(build)(folder, name) for name in task.models)
         data = {"corpus": task.corpus, "credit": source.credit, "corpus_licence": source.licence}
-        models = tuple(sorted(entries, key=lambda entry: (entry.bytes, entry.name)))
-        Manifest(HERE / folder, models, data | {"licence": task.licence}).write()
-        for entry in models:
+        manifest = Manifest.of(entries, data | {"licence": task.licence})
+        write_manifest(manifest, HERE / folder)
+        for entry in manifest.models:
             print(
                 f"{folder}/{entry.name:22}{format_size(entry.bytes):>9}  {entry.metric}: "
                 f"dev {entry.dev_score:.2%}, test {entry.test_score:.2%} (measured)"

@@ -25,6 +25,6 @@ def test_a_wheel_built_from_the_sdist_works_away_from_the_checkout(tmp_path):
         command = [sys.executable, *arguments]
         return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
-    where = run("-c", "from tagwren import native; print(native.library()._name)")
+    where = run("-c", "from tagwren.toolchain import native; print(native.library()._name)")
     assert "site" in where and "_bundled" in where
     assert "report.html" in run("-m", "tagwren_cli", "demo", "--offline", "-o", "démo")

@@ -11,21 +11,21 @@ import ziglang
 from scipy.sparse import csr_array
 
 from comparison.results import Result
-from tagwren.corpus.scoring import score
 from tagwren.corpus.sentence import Sentence
 from tagwren.learn.examples import prepare
-from tagwren.learn.naive_bayes import DEFAULT_SMOOTHING, Counts
+from tagwren.learn.features import FeatureIndex, View, read_text
+from tagwren.learn.learners.naive_bayes import DEFAULT_SMOOTHING, FeatureCounts, NaiveBayes
 from tagwren.learn.presets import resolve_templates
-from tagwren.learn.text import FeatureIndex, View, read_text
 from tagwren.modelfile.linear import LinearModel
 from tagwren.modelfile.quantise import quantise
-from tagwren.modelfile.tagger import Tagger
 from tagwren.modelfile.writer import write_model
-from tagwren.power.profile import load_profile
+from tagwren.power.profile_file import load_profile
+from tagwren.sim.job import first_words
 from tagwren.sim.limits import JOB_WORDS
 from tagwren.sim.program import run_program
 from tagwren.sim.simulate import simulate
-from tagwren.sim.text import first_words
+from tagwren.tagging.scoring import score
+from tagwren.tagging.tagger import Tagger
 
 FEATURES = 3000
 TREE_LEAVES = 2000
@@ -115,7 +115,9 @@ def _emlearn_results(
 
 def compare_kernels(train: Sequence[Sentence], test: Sequence[Sentence]) -> list[Result]:
     examples = prepare(train, speech=False)
-    model = Counts(examples, resolve_templates("paper", "nb")).model(FEATURES, DEFAULT_SMOOTHING)
+    model = FeatureCounts(examples, resolve_templates("paper", NaiveBayes)).model(
+        FEATURES, DEFAULT_SMOOTHING
+    )
     ours = [
         measure_tagger(
             f"Tagwren, {layout}", layout, Tagger(write_model(quantise(model), layout)), test

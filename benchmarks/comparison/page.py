@@ -9,8 +9,8 @@ import jinja2
 
 from comparison import on_host, on_xscale, peers
 from comparison.training import Cost
-from tagwren.power.profile import load_profile
-from tagwren.units import format_size
+from tagwren.io import format_size
+from tagwren.power.profile_file import load_profile
 
 _GROWTH = re.compile(r"^## Ten times the corpus\n.*?(?=\n+## )", re.MULTILINE | re.DOTALL)
 

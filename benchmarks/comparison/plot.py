@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, NullLocator
 
 from comparison.results import Result
-from tagwren.plotting import COLOURS, style
-from tagwren.units import format_size
+from tagwren.io import format_size
+from tagwren.io.plotting import COLOURS, style
 
 _LINE_HEIGHT = 0.7  # In points of accuracy.
 # Each family's label, colour, marker, and whether a line joins its points.

@@ -16,8 +16,7 @@ import tagwren
 from comparison import peers
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.sentence import Sentence
-from tagwren.files import write_json
-from tagwren.resources import cache_dir
+from tagwren.io import cache_dir, json_text, write_bytes
 
 Trainer = Callable[[Sequence[Sentence], Path], None]
 HEADLINE_BUDGET = 64 << 10
@@ -79,5 +78,5 @@ def cached_peer(package: str, trainer: Trainer, *, fresh: bool) -> tuple[Path, C
     record = model.with_suffix(".json")
     if fresh or not (record.exists() and model.exists()):
         record.unlink(missing_ok=True)
-        write_json(record, asdict(train_apart(trainer, model)))
+        write_bytes(record, json_text(asdict(train_apart(trainer, model))).encode())
     return model, Cost(**json.loads(record.read_text()))

@@ -13,6 +13,16 @@ typedef struct {
     uint32_t rest_size;
 } arguments;
 
+static const uint8_t store_outcomes[] = {
+    [TW_STORE_OK] = TW_DONE,
+    [TW_STORE_BAD_CALL] = TW_BAD_REQUEST,
+    [TW_STORE_NO_MODEL] = TW_NO_MODEL,
+    [TW_STORE_TOO_BIG] = TW_TOO_BIG,
+    [TW_STORE_FLASH_FAILED] = TW_FLASH_FAILED,
+    [TW_STORE_BAD_MODEL] = TW_BAD_MODEL,
+    [TW_STORE_NO_ROOM] = TW_NO_ROOM,
+};
+
 static void reply_byte(tw_agent *agent, uint8_t byte) {
     if (agent->reply_size < TW_FRAME_HEAD + TW_REPLY_PAYLOAD) {
         agent->reply[agent->reply_size++] = byte;
@@ -41,7 +51,7 @@ static tw_outcome hello(tw_agent *agent, const arguments *given) {
     reply_word(agent, TW_PROTOCOL_VERSION);
     reply_word(agent, agent->boot_id);
     reply_word(agent, board->request_size - TW_REQUEST_BYTES(0));
-    reply_word(agent, tw_store_capacity(&agent->store));
+    reply_word(agent, agent->store.capacity);
     reply_word(agent, board->workspace_size);
     reply_word(agent, board->job_size);
     reply_word(agent, board->ticks_hz);
@@ -79,25 +89,28 @@ static tw_outcome status(tw_agent *agent, const arguments *given) {
 }
 
 static tw_outcome begin(tw_agent *agent, const arguments *given) {
-    tw_outcome outcome = tw_store_begin(&agent->store, given->word[0], given->word[1]);
+    tw_store_status result = tw_store_begin(&agent->store, given->word[0], given->word[1]);
     reply_word(agent, agent->store.next);
-    return outcome;
+    return store_outcomes[result];
 }
 
 static tw_outcome write_model(tw_agent *agent, const arguments *given) {
-    tw_outcome outcome =
+    if (given->rest_size % 4) {
+        return TW_BAD_REQUEST;
+    }
+    tw_store_status result =
         tw_store_write(&agent->store, given->word[0], given->rest, given->rest_size);
     reply_word(agent, agent->store.next);
-    return outcome;
+    return store_outcomes[result];
 }
 
 static tw_outcome activate(tw_agent *agent, const arguments *given) {
     (void)given;
-    return tw_store_activate(&agent->store, agent->board->workspace_size);
+    return store_outcomes[tw_store_activate(&agent->store, agent->board->workspace_size)];
 }
 
 static tw_outcome rollback(tw_agent *agent, const arguments *given) {
-    return tw_store_rollback(&agent->store, given->word[0]);
+    return store_outcomes[tw_store_rollback(&agent->store, given->word[0])];
 }
 
 static void reply_tag(void *agent, const tw_word *word) {
@@ -207,7 +220,7 @@ static const struct {
     [TW_COUNTS] = {counts, 1, 0},
 };
 
-static tw_outcome carry_out(tw_agent *agent, uint8_t code, const uint8_t *payload, uint32_t size) {
+static tw_outcome execute(tw_agent *agent, uint8_t code, const uint8_t *payload, uint32_t size) {
     arguments given;
     if (code != TW_HELLO && !agent->boot_id) {
         return TW_RESTARTED;
@@ -245,7 +258,7 @@ static void answer(tw_agent *agent) {
         request[2] != reply[2]) {
         agent->request_crc32 = crc32;
         agent->reply_size = TW_FRAME_HEAD;
-        reply[0] = carry_out(agent, request[0], request + TW_FRAME_HEAD, size - TW_FRAME_HEAD);
+        reply[0] = execute(agent, request[0], request + TW_FRAME_HEAD, size - TW_FRAME_HEAD);
         reply[1] = request[1];
         reply[2] = request[2];
         if (reply[0] != TW_DONE) {
@@ -260,13 +273,40 @@ static void ask_again(const tw_agent *agent) {
     tw_frame_send(frame, TW_FRAME_HEAD, agent->board->send);
 }
 
+static int erase_converted(void *flash, uint32_t offset, uint32_t sector_size) {
+    (void)sector_size;
+    return ((const tw_flash *)flash)->erase(offset);
+}
+
+static int program_converted(void *flash, uint32_t offset, const uint8_t *data, uint32_t size) {
+    return ((const tw_flash *)flash)->program(offset, data, size);
+}
+
+static int sync_converted(void *flash) {
+    return ((const tw_flash *)flash)->sync && ((const tw_flash *)flash)->sync();
+}
+
+static const tw_store_flash *convert(tw_agent *agent, const tw_flash *flash) {
+    uint32_t sector = flash->sector_size, slot = flash->slot_size;
+    agent->sectors[0] = (tw_sectors){2 * slot / sector, sector};
+    agent->converted = (tw_store_flash){flash->bytes,
+                                        agent->sectors,
+                                        TW_ADJACENT_SLOTS(sector, slot),
+                                        4,
+                                        (void *)flash,
+                                        erase_converted,
+                                        program_converted,
+                                        sync_converted};
+    return &agent->converted;
+}
+
 void tw_agent_start(tw_agent *agent, const tw_board *board) {
     *agent = (tw_agent){
         .board = board,
         .parser = {.body = board->request, .capacity = board->request_size},
         .job = {.board = board, .text = board->job},
     };
-    tw_store_open(&agent->store, &board->flash);
+    tw_store_open(&agent->store, board->store ? board->store : convert(agent, &board->flash));
     ask_again(agent);
 }
 

@@ -5,12 +5,13 @@
 #include "tw_board.h"
 #include "tw_frame.h"
 #include "tw_job.h"
-#include "tw_store.h"
 
 typedef struct {
     const tw_board *board;
     tw_parser parser;
     tw_store store;
+    tw_store_flash converted; /* from the board's `flash`, if it has no `store` */
+    tw_sectors sectors[2];
     tw_job job;
     tw_tagger *tagger; /* NULL unless a text is being tagged */
     uint32_t boot_id;  /* 0 until the first HELLO */

@@ -3,20 +3,25 @@
 #ifndef TW_BOARD_H
 #define TW_BOARD_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "tw_store.h"
 
-/* Memory-mapped flash that erases to 0xFF, holding two slots back to back. Offsets count from
- * `bytes`. Each callback returns 0 on success, and only once `bytes` shows the change. */
+/* How ports for the first release describe their flash: equal sectors, a program size of 4, and
+ * two slots back to back that each start with their log. The agent converts it. */
 typedef struct {
-    const uint8_t *bytes; /* aligned to 4 */
-    uint32_t sector_size; /* a power of two, at least 1024 */
-    uint32_t slot_size;   /* a whole number of sectors, of which the first holds the slot's log */
+    const uint8_t *bytes;
+    uint32_t sector_size, slot_size;
     int (*erase)(uint32_t offset);
-    /* Programs erased bytes within one sector. Offset and size, but not `data`, align to 4. */
     int (*program)(uint32_t offset, const uint8_t *data, uint32_t size);
-    int (*sync)(void); /* optional: makes earlier changes outlast a power cut */
+    int (*sync)(void);
 } tw_flash;
+
+/* That same layout, for `tw_store_flash.slots`. */
+#define TW_ADJACENT_SLOTS(sector, slot)                                                            \
+    {                                                                                              \
+        {0, sector, (slot) - (sector)}, {                                                          \
+            slot, (slot) + (sector), (slot) - (sector)                                             \
+        }                                                                                          \
+    }
 
 #define TW_UNKNOWN INT32_MIN
 #define TW_MAX_STEPS 64
@@ -30,7 +35,7 @@ typedef struct {
 
 typedef struct {
     const char *name; /* ASCII, at most 64 bytes */
-    tw_flash flash;
+    tw_flash flash;   /* used only if `store` is NULL */
 
     /* While a job runs nothing is read, so the port must buffer 32 bytes by itself. */
     int (*pending)(void);     /* whether receive() has a byte; never waits */
@@ -57,6 +62,8 @@ typedef struct {
     uint32_t workspace_size;
     uint8_t *job; /* a job's text, and then a byte a token for its tags */
     uint32_t job_size;
+
+    const tw_store_flash *store; /* where the models are kept */
 } tw_board;
 
 #endif

@@ -80,9 +80,9 @@ void tw_job_once(tw_job *job) {
     tw_finish(job->tagger);
 }
 
-uint32_t tw_job_run(tw_job *job, uint32_t count, int gives_way) {
+uint32_t tw_job_run(tw_job *job, uint32_t count, int interruptible) {
     uint32_t done = 0;
-    for (; done < count && !(gives_way && job->board->pending()); done++) {
+    for (; done < count && !(interruptible && job->board->pending()); done++) {
         tw_job_once(job);
         now(job); /* A long batch may outlast the timer's range. */
     }
@@ -90,13 +90,13 @@ uint32_t tw_job_run(tw_job *job, uint32_t count, int gives_way) {
 }
 
 /* Adds the time taken to `busy`, and returns the number of jobs done. */
-static uint32_t run_marked(tw_job *job, uint32_t count, int gives_way, uint64_t *busy) {
+static uint32_t run_marked(tw_job *job, uint32_t count, int interruptible, uint64_t *busy) {
     void (*mark)(int) = job->board->mark;
     if (mark) {
         mark(1);
     }
     uint64_t start = now(job);
-    uint32_t done = tw_job_run(job, count, gives_way);
+    uint32_t done = tw_job_run(job, count, interruptible);
     *busy += now(job) - start;
     if (mark) {
         mark(0);

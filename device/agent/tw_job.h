@@ -54,6 +54,6 @@ void tw_job_step(tw_job *job);
 
 /* These two stay real functions, since the simulated board finds them by name. */
 __attribute__((noinline)) void tw_job_once(tw_job *job);
-__attribute__((noinline)) uint32_t tw_job_run(tw_job *job, uint32_t count, int gives_way);
+__attribute__((noinline)) uint32_t tw_job_run(tw_job *job, uint32_t count, int interruptible);
 
 #endif

@@ -31,7 +31,7 @@ static inline uint32_t tw_dense_identity(const tw_group *group, uint32_t value) 
 }
 
 /* Only the first `running` groups have a value at this step. */
-TW_APART void tw_dense_note(const tw_tagger *tagger, unsigned running) {
+TW_NOINLINE void tw_dense_note(const tw_tagger *tagger, unsigned running) {
     for (unsigned index = 0; index < tagger->model->group_count; index++) {
         const tw_group *group = tagger->groups + index;
         tw_u32 *row = (tw_u32 *)(tagger->window + group->first_row * tagger->stride);
@@ -55,7 +55,7 @@ static inline void tw_add_tile(tw_u32 *word, unsigned groups, const tw_u32 *feat
     }
 }
 
-TW_APART void tw_dense_flush(tw_tagger *tagger) {
+TW_NOINLINE void tw_dense_flush(tw_tagger *tagger) {
     const tw_model *model = tagger->model;
     unsigned quads = tw_dense_quads(model), groups = model->group_count, size = tw_word_size(model);
     tw_u32 *words = (tw_u32 *)tagger->scratch + tw_preamble_size(model);
@@ -78,12 +78,12 @@ TW_APART void tw_dense_flush(tw_tagger *tagger) {
             uint32_t sum = word[groups + tag / 4 * 2 + tag % 2] >> (tag & 2) * 8;
             scores[tag] = (uint16_t)(tw_bias(model)[tag] + sum);
         }
-        tw_report_apart(tagger, tw_decide(tagger, scores));
+        tw_report_noinline(tagger, tw_decide(tagger, scores));
     }
     tagger->held = 0;
 }
 
-TW_APART void tw_dense_take(tw_tagger *tagger) {
+TW_NOINLINE void tw_dense_take(tw_tagger *tagger) {
     const tw_model *model = tagger->model;
     tw_u32 *word =
         (tw_u32 *)tagger->scratch + tw_preamble_size(model) + tagger->held * tw_word_size(model);

@@ -8,7 +8,7 @@ static inline uint32_t tw_join(uint32_t left, uint32_t right) {
     return left && right ? (left * 0x2C1B3C6Du + right) | 0x80000000u : TW_ABSENT;
 }
 
-TW_HOT uint32_t tw_group_value(const tw_group *group, const uint32_t *values) {
+TW_INLINE uint32_t tw_group_value(const tw_group *group, const uint32_t *values) {
     uint32_t value = values[group->atoms[0]];
     for (unsigned atom = 1; atom < 3 && group->atoms[atom] != TW_NO_ATOM; atom++) {
         value = tw_join(value, values[group->atoms[atom]]);

@@ -16,12 +16,12 @@ typedef uint32_t TW_MAY_ALIAS tw_u32;
 /* Builds optimised for size leave out the specialised and unrolled paths. The tags are the same. */
 #if defined(__GNUC__) && !defined(__OPTIMIZE_SIZE__)
 #define TW_FAST 1
-#define TW_HOT static inline __attribute__((always_inline))
-#define TW_APART static __attribute__((noinline, unused))
+#define TW_INLINE static inline __attribute__((always_inline))
+#define TW_NOINLINE static __attribute__((noinline, unused))
 #else
 #define TW_FAST 0
-#define TW_HOT static inline
-#define TW_APART static inline
+#define TW_INLINE static inline
+#define TW_NOINLINE static inline
 #endif
 
 #define TW_MAGIC 0x4D575489u /* "\x89TWM" */

@@ -9,7 +9,7 @@ static inline uint32_t tw_larger(uint32_t one, uint32_t other) {
 }
 
 /* The best score in the upper half, and 7 less its place in the lower. */
-TW_HOT uint32_t tw_best_of_eight(const tw_u16 *scores) {
+TW_INLINE uint32_t tw_best_of_eight(const tw_u16 *scores) {
     uint32_t rank = 0;
 #ifdef __GNUC__
 #pragma GCC unroll 8
@@ -20,7 +20,7 @@ TW_HOT uint32_t tw_best_of_eight(const tw_u16 *scores) {
     return rank;
 }
 
-TW_HOT unsigned tw_best_below(const tw_u16 *scores, unsigned count) {
+TW_INLINE unsigned tw_best_below(const tw_u16 *scores, unsigned count) {
     const tw_u16 *at = scores, *best = scores;
     unsigned top = 0;
     /* Common tags come first, so most later eights need no closer look. */
@@ -42,7 +42,7 @@ TW_HOT unsigned tw_best_below(const tw_u16 *scores, unsigned count) {
 }
 
 /* The tag of the oldest token. */
-TW_HOT unsigned tw_decide(const tw_tagger *tagger, const tw_u16 *scores) {
+TW_INLINE unsigned tw_decide(const tw_tagger *tagger, const tw_u16 *scores) {
     const tw_model *model = tagger->model;
     TW_OBSERVE(tagger, scores);
     unsigned best = tw_best_below(scores, model->first_inside);

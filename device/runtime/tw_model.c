@@ -62,7 +62,7 @@ static int table_is_sound(const tw_model *model, const tw_group *group, unsigned
     return 1;
 }
 
-static int groups_are_sound(const tw_model *model) {
+static int groups_are_valid(const tw_model *model) {
     const tw_group *groups = tw_groups(model);
     unsigned slots = TW_SLOTS + model->earlier_count;
     for (unsigned index = 0; index < tw_all_groups(model); index++) {
@@ -89,7 +89,7 @@ static int groups_are_sound(const tw_model *model) {
     return 1;
 }
 
-static int names_are_sound(const tw_model *model) {
+static int names_are_valid(const tw_model *model) {
     const char *at = tw_names(model), *end = at + model->names_size;
     /* The name after the last tag's is that of the label which the model learned. */
     for (unsigned tag = 0; tag <= model->tag_count; tag++) {
@@ -121,7 +121,7 @@ static int dense_is_sound(const tw_model *model) {
 }
 #endif
 
-static int header_is_sound(const tw_model *model) {
+static int header_is_valid(const tw_model *model) {
     uint32_t tables = sizeof *model + 2 * tw_stride(model) + model->earlier_count +
                       tw_all_groups(model) * sizeof(tw_group) + model->names_size;
     unsigned least_common = model->flags & TW_LEXICON ? 1 : 0;
@@ -162,7 +162,7 @@ tw_status tw_model_open(const tw_model **opened, const void *bytes, size_t size)
                                  model->size - CRC_FIELD - 4)) {
         return TW_ERR_CHECKSUM;
     }
-    if (!header_is_sound(model) || !names_are_sound(model) || !groups_are_sound(model)) {
+    if (!header_is_valid(model) || !names_are_valid(model) || !groups_are_valid(model)) {
         return TW_ERR_MALFORMED;
     }
     if (model->dense_offset) {

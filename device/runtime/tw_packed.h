@@ -15,7 +15,7 @@ typedef struct {
     const uint8_t *at, *end;
 } tw_bytes;
 
-TW_HOT void tw_add_row(tw_u16 *scores, tw_bytes row, unsigned flags, const int8_t *levels) {
+TW_INLINE void tw_add_row(tw_u16 *scores, tw_bytes row, unsigned flags, const int8_t *levels) {
     const uint8_t *at = row.at, *last = row.end - 2;
     TW_PREFETCH(last + 1);
     /* Two cells are loaded before either is stored, which hides the loads' latency. */
@@ -36,8 +36,8 @@ TW_HOT void tw_add_row(tw_u16 *scores, tw_bytes row, unsigned flags, const int8_
 }
 
 /* Finds the row for `value`, which comes after `class_bytes` of its entry. */
-TW_HOT int tw_find_row(tw_bytes *found, const tw_model *model, const tw_group *group,
-                       unsigned flags, uint32_t value, unsigned class_bytes) {
+TW_INLINE int tw_find_row(tw_bytes *found, const tw_model *model, const tw_group *group,
+                          unsigned flags, uint32_t value, unsigned class_bytes) {
     const uint8_t *directory = (const uint8_t *)model + group->offset;
     uint32_t identity = 0, bucket = value - 1;
     if (!(flags & TW_DIRECT)) {
@@ -70,8 +70,8 @@ TW_HOT int tw_find_row(tw_bytes *found, const tw_model *model, const tw_group *g
 }
 
 /* Adds the row for `value`, if there is one. With a class byte, returns that. */
-TW_HOT unsigned tw_add_feature(tw_u16 *scores, const tw_model *model, const tw_group *group,
-                               unsigned flags, uint32_t value, unsigned class_bytes) {
+TW_INLINE unsigned tw_add_feature(tw_u16 *scores, const tw_model *model, const tw_group *group,
+                                  unsigned flags, uint32_t value, unsigned class_bytes) {
     tw_bytes row;
     if (!tw_find_row(&row, model, group, flags, value, class_bytes)) {
         return 0;
@@ -80,13 +80,13 @@ TW_HOT unsigned tw_add_feature(tw_u16 *scores, const tw_model *model, const tw_g
     return class_bytes ? row.at[-1] : 0;
 }
 
-TW_APART unsigned tw_add_any(tw_u16 *scores, const tw_model *model, const tw_group *group,
-                             uint32_t value, unsigned class_bytes) {
+TW_NOINLINE unsigned tw_add_any(tw_u16 *scores, const tw_model *model, const tw_group *group,
+                                uint32_t value, unsigned class_bytes) {
     return tw_add_feature(scores, model, group, group->flags, value, class_bytes);
 }
 
 /* Looks the word up in the lexicon, and returns its class. */
-TW_HOT unsigned tw_add_word(const tw_tagger *tagger) {
+TW_INLINE unsigned tw_add_word(const tw_tagger *tagger) {
     const tw_group *lexicon = tagger->groups;
     uint32_t word = tagger->values[TW_WORD];
     tw_u16 *scores = tagger->window + lexicon->first_row * tagger->stride;
@@ -97,7 +97,7 @@ TW_HOT unsigned tw_add_word(const tw_tagger *tagger) {
 }
 
 /* Fast builds have code of their own for each kind of group that the learners mostly write. */
-TW_HOT void tw_add_groups(const tw_tagger *tagger, const tw_group *group, const tw_group *end) {
+TW_INLINE void tw_add_groups(const tw_tagger *tagger, const tw_group *group, const tw_group *end) {
     const tw_model *model = tagger->model;
     for (; group != end; group++) {
         uint32_t value = tw_group_value(group, tagger->values);
@@ -119,7 +119,7 @@ TW_HOT void tw_add_groups(const tw_tagger *tagger, const tw_group *group, const 
     }
 }
 
-TW_HOT void tw_add_transitions(const tw_tagger *tagger, uint32_t value, tw_u16 *scores) {
+TW_INLINE void tw_add_transitions(const tw_tagger *tagger, uint32_t value, tw_u16 *scores) {
     const tw_group *group = tagger->groups + tagger->model->group_count;
     if (TW_FAST && group->flags == (TW_NARROW | TW_DIRECT)) {
         tw_add_feature(scores, tagger->model, group, TW_NARROW | TW_DIRECT, value, 0);

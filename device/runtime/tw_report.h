@@ -4,7 +4,7 @@
 
 #include "tw_state.h"
 
-TW_APART void tw_close_span(tw_tagger *tagger) {
+TW_NOINLINE void tw_close_span(tw_tagger *tagger) {
     if (tagger->span_tag) {
         const char *name = tw_tag_name(tagger->model, tagger->span_tag);
         tw_span span = {tagger->span_start, tagger->span_end, name + 2};
@@ -14,8 +14,8 @@ TW_APART void tw_close_span(tw_tagger *tagger) {
 }
 
 /* Reports the tokens of punctuation that `marks` counts, at `place`. */
-TW_APART void tw_report_unread(const tw_tagger *tagger, uint32_t marks, uint32_t place,
-                               unsigned tag) {
+TW_NOINLINE void tw_report_unread(const tw_tagger *tagger, uint32_t marks, uint32_t place,
+                                  unsigned tag) {
     for (; marks >= TW_UNREAD && tagger->config.on_word;
          marks = (marks - TW_UNREAD) & ~(uint32_t)TW_OPENS) {
         tw_word word = {place, place, (uint8_t)tag, marks & TW_OPENS};
@@ -23,7 +23,7 @@ TW_APART void tw_report_unread(const tw_tagger *tagger, uint32_t marks, uint32_t
     }
 }
 
-TW_HOT void tw_report(tw_tagger *tagger, unsigned tag) {
+TW_INLINE void tw_report(tw_tagger *tagger, unsigned tag) {
     const tw_model *model = tagger->model;
     tw_pending *token = tagger->oldest;
     tagger->oldest = token + 1 == tagger->ring_end ? tagger->ring : token + 1;
@@ -52,7 +52,7 @@ static inline void tw_report_end(tw_tagger *tagger, uint32_t marks) {
 }
 
 /* One copy for the decoders that are not on the quickest path. */
-TW_APART void tw_report_apart(tw_tagger *tagger, unsigned tag) {
+TW_NOINLINE void tw_report_noinline(tw_tagger *tagger, unsigned tag) {
     tw_report(tagger, tag);
 }
 

@@ -64,7 +64,7 @@ typedef volatile tw_u32 tw_pair;
 typedef tw_u32 tw_pair;
 #endif
 
-TW_HOT void tw_copy_scores(tw_u16 *to, const tw_u16 *from, unsigned count) {
+TW_INLINE void tw_copy_scores(tw_u16 *to, const tw_u16 *from, unsigned count) {
     tw_pair *out = (tw_pair *)to;
     const tw_pair *in = (const tw_pair *)from;
     for (; TW_FAST && count >= 16; count -= 16, in += 8, out += 8) {
@@ -84,7 +84,7 @@ static inline uint32_t tw_gaps_to(uint32_t bar) {
     return 0x7FFF7FFFu - (bar | bar << 16);
 }
 
-TW_HOT int tw_any_above(const tw_u16 *scores, uint32_t gaps) {
+TW_INLINE int tw_any_above(const tw_u16 *scores, uint32_t gaps) {
     const tw_pair *pairs = (const tw_pair *)scores;
     uint32_t a = pairs[0], b = pairs[1], c = pairs[2], d = pairs[3];
     return (((a + gaps) | (b + gaps) | (c + gaps) | (d + gaps)) & 0x80008000u) != 0;

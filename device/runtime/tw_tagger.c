@@ -88,7 +88,7 @@ tw_status tw_start(tw_tagger **started, const tw_model *model, const tw_config *
     return TW_OK;
 }
 
-TW_HOT void blank(const tw_tagger *tagger, unsigned row) {
+TW_INLINE void blank(const tw_tagger *tagger, unsigned row) {
     tw_copy_scores(tagger->window + row * tagger->stride, tagger->blank_row, tagger->stride);
 }
 
@@ -152,7 +152,7 @@ static void step_outside(tw_tagger *tagger, uint32_t word) {
     step(tagger, NULL);
 }
 
-TW_APART void open_sentence(tw_tagger *tagger) {
+TW_NOINLINE void open_sentence(tw_tagger *tagger) {
     const tw_model *model = tagger->model;
     tagger->phase = TW_OPENED;
     tagger->steps_to_first = (uint8_t)(model->reach + 1u);

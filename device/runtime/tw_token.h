@@ -35,8 +35,8 @@ static inline void tw_extend_shape(tw_shape *s, uint32_t symbol, unsigned longes
     }
 }
 
-TW_APART void tw_read_any(uint32_t *values, tw_letters *letters, const uint8_t *at, size_t length,
-                          int speech) {
+TW_NOINLINE void tw_read_any(uint32_t *values, tw_letters *letters, const uint8_t *at,
+                             size_t length, int speech) {
     uint32_t word = TW_SEED, count = 0;
     tw_shape s = {TW_SEED, 0, 0, 0};
     values[TW_CAPITAL] = TW_NUMBER;
@@ -82,8 +82,8 @@ TW_APART void tw_read_any(uint32_t *values, tw_letters *letters, const uint8_t *
 }
 
 /* Most tokens are the letters a to z, perhaps after a capital, or one mark of punctuation. */
-TW_HOT int tw_read_plain(uint32_t *values, tw_letters *letters, const uint8_t *token, size_t length,
-                         int speech) {
+TW_INLINE int tw_read_plain(uint32_t *values, tw_letters *letters, const uint8_t *token,
+                            size_t length, int speech) {
     uint32_t first = token[0], word = tw_mix(TW_SEED, first | 0x20);
     uint32_t shape = tw_mix(TW_SEED, 'x'), capital = TW_NUMBER;
     if (first - 'a' >= 26) {
@@ -115,8 +115,8 @@ TW_HOT int tw_read_plain(uint32_t *values, tw_letters *letters, const uint8_t *t
 
 /* Fills the word, shape and capital slots. With `speech`, case, punctuation, symbols and spaces
  * are dropped, and letters->count is 0 if nothing is left. */
-TW_HOT void tw_read_token(uint32_t *values, tw_letters *letters, const char *token, size_t length,
-                          int speech) {
+TW_INLINE void tw_read_token(uint32_t *values, tw_letters *letters, const char *token,
+                             size_t length, int speech) {
     const uint8_t *bytes = (const uint8_t *)token;
     length = length < TW_MAX_TOKEN_BYTES ? length : TW_MAX_TOKEN_BYTES;
     if (!TW_FAST || !length || !tw_read_plain(values, letters, bytes, length, speech)) {
@@ -125,7 +125,7 @@ TW_HOT void tw_read_token(uint32_t *values, tw_letters *letters, const char *tok
 }
 
 /* Fills the prefix and suffix slots, while the token is still there. */
-TW_APART void tw_read_affixes(uint32_t *values, const tw_letters *letters) {
+TW_NOINLINE void tw_read_affixes(uint32_t *values, const tw_letters *letters) {
     uint32_t prefix = TW_SEED, suffix = TW_SEED, count = letters->count;
     const uint8_t *plain = TW_FAST ? letters->plain : NULL;
     for (unsigned taken = 0; taken < 5; taken++) {

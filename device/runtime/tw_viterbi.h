@@ -34,7 +34,7 @@ static inline size_t tw_viterbi_bytes(const tw_model *model) {
            (row > histories ? row : histories);
 }
 
-TW_APART void tw_offer(tw_beam *beam, int32_t rank) {
+TW_NOINLINE void tw_offer(tw_beam *beam, int32_t rank) {
     int32_t *at = beam->ranks, *end = at + beam->count;
     while (at != end && (*at ^ rank) & 0xFF00) {
         at++;
@@ -57,7 +57,7 @@ TW_APART void tw_offer(tw_beam *beam, int32_t rank) {
     }
 }
 
-TW_HOT void tw_try(tw_beam *beam, int32_t base, const tw_u16 *scores, unsigned tag) {
+TW_INLINE void tw_try(tw_beam *beam, int32_t base, const tw_u16 *scores, unsigned tag) {
     int32_t rank = base + (int32_t)((scores[tag] & 0x7FFFu) << 16) - (int32_t)(tag << 8);
     if (rank >= beam->floor) {
         tw_offer(beam, rank);
@@ -65,7 +65,7 @@ TW_HOT void tw_try(tw_beam *beam, int32_t base, const tw_u16 *scores, unsigned t
 }
 
 /* `base` is the rank of this path's extension by tag 0 with a score of 0. */
-TW_HOT void tw_extend(tw_beam *beam, int32_t base, const tw_u16 *scores, unsigned count) {
+TW_INLINE void tw_extend(tw_beam *beam, int32_t base, const tw_u16 *scores, unsigned count) {
     for (unsigned tag = 0; tag < count;) {
         int32_t bar = beam->floor / TW_SCORE_UNIT - base / TW_SCORE_UNIT - 3;
         if (TW_FAST && (uint32_t)bar < 0x8000) {
@@ -80,7 +80,7 @@ TW_HOT void tw_extend(tw_beam *beam, int32_t base, const tw_u16 *scores, unsigne
     }
 }
 
-TW_APART void tw_viterbi_step(tw_tagger *tagger) {
+TW_NOINLINE void tw_viterbi_step(tw_tagger *tagger) {
     const tw_model *model = tagger->model;
     unsigned width = model->beam_width, opens = !tagger->path_count;
     tw_history *histories = tagger->scratch;
@@ -119,7 +119,7 @@ TW_APART void tw_viterbi_step(tw_tagger *tagger) {
     }
     tagger->path_count = (uint8_t)(kept - histories);
     if (settles) {
-        tw_report_apart(tagger, tw_tag_back(histories, model->lookahead));
+        tw_report_noinline(tagger, tw_tag_back(histories, model->lookahead));
     } else {
         tagger->held++;
     }
@@ -127,7 +127,7 @@ TW_APART void tw_viterbi_step(tw_tagger *tagger) {
 
 static inline void tw_viterbi_end(tw_tagger *tagger) {
     while (tagger->held) {
-        tw_report_apart(tagger, tw_tag_back(tagger->scratch, --tagger->held));
+        tw_report_noinline(tagger, tw_tag_back(tagger->scratch, --tagger->held));
     }
     tagger->path_count = 0;
 }

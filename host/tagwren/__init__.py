@@ -3,17 +3,19 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from tagwren.io import VERSION
+
 if TYPE_CHECKING:
-    from tagwren.corpus.evaluation import evaluate
     from tagwren.corpus.reading import read_corpus
     from tagwren.corpus.sentence import Sentence
-    from tagwren.corpus.tokeniser import tokenise
-    from tagwren.errors import TagwrenError
+    from tagwren.io import TagwrenError
     from tagwren.learn.training import Trained, train
-    from tagwren.modelfile.loading import load
-    from tagwren.modelfile.tagger import Tagger
+    from tagwren.tagging.evaluation import evaluate
+    from tagwren.tagging.loading import load
+    from tagwren.tagging.tagger import Tagger
+    from tagwren.text.tokeniser import tokenise
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "Sentence",
     "Tagger",
@@ -29,13 +31,13 @@ __all__ = [
 # Imported on first use, so that tagging never waits for numpy.
 _HOMES = {
     "Sentence": "corpus.sentence",
-    "Tagger": "modelfile.tagger",
-    "TagwrenError": "errors",
+    "Tagger": "tagging.tagger",
+    "TagwrenError": "io.errors",
     "Trained": "learn.training",
-    "evaluate": "corpus.evaluation",
-    "load": "modelfile.loading",
+    "evaluate": "tagging.evaluation",
+    "load": "tagging.loading",
     "read_corpus": "corpus.reading",
-    "tokenise": "corpus.tokeniser",
+    "tokenise": "text.tokeniser",
     "train": "learn.training",
 }
 

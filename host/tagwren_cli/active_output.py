@@ -4,18 +4,21 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tagwren.active.wording import METRIC_NAMES, comparison_table, format_time
+from tagwren.io import format_time
+from tagwren.tagging.scoring import METRIC_TITLES
 from tagwren_cli.output import print_facts, print_table
 
 if TYPE_CHECKING:
-    from tagwren.active.compare import Comparison
-    from tagwren.active.status import CostFit, Status
+    from tagwren.active.experiments.compare import Comparison
+    from tagwren.active.project.status import CostFit, ProjectStatus
 
 
 def print_comparison(comparison: "Comparison") -> None:
+    from tagwren.active.experiments.compare import comparison_table
+
     runs = len(comparison.runs)
     click.echo(
-        f"{METRIC_NAMES[comparison.metric]} with the whole pool is "
+        f"{METRIC_TITLES[comparison.metric]} with the whole pool is "
         f"{comparison.whole_pool_score:.1%}. Mean cost to reach {comparison.target:g} of that, "
         f"over {runs} run{'s' * (runs > 1)}:\n"
     )
@@ -42,8 +45,8 @@ def print_comparison(comparison: "Comparison") -> None:
         click.echo("The seconds are recorded times; a part of a sentence pays a modelled share.")
 
 
-def print_status(status: "Status") -> None:
-    metric = METRIC_NAMES[status.metric]
+def print_status(status: "ProjectStatus") -> None:
+    metric = METRIC_TITLES[status.metric]
     facts = [
         ("Strategy", f"{status.strategy}, with {status.learner}"),
         ("Sentences", _sentences(status)),
@@ -77,13 +80,13 @@ def _range(interval: tuple[float, float]) -> str:
     return f"{interval[0]:.1%} to {interval[1]:.1%}"
 
 
-def _sentences(status: "Status") -> str:
+def _sentences(status: "ProjectStatus") -> str:
     others = {"skipped": status.skipped, "out in batches": status.waiting}
     text = f"{status.labelled:,} of {status.pool:,} labelled ({status.held_out:,} held out)"
     return ", ".join([text, *(f"{count:,} {what}" for what, count in others.items() if count)])
 
 
-def _time(status: "Status") -> str:
+def _time(status: "ProjectStatus") -> str:
     text = format_time(status.seconds)
     if status.budget_seconds:
         text += f" of {format_time(status.budget_seconds)}"
@@ -101,7 +104,7 @@ def _cost(cost: "CostFit", decision: str) -> str:
     )
 
 
-def _verdict(status: "Status") -> str:
+def _verdict(status: "ProjectStatus") -> str:
     if status.gain is None:
         return "Too early to tell."
     low, high = (100 * bound for bound in status.gain.interval)

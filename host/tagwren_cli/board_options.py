@@ -5,16 +5,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tagwren.errors import TagwrenError
-from tagwren.units import format_size
+from tagwren.io import TagwrenError, format_size
 from tagwren_cli.options import Decorator, Parsed
 from tagwren_cli.output import print_facts, print_json
 
 if TYPE_CHECKING:
     from tagwren.boards.board import Status
-
-
-AGENT_BOARDS = ("pxa270", "microbit", "linux-armv5", "linux-armv7", "linux-aarch64")
 
 
 def _named(port: str) -> str:

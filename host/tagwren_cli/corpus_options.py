@@ -2,8 +2,8 @@
 
 import click
 
-from tagwren.corpus.formats.table import FORMATS
-from tagwren.textfile import check_encoding
+from tagwren.corpus.formats import FORMATS
+from tagwren.io.textfile import check_encoding
 from tagwren_cli.options import Parsed, together
 
 _word = click.option(
@@ -20,7 +20,7 @@ _label = click.option(
 _reading = together(
     click.option(
         "--format",
-        type=click.Choice(FORMATS, case_sensitive=False),
+        type=click.Choice(FORMATS.names, case_sensitive=False),
         help="The format of the text.  [default: from the content]",
     ),
     click.option(
@@ -31,5 +31,6 @@ _reading = together(
     click.option("--skip-bad", is_flag=True, help="Drop broken sentences, and say how many."),
 )
 
+CORPUS_KEYS = ("word", "label", "format", "encoding", "skip_bad")
 corpus_options = together(_word, _label, _reading)
 token_options = together(_word, _reading)

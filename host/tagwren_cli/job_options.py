@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from tagwren.power.profile import MAX_MISS_PENALTY, Profile, board_names, load_profile
+from tagwren.io import format_size
+from tagwren.power.profile import MAX_MISS_PENALTY, Profile, board_names
+from tagwren.power.profile_file import load_profile
 from tagwren.sim import limits
-from tagwren.units import format_size
 from tagwren_cli.corpus_options import token_options
 from tagwren_cli.options import PATH, SIZE, Decorator, together
 

@@ -7,8 +7,7 @@ import sys
 
 import click
 
-from tagwren import __version__
-from tagwren.errors import TagwrenError
+from tagwren.io import VERSION, TagwrenError
 
 # Each command lives in the module of its name, which is imported only when it runs.
 _SECTIONS = {
@@ -84,7 +83,7 @@ class _LazyGroup(click.Group):
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, prog_name="tagwren")
+@click.version_option(VERSION, prog_name="tagwren")
 def main() -> None:
     """Put a text tagger on a small ARM board, and learn what it costs there.
 

@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
+from tagwren.io import format_size
 from tagwren.modelfile.arrangement import templates_in
-from tagwren.modelfile.tagger import Tagger
 from tagwren.modelfile.templates import spell
-from tagwren.units import format_size
+from tagwren.tagging.tagger import Tagger
 
 
 def templates_of(tagger: Tagger) -> list[str]:

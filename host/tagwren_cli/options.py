@@ -6,8 +6,7 @@ from typing import Any
 
 import click
 
-from tagwren import units
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError, units
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -47,13 +46,6 @@ def together(*decorators: Decorator) -> Decorator:
     return apply
 
 
-def plot_path(text: str) -> Path:
-    if Path(text).suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise TagwrenError(f"A plot's name must end in .png, .svg or .pdf, and {text!r} does not.")
-    return Path(text)
-
-
-PLOT = Parsed("file", plot_path)
 SHARE = Parsed("share", units.parse_share)
 SIZE = Parsed("size", units.parse_size)
 COUNT = Parsed("count", units.parse_count)
@@ -69,7 +61,4 @@ seed_option = click.option(
     default=0,
     show_default=True,
     help="The same inputs and seed give the same result.",
-)
-out_dir_option = click.option(
-    "-o", "--out", type=PATH, required=True, metavar="DIR", help="The folder to write."
 )

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import click
 
-from tagwren.progress import Progress
+from tagwren.io import Progress
 
 _UNWRAPPED_WIDTH = 200
 

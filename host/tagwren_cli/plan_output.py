@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tagwren.units import format_si, format_size
+from tagwren.io import format_si, format_size
 from tagwren_cli import output
 from tagwren_cli.job_options import describe
 
 if TYPE_CHECKING:
-    from tagwren.power.plan import Option, Plan
+    from tagwren.planning.plan import Option, Plan
 
 
 def print_plan(plan: "Plan", every_step: bool = False) -> None:

@@ -1,18 +1,16 @@
 """The arguments that `train` and `sweep` share, and reading the text that they name."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import click
 
 from tagwren.corpus.sentence import Sentence
+from tagwren.learn.learners import LEARNERS
 from tagwren.modelfile import header
-from tagwren_cli.corpus_options import corpus_options
+from tagwren_cli.corpus_options import CORPUS_KEYS, corpus_options
 from tagwren_cli.options import PATH, seed_option, together
-
-_READING = ("word", "label", "format", "encoding", "skip_bad")
 
 
 def _choice(name: str, choices: Sequence[str], help: str, default: bool = True) -> Any:
@@ -30,7 +28,7 @@ training_options = together(
         metavar="FILE",
         help="Labelled text to choose settings and score on.  [default: a tenth of FILE]",
     ),
-    _choice("--learner", header.LEARNERS, "Naive Bayes, greedy maximum entropy, or a CRF."),
+    _choice("--learner", LEARNERS.names, f"{LEARNERS.describe()}."),
     click.option(
         "--templates",
         default="rich",
@@ -51,17 +49,12 @@ training_options = together(
 )
 
 
-@dataclass(frozen=True)
-class Request:
+def read_request(
+    files: Sequence[Path], dev: Path | None, **given: Any
+) -> tuple[list[Sentence], dict[str, Any]]:
     """The sentences to learn from, and the keywords for `train` or `sweep`."""
+    from tagwren.active.project.training import read_training_data
 
-    sentences: list[Sentence]
-    options: dict[str, Any]
-
-
-def read_request(files: Sequence[Path], dev: Path | None, **given: Any) -> Request:
-    from tagwren.sources import read_training_data
-
-    reading = {name: given.pop(name) for name in _READING}
+    reading = {name: given.pop(name) for name in CORPUS_KEYS}
     data = read_training_data(files, dev, **reading)
-    return Request(data.sentences, given | {"dev": data.dev, "label": data.label})
+    return data.sentences, given | {"dev": data.dev, "label": data.label}

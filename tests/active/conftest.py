@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from support.labelling import label_batch, start
-from tagwren.active.server import serving
+from tagwren.active.web.server import serving
 
 
 @pytest.fixture

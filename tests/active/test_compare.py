@@ -4,15 +4,15 @@ import pytest
 
 from support import cli, cli_json, data_path
 from support.labelling import CORPUS
-from tagwren.active.compare import Comparison, Run, recorded_times
-from tagwren.active.curves import first_crossing, mean_curve
-from tagwren.active.demo import label_briefly
-from tagwren.active.simulation import Campaign, Point, Setup, Split
-from tagwren.active.strategies import parse_strategy
+from tagwren.active.experiments.compare import Comparison, Trial, recorded_times
+from tagwren.active.experiments.curves import first_crossing, mean_curve
+from tagwren.active.experiments.demo import label_briefly
+from tagwren.active.experiments.simulation import CurvePoint, Experiment, SimulatedLabelling, Split
+from tagwren.active.selection.strategies import parse_strategy
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.sentence import Sentence
-from tagwren.corpus.spans import to_spans
 from tagwren.corpus.writing import write_columns
+from tagwren.text.spans import to_spans
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def compare(corpus, *options):
 
 
 def curve(*pairs):
-    return [Point(seconds, 10 * seconds, 1, score) for seconds, score in pairs]
+    return [CurvePoint(seconds, 10 * seconds, 1, score) for seconds, score in pairs]
 
 
 def test_the_target_is_interpolated_at_its_first_crossing():
@@ -39,7 +39,7 @@ def test_the_target_is_interpolated_at_its_first_crossing():
 def test_a_miss_in_one_run_leaves_no_mean_and_a_crossing_is_found():
     def run(end):
         early, late = curve((0, 0), (10, 0.6), (40, end)), curve((0, 0), (10, 0.3), (40, 1))
-        return Run(1.0, {"early": early, "random": late}, frozenset())
+        return Trial(1.0, {"early": early, "random": late}, frozenset())
 
     result = Comparison("crf", "f1", 0.7, "assumed", [run(0.71), run(0.69), run(0.7)]).to_json()
     early, late = result["strategies"].values()
@@ -56,11 +56,11 @@ def test_the_band_is_students_interval():
 
 @pytest.mark.parametrize("learner", ["nb", "maxent", "crf"])
 def test_every_strategy_pays_for_the_same_seed_and_follows_the_same_batches(learner):
-    split = Split(Setup(CORPUS, learner), [1])
+    split = Split(Experiment(CORPUS, learner), [1])
     assert (len(split.pool), len(split.test)) == (270, 30)
     seed = sum(1 + 0.15 * len(s.tokens) + 1.5 * len(to_spans(s.labels)) for s in split.pool[:20])
     for name in ("random", "margin+lrk", "lc+bcr+sesal", "recommended"):
-        points = list(Campaign(split, parse_strategy(name)).rounds())
+        points = list(SimulatedLabelling(split, parse_strategy(name)).rounds())
         assert points[0].seconds == pytest.approx(seed)
         assert [p.sentences for p in points] == [*range(20, 221, 20), 242, 266, 270]
         whole = points[-1].tokens == split.layout.tokens
@@ -70,13 +70,13 @@ def test_every_strategy_pays_for_the_same_seed_and_follows_the_same_batches(lear
 @pytest.mark.parametrize("true_cost", [False, True])
 def test_selection_sees_gold_labels_only_with_true_cost(true_cost):
     def second_batch(sentences):
-        split = Split(Setup(sentences, "crf", true_cost=true_cost), [0])
-        campaign = Campaign(split, parse_strategy("lc+bcr-raw"))
+        split = Split(Experiment(sentences, "crf", true_cost=true_cost), [0])
+        campaign = SimulatedLabelling(split, parse_strategy("lc+bcr-raw"))
         rounds = campaign.rounds()
         next(rounds), next(rounds)
         return {sentence.tokens for sentence in campaign.sentences()}
 
-    seeds = Split(Setup(CORPUS, "crf"), [0]).pool[:20]
+    seeds = Split(Experiment(CORPUS, "crf"), [0]).pool[:20]
     blanked = [s if s in seeds else Sentence(s.tokens, ("O",) * len(s.tokens)) for s in CORPUS]
     assert (second_batch(CORPUS) == second_batch(blanked)) != true_cost
 

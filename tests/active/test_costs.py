@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tagwren.active.costs import ASSUMED, CostModel, Work, fit_costs, work_done
-from tagwren.active.layout import Layout
-from tagwren.active.scheme import Scheme, flatten, stray_insides, without_clashes
-from tagwren.corpus.spans import to_iob2, to_spans
+from tagwren.active.selection.costs import ASSUMED, CostModel, Work, fit_costs, work_done
+from tagwren.active.selection.layout import Layout
+from tagwren.active.selection.scheme import Scheme, flatten, stray_insides, without_clashes
+from tagwren.text.spans import to_iob2, to_spans
 
 SCHEME = Scheme(("PER", "LOC"), spans=True)
 sentences = st.lists(

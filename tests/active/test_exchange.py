@@ -6,9 +6,9 @@ import pytest
 
 from support import cli, cli_json
 from support.labelling import GOLD, answers, batch_rows, fill_in, label_batch, labels_by_text, start
-from tagwren.active.server import serving
+from tagwren.active.web.server import serving
 from tagwren.corpus.reading import read_corpus
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError
 
 SUFFIXES = ["tsv", "conllu", "json"]
 

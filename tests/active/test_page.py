@@ -7,7 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support import cli, cli_json, program
 from support.labelling import GOLD, answers, labels_by_text, running, server_process, start
-from tagwren.corpus.spans import to_spans
+from tagwren.text.spans import to_spans
 
 expect.set_options(timeout=60_000)
 

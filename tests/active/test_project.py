@@ -9,8 +9,8 @@ import pytest
 
 from support import ROOT, TAGWREN, cli, cli_json
 from support.labelling import GOLD, answers, batch_rows, label_batch, labels_by_text, start
-from tagwren.active.store import is_project
-from tagwren.active.training import held_out_sentences, training_sentences
+from tagwren.active.project.store import is_project
+from tagwren.active.project.training import held_out_sentences, training_sentences
 
 
 def select(project, *options, status=0):

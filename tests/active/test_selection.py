@@ -3,11 +3,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tagwren.active.costs import ASSUMED
-from tagwren.active.layout import Layout
-from tagwren.active.selection import appraise, pick, rank
-from tagwren.active.strategies import parse_strategy
-from tagwren.errors import TagwrenError
+from tagwren.active.selection.costs import ASSUMED
+from tagwren.active.selection.layout import Layout
+from tagwren.active.selection.ranking import pick, rank, score_sentences
+from tagwren.active.selection.strategies import parse_strategy
+from tagwren.io import TagwrenError
 
 UTILITY = np.array([0.9, 0.8, 0.5, 0.1, 0.95])
 COST = np.array([10.0, 2.0, 1.0, 1.5, 40.0])
@@ -40,7 +40,7 @@ def appraised(name, *confidences):
         log_probability=np.array([np.log(row).sum() for row in confidences]),
     )
     layout = Layout(map(len, confidences))
-    return appraise(prediction, layout, parse_strategy(name), ASSUMED, spans=False)
+    return score_sentences(prediction, layout, parse_strategy(name), ASSUMED, spans=False)
 
 
 def test_the_utilities_and_the_length_scaled_margin():
@@ -51,18 +51,18 @@ def test_the_utilities_and_the_length_scaled_margin():
 
 
 def test_sesal_asks_tokens_at_or_below_its_threshold_and_predicts_their_cost():
-    appraisal = appraised("lc+sesal=0.75", [1, 1, 0.75, 0.76, 1, 1], [0.99])
-    assert np.flatnonzero(appraisal.asked).tolist() == [2]
-    assert appraisal.cost == pytest.approx([1 + 3 * 0.15 + 0.25 * 1.5, 1])
+    scored = appraised("lc+sesal=0.75", [1, 1, 0.75, 0.76, 1, 1], [0.99])
+    assert np.flatnonzero(scored.asked).tolist() == [2]
+    assert scored.cost == pytest.approx([1 + 3 * 0.15 + 0.25 * 1.5, 1])
 
 
 def test_recommended_passes_over_a_near_duplicate():
     tokens = [("to", "Oslo"), ("in", "Oslo"), ("to", "Lyon")]
     strategy = parse_strategy("recommended")
-    appraisal = appraised("recommended", [1, 0.5], [1, 0.55], [1, 0.6])
-    ranked = rank(strategy, appraisal.utility, appraisal.cost)
+    scored = appraised("recommended", [1, 0.5], [1, 0.55], [1, 0.6])
+    ranked = rank(strategy, scored.utility, scored.cost)
     assert ranked.tolist() == [0, 1, 2]
-    assert pick(strategy, appraisal, ranked, tokens.__getitem__, 2).tolist() == [0, 2]
+    assert pick(strategy, scored, ranked, tokens.__getitem__, 2).tolist() == [0, 2]
 
 
 @pytest.mark.parametrize(

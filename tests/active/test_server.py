@@ -6,8 +6,8 @@ import pytest
 
 from support import cli
 from support.labelling import GOLD, answers, request, server_process, start
-from tagwren.active.rounds import Selector
-from tagwren.active.scheme import Scheme
+from tagwren.active.project.rounds import Selector
+from tagwren.active.selection.scheme import Scheme
 
 SCHEME = Scheme(("PER", "LOC"), spans=True)
 

@@ -3,12 +3,12 @@ import pytest
 import tagwren
 from support.boards import Relay
 from tagwren.boards.ports import open_board
-from tagwren.clock import VirtualClock
 from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
-from tagwren.modelfile.loading import load, ready_names
-from tagwren.power.profile import load_profile
+from tagwren.io.clock import VirtualClock
+from tagwren.power.profile_file import load_profile
 from tagwren.sim.board import SimulatedBoard
+from tagwren.tagging.loading import load, ready_names
 
 
 @pytest.fixture(scope="session")
@@ -61,14 +61,14 @@ def simulated(clock, request):
 
 @pytest.fixture
 def board(simulated):
-    with open_board(simulated.port, patience_s=60) as connected:
+    with open_board(simulated.port, timeout_s=60) as connected:
         yield connected
 
 
 @pytest.fixture
 def relay(simulated, old):
     """A line that can be spoiled, to a board that holds the `old` model."""
-    with open_board(simulated.port, patience_s=60) as connected:
+    with open_board(simulated.port, timeout_s=60) as connected:
         connected.flash(old)
     with Relay(simulated.port) as line:
         yield line

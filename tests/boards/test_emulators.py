@@ -8,17 +8,21 @@ import tagwren
 from support import EWT_DEV, EWT_TEST, cli, cli_json, data_path, program
 from support.boards import board_command, both_chips
 from tagwren.boards.board import BoardError
+from tagwren.boards.firmware.qemu import (
+    QemuBoard,
+    has_machine,
+)
 from tagwren.boards.ports import open_board
-from tagwren.boards.qemu import MACHINES, SYSTEM_EMULATOR, USER_EMULATORS, QemuBoard, has_machine
+from tagwren.boards.table import BOARDS
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.writing import write_columns
 from tagwren.sim.board import SimulatedBoard
 
-EMULATED = [*MACHINES, *USER_EMULATORS]
+EMULATED = [name for name, board in BOARDS.items() if board.qemu]
 
 
 def require_emulator(name):
-    program(USER_EMULATORS[name][0] if name in USER_EMULATORS else SYSTEM_EMULATOR)
+    program(BOARDS[name].qemu.program)
     if name == "pxa270" and not has_machine("verdex"):
         pytest.skip("this QEMU has no PXA270 machines")
 
@@ -61,7 +65,7 @@ def test_qemu_gives_the_hosts_tags_on_ewt(emulated, ewt):
 
 
 def test_flash_rollback_and_both_kernels(emulated, old, dense, text):
-    with open_board(emulated.port, patience_s=60) as board:
+    with open_board(emulated.port, timeout_s=60) as board:
         status = board.status()
         assert status.board == emulated.name
         assert status.slot_bytes >= 96 << 10
@@ -75,7 +79,7 @@ def test_flash_rollback_and_both_kernels(emulated, old, dense, text):
 
 @pytest.mark.parametrize("period_s", [0, 0.05])
 def test_a_repeat_wakes_by_its_timer_and_answers_meanwhile(emulated, old, text, period_s):
-    with open_board(emulated.port, patience_s=60) as board:
+    with open_board(emulated.port, timeout_s=60) as board:
         board.flash(old)
         board.load_job(text)
         assert board.time_job(cold=True) > 0
@@ -95,7 +99,7 @@ def test_a_repeat_wakes_by_its_timer_and_answers_meanwhile(emulated, old, text, 
 def test_a_model_too_big_for_a_microbit_is_refused(labelled):
     require_emulator("microbit")
     big = tagwren.train(labelled, features=3000, layout="dense").tagger
-    with QemuBoard("microbit") as emulated, open_board(emulated.port, patience_s=60) as board:
+    with QemuBoard("microbit") as emulated, open_board(emulated.port, timeout_s=60) as board:
         with pytest.raises(BoardError, match="--budget 111KB"):
             board.flash(big)
         assert board.status().model_crc32 is None

@@ -14,21 +14,21 @@ import serial
 from support import TAGWREN, cli
 from support.boards import Unplugged, frames_in
 from tagwren.boards.board import BoardError
-from tagwren.boards.null_modem import NullModem
+from tagwren.boards.firmware.null_modem import NullModem
 from tagwren.boards.ports import open_board
 from tagwren.boards.protocol import Command, Frame, Outcome, encode_frame, words
 
 BANNER = b"\xff\x00\x80U-Boot 1.2.0\r\n\x00\x00\x03ab\x00DRAM: 64 MB\r\nHit any key"
 
 
-def flash(relay, tagger, patience_s=60):
-    with open_board(relay.port, patience_s=patience_s) as board:
+def flash(relay, tagger, timeout_s=60):
+    with open_board(relay.port, timeout_s=timeout_s) as board:
         return board.flash(tagger)
 
 
 def assert_tags_with(relay, tagger, text):
     relay.to_board = relay.to_host = lambda data: data
-    with open_board(relay.port, patience_s=60) as board:
+    with open_board(relay.port, timeout_s=60) as board:
         assert board.tag_many(tagger, text) == tagger.tag_many(text)
 
 
@@ -74,14 +74,14 @@ def test_one_bad_byte_in_a_thousand_costs_less_than_double(relay, new, text, spo
     flash(relay, new)
     assert any(frame.code == Outcome.AGAIN for frame in frames_in(relay.from_board))
     assert len(relay.from_host) + len(relay.from_board) <= 2 * len(new.data)
-    with open_board(relay.port, patience_s=60) as board:
+    with open_board(relay.port, timeout_s=60) as board:
         assert board.tag_many(new, text * 5) == new.tag_many(text * 5)
 
 
 def test_a_line_too_noisy_for_anything_is_named(relay, old, new, text):
     relay.to_board = lambda data: data[:2] + b"?" + data[2:]
     with pytest.raises(BoardError, match="too noisy"):
-        flash(relay, new, patience_s=2)
+        flash(relay, new, timeout_s=2)
     assert_tags_with(relay, old, text)
 
 
@@ -100,7 +100,7 @@ def test_a_line_that_echoes(relay, new):
 
 
 def test_a_late_reply_is_not_taken_for_a_later_one(relay, old, text):
-    with open_board(relay.port, patience_s=60) as board:
+    with open_board(relay.port, timeout_s=60) as board:
         late, start = [], len(relay.from_board)
 
         def hold_back(data):
@@ -114,7 +114,7 @@ def test_a_late_reply_is_not_taken_for_a_later_one(relay, old, text):
 
 
 def test_a_slow_line_is_not_sent_everything_twice(relay):
-    with open_board(relay.port, patience_s=60) as board:
+    with open_board(relay.port, timeout_s=60) as board:
         relay.to_host = lambda data: time.sleep(0.6) or data
         for _ in range(5):
             board.status()
@@ -124,7 +124,7 @@ def test_a_slow_line_is_not_sent_everything_twice(relay):
 
 def test_a_request_sent_twice_is_carried_out_once(relay, old, new, text):
     relay.to_board = lambda data: data * 2
-    with open_board(relay.port, patience_s=60) as board:
+    with open_board(relay.port, timeout_s=60) as board:
         board.flash(new)
         assert board.tag_many(new, text) == new.tag_many(text)
         assert board.rollback().model_crc32 == old.info.crc32
@@ -156,14 +156,14 @@ def test_a_reset_just_after_activating_keeps_the_previous_model(relay, simulated
         return b""
 
     relay.to_host = lose_the_reply
-    with open_board(relay.port, patience_s=60) as board:
+    with open_board(relay.port, timeout_s=60) as board:
         board.flash(new)
         assert board.status().rollback_crc32 == old.info.crc32
 
 
 def test_a_reset_midway_through_tagging(relay, simulated, old, text, caplog):
     relay.to_board = after(1500, relay.from_host, lambda data: simulated.reboot() or data)
-    with open_board(relay.port, patience_s=60) as board:
+    with open_board(relay.port, timeout_s=60) as board:
         assert board.tag_many(old, text * 4) == old.tag_many(text * 4)
     assert "restarted" in caplog.text
 
@@ -195,9 +195,9 @@ def test_a_pulled_cable_is_an_error_and_the_upload_resumes(
 
 
 def test_a_board_that_falls_silent(relay, old, new, text):
-    with open_board(relay.port, patience_s=60) as board:
+    with open_board(relay.port, timeout_s=60) as board:
         relay.to_board = lambda data: data if len(relay.from_host) < 2000 else b""
-        board._session.link.patience_s = 2
+        board._session.link.timeout_s = 2
         with pytest.raises(BoardError, match="No answer"):
             board.flash(new)
     assert_tags_with(relay, old, text)
@@ -269,7 +269,7 @@ def test_something_else_on_the_port(says, message):
         talker = threading.Thread(target=lambda: other.read(1) and other.write(says))
         talker.start()
         with pytest.raises(BoardError, match=message):
-            open_board(cable.ends[1], patience_s=1.5)
+            open_board(cable.ends[1], timeout_s=1.5)
         talker.join()
 
 

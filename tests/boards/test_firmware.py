@@ -9,15 +9,14 @@ import serial
 from support import ROOT, cli, cli_json
 from tagwren.boards import diagnosis
 from tagwren.boards.board import BoardError
-from tagwren.boards.firmware import TARGETS, build_elf
-from tagwren.boards.images import flash_image
-from tagwren.boards.null_modem import NullModem
+from tagwren.boards.firmware.build import build_elf
+from tagwren.boards.firmware.images import flash_image
+from tagwren.boards.firmware.null_modem import NullModem
 from tagwren.boards.ports import open_board
-from tagwren.modelfile.loading import load, ready_names
-from tagwren.power.profile import load_profile
+from tagwren.power.profile_file import load_profile
 from tagwren.sim import board as simulated_board
 from tagwren.sim.program import boot
-from tagwren_cli.board_options import AGENT_BOARDS
+from tagwren.tagging.loading import load, ready_names
 
 # A regulator that goes no higher than 1.3 V, and that objects to a step's voltage being too low.
 VOLTAGE_HOOK = """
@@ -33,10 +32,6 @@ int pxa_set_core_voltage(unsigned millivolts) {
     return millivolts > 1300;
 }
 """
-
-
-def test_the_commands_offer_every_board():
-    assert tuple(TARGETS) == AGENT_BOARDS
 
 
 def test_the_microbits_hex_file_holds_its_image(tmp_path):

@@ -11,7 +11,7 @@ from tagwren.boards.board import BoardError
 from tagwren.boards.ports import open_board
 from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
-from tagwren.modelfile.tagger import Tagger
+from tagwren.tagging.tagger import Tagger
 
 
 def test_a_new_board_has_six_steps_and_no_model(simulated):
@@ -140,5 +140,8 @@ def test_the_flash_file_outlasts_the_board(tmp_path, old, saved, name):
 
 def test_a_file_that_is_not_a_flash_file_is_left_alone(old, saved):
     path = saved(old)
-    assert "left as it is" in cli("board", "pxa270", "--flash-file", path, status=1).stderr
+    assert (
+        "is not a pxa270 board's flash file"
+        in cli("board", "pxa270", "--flash-file", path, status=1).stderr
+    )
     assert path.read_bytes() == old.data

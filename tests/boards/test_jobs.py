@@ -9,7 +9,7 @@ import pytest
 from support.boards import both_chips
 from tagwren.boards.board import BoardError, BoardRestarted
 from tagwren.boards.ports import open_board
-from tagwren.power.profile import load_profile
+from tagwren.power.profile_file import load_profile
 from tagwren.sim.board import SimulatedBoard
 from tagwren.sim.simulate import simulate
 
@@ -43,7 +43,7 @@ def test_a_job_takes_what_simulate_says_at_every_step(loaded, simulated, new, te
 def test_the_boards_own_profile_sets_its_timing(loaded, new, text):
     stock = load_profile("pxa270")
     slow = dataclasses.replace(stock, core=dataclasses.replace(stock.core, miss_penalty=300))
-    with SimulatedBoard(slow) as simulated, open_board(simulated.port, patience_s=60) as board:
+    with SimulatedBoard(slow) as simulated, open_board(simulated.port, timeout_s=60) as board:
         board.flash(new)
         board.load_job(text)
         assert board.time_job(cold=True) > 1.1 * loaded.time_job(cold=True)
@@ -149,7 +149,7 @@ def test_jobs_that_cannot_be_run_are_refused(board, old, text):
 
 
 def test_on_the_real_clock_a_reply_waits_for_the_job(dense, text):
-    with SimulatedBoard() as simulated, open_board(simulated.port, patience_s=60) as board:
+    with SimulatedBoard() as simulated, open_board(simulated.port, timeout_s=60) as board:
         board.flash(dense)
         board.load_job(text)
         board.time_job()

@@ -14,8 +14,8 @@ import pytest
 
 from support import cli, cli_json, program
 from tagwren.boards.board import BoardError
-from tagwren.boards.firmware import build_firmware
-from tagwren.boards.null_modem import NullModem
+from tagwren.boards.firmware.build import build_firmware
+from tagwren.boards.firmware.null_modem import NullModem
 from tagwren.boards.ports import open_board
 from tagwren.boards.wire import ssh_command
 
@@ -51,7 +51,7 @@ def over_a_tty(agent, folder, *options):
             [*command, *options], preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)
         ) as process:
             try:
-                with open_board(cable.ends[1], patience_s=60) as board:
+                with open_board(cable.ends[1], timeout_s=60) as board:
                     yield board, process
             finally:
                 process.kill()

@@ -1,55 +1,21 @@
 import contextlib
 import itertools
-import random
-import struct
-import zlib
 
 import pytest
 
 import tagwren
-from support import ROOT, run_sanitised
-from support.boards import Unplugged, both_chips, frames_in
+from support.boards import Unplugged, both_chips, frames_in, padded
 from tagwren.boards.board import BoardError
 from tagwren.boards.ports import open_board
 from tagwren.boards.protocol import Outcome
-from tagwren.modelfile.tagger import Tagger
 from tagwren.sim.board import SimulatedBoard
-from tagwren.sim.cfi_flash import CfiFlash
-
-
-def padded(model, size):
-    """A valid model of just this size, so that the count of cut points is the same every time."""
-    data = bytearray(model + random.Random(size).randbytes(size - len(model)))
-    struct.pack_into("<I", data, 8, size)
-    struct.pack_into("<I", data, 12, zlib.crc32(data[:12] + data[16:]))
-    return bytes(data)
+from tagwren.sim.chips.cfi_flash import CfiFlash
+from tagwren.tagging.tagger import Tagger
 
 
 @pytest.fixture(scope="module")
 def tiny(labelled):
     return tagwren.train(labelled, templates="paper", features=20).tagger.data
-
-
-@pytest.fixture(scope="module")
-def three_models(tiny, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("models")
-    for size in (1001, 2048, 4096):
-        (folder / f"{size}.twm").write_bytes(padded(tiny, size))
-    return sorted(folder.glob("*.twm"))
-
-
-@pytest.mark.parametrize("sector_size", [1024, 8192])
-def test_a_cut_at_every_erase_and_word_leaves_a_whole_model(three_models, sector_size):
-    sources = [ROOT / "tests/boards/power_cuts.c", ROOT / "device/agent/tw_store.c"]
-    output = run_sanitised(
-        [*sources, *sorted((ROOT / "device/runtime").glob("*.c"))],
-        three_models[0].parent,
-        include=[ROOT / "device/agent"],
-        arguments=[sector_size, *three_models],
-    ).decode()
-    print(f"\nModels of {[path.stat().st_size for path in three_models]} bytes\n{output}")
-    operations = {line.split("\t")[0]: int(line.split("\t")[1]) for line in output.splitlines()}
-    assert operations["upload over the previous model"] > three_models[-1].stat().st_size // 4
 
 
 @both_chips
@@ -65,10 +31,10 @@ def test_the_real_firmware_survives_a_cut_at_every_flash_command(relay, simulate
     for operation in itertools.count():
         model = models[operation % 2]
         simulated.cut_power(operation)
-        with contextlib.suppress(BoardError), open_board(relay.port, patience_s=60) as board:
+        with contextlib.suppress(BoardError), open_board(relay.port, timeout_s=60) as board:
             board.flash(model)
             break
-        with open_board(relay.port, patience_s=60) as board:
+        with open_board(relay.port, timeout_s=60) as board:
             assert board.status().model_crc32 in (old.info.crc32, model.info.crc32)
             board.flash(model)
             assert board.rollback().model_crc32 == old.info.crc32

@@ -9,13 +9,13 @@ import pytest
 
 from support import ROOT, cli, cli_json, program
 from support.boards import Line, frames_in
-from tagwren.boards.agent import AgentBoard
+from tagwren.boards.agent.board import AgentBoard
+from tagwren.boards.firmware.qemu import QemuBoard
 from tagwren.boards.ports import open_board
 from tagwren.boards.protocol import Command, encode_frame
-from tagwren.boards.qemu import QemuBoard
-from tagwren.modelfile.tagger import Tagger
-from tagwren.power.profile import load_profile
+from tagwren.power.profile_file import load_profile
 from tagwren.sim.board import SimulatedBoard
+from tagwren.tagging.tagger import Tagger
 
 STORED = ROOT / "tests/stored/boards-v1"
 FACTS = json.loads((STORED / "flash.json").read_text())

@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,10 @@ from support.releases import (
     taken_away,
     use_everything,
 )
+from tagwren.boards.table import BOARDS
+from tagwren.power.profile_file import load_profile
+from tagwren.sim.board import SimulatedBoard
+from tagwren.toolchain.compiler import compile_c
 
 SOURCE = Path(os.environ["TAGWREN_RELEASE"]).absolute()
 OLD = Release(str(SOURCE / ".venv/bin/python"))
@@ -174,19 +179,37 @@ def test_one_release_measures_with_the_others_agent_and_meter(folder, one, other
     assert [point["met"] for point in points] == [True] * 4
 
 
-@both_ways
-def test_a_micropython_board_and_its_store(folder, one, other):
+@contextmanager
+def micropython_board(folder):
     unix = UnixBoard(folder / "board", variant=None)
     try:
-        flash_two(one, folder, unix.port)
-        assert_holds_both(other, folder, unix.port)  # The other host, with this port.
-        shutil.rmtree(unix.folder / "tagwren")
-        unix.power_cycle()
-        reinstalled = other.json(folder, "flash", "slots.twm", "--port", unix.port)
-        assert reinstalled["action"] == "skipped"
-        assert_holds_both(other, folder, unix.port)
+        yield unix.port
     finally:
         unix.unplug()
+
+
+@both_ways
+def test_a_micropython_board_and_its_store(folder, one, other):
+    with micropython_board(folder) as port:
+        flash_two(one, folder, port)
+        assert_holds_both(other, folder, port)  # The other host, with this MicroPython port.
+    shutil.rmtree(folder / "board/tagwren")
+    with micropython_board(folder) as port:
+        assert other.json(folder, "flash", "slots.twm", "--port", port)["action"] == "skipped"
+        assert_holds_both(other, folder, port)
+
+
+def test_a_board_port_written_for_the_old_agent(folder, monkeypatch):
+    port = SOURCE / "device/boards/microbit"
+    shared = [ROOT / "device" / part for part in ("runtime", "store", "agent")]
+    sources = [source for part in (*shared, port) for source in sorted(part.glob("*.c"))]
+    elf = compile_c("port.elf", sources, BOARDS["microbit"].flags, linker_script=port / "link.ld")
+    monkeypatch.setattr("tagwren.sim.board.build_elf", lambda name: elf)
+    with SimulatedBoard(load_profile("microbit"), flash_file=folder / "microbit.flash") as board:
+        assert TODAY.json(folder, "status", "--port", board.port)["rollback_crc32"]
+        TODAY.run(folder, "flash", "models/nb-200.twm", "--port", board.port)
+        TODAY.run(folder, "flash", "slots.twm", "--port", board.port)
+        assert_holds_both(TODAY, folder, board.port)
 
 
 def test_a_c_program_built_with_the_old_headers(tmp_path):
@@ -222,9 +245,6 @@ def test_the_old_manuals_python_runs(tmp_path):
 
 def test_the_old_manuals_micropython_runs(folder):
     [example] = manual.blocks(SOURCE / "docs/micropython.md", "python")
-    unix = UnixBoard(folder / "board", variant=None)
-    try:
-        TODAY.run(folder, "flash", "penn/maxent-8KB", "--port", unix.port)
-    finally:
-        unix.unplug()
-    assert "hunt VB" in micropython.run(unix.folder, example)
+    with micropython_board(folder) as port:
+        TODAY.run(folder, "flash", "penn/maxent-8KB", "--port", port)
+    assert "hunt VB" in micropython.run(folder / "board", example)

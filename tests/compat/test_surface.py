@@ -1,4 +1,4 @@
-"""Nothing that the first release offered has gone. `make compat` checks these records against it."""
+"""Nothing that the first release offered has gone. `make compat` checks the records here."""
 
 import copy
 import json
@@ -8,14 +8,25 @@ import pytest
 
 import tagwren
 from support import ROOT, run_sanitised
-from support.releases import C_PROGRAM, C_TEXT, TODAY, surface, taken_away, use_everything
+from support.releases import (
+    C_PROGRAM,
+    C_TEXT,
+    TODAY,
+    InProcess,
+    surface,
+    taken_away,
+    use_everything,
+)
+from tagwren.tagging.manifest import read_models
 
 STORED = ROOT / "tests/stored"
 FIRST = json.loads((STORED / "surface-v1.json").read_text())
 
 
 def test_commands_options_keys_routes_and_names_are_only_added_to(tmp_path):
-    assert taken_away(FIRST, surface(TODAY, use_everything(TODAY, tmp_path))) == []
+    assert (
+        taken_away(FIRST, surface(TODAY, use_everything(InProcess(TODAY.python), tmp_path))) == []
+    )
 
 
 @pytest.mark.parametrize(
@@ -48,3 +59,20 @@ def test_a_tagger_that_the_first_release_pickled_still_opens():
     stored = pickle.loads((STORED / "tagger-v1.pickle").read_bytes())
     assert isinstance(stored, tagwren.Tagger)
     assert stored.data == (STORED / "models-v1/nb-120.twm").read_bytes()
+
+
+def test_a_board_port_for_the_first_agent_keeps_its_flash_layout(tmp_path):
+    parts = [ROOT / "device" / part for part in ("runtime", "store", "agent")]
+    sources = [ROOT / "tests/compat/first_port.c", *(c for p in parts for c in p.glob("*.c"))]
+    model = STORED / "models-v1/maxent-3KB.twm"
+    offsets = run_sanitised(sources, tmp_path, include=parts, arguments=[model]).split()
+    assert list(map(int, offsets)) == [2048, 16384 + 2048]
+
+
+def test_models_of_format_1_give_the_tags_that_they_gave():
+    recorded = json.loads((STORED / "models-v1/tags.json").read_text())
+    entries = read_models(STORED / "models-v1").models
+    assert {entry.name for entry in entries} == set(recorded["tags"])
+    for entry in entries:
+        assert entry.dev_score is not None
+        assert tagwren.load(entry.path).tag_many(recorded["tokens"]) == recorded["tags"][entry.name]

@@ -6,11 +6,11 @@ import pytest
 
 from support import EWT_DEV, data_path
 from tagwren.corpus import sample
-from tagwren.corpus.passages import read_passages
-from tagwren.corpus.reading import read_corpus, read_tokens
-from tagwren.corpus.sentence import Passage
+from tagwren.corpus.passages import read_passages, read_tokens
+from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.writing import format_tagged
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError
+from tagwren.text.passage import Passage
 
 TREEBANK = (
     "# newpar\n# text = a = b\n"

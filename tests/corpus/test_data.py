@@ -12,8 +12,8 @@ import pytest
 from support import cli, cli_json, data_path
 from tagwren.corpus import catalog, download
 from tagwren.corpus.reading import read_corpus
-from tagwren.corpus.spans import to_spans
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError
+from tagwren.text.spans import to_spans
 
 CONTENT = b"Owls\tNNS\nhunt\tVBP\n\n" * 9000
 

@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 
 from support import EWT_DEV, data_path
 from tagwren.corpus import reading
-from tagwren.corpus.formats.table import MAX_SENTENCE_TOKENS
-from tagwren.corpus.reading import read_corpus, read_tokens
+from tagwren.corpus.passages import read_tokens
+from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.writing import write_columns
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError
+from tagwren.text.passage import MAX_SENTENCE_TOKENS
 
 ROWS = [
     [("Fly", "O"), ("to", "O"), ("São", "B-city"), ("Paulo", "I-city"), (",", "O"), ("now", "O")],
@@ -267,10 +268,11 @@ def test_a_broken_sentence_is_refused_or_dropped(saved, caplog, text, line, caus
         ("a\tX\n" * (MAX_SENTENCE_TOKENS + 1), {}, "limit of 10,000 tokens"),
         ("text,label\nlights on,on\nfan off,off\nstop,stop\n", {}, "whole phrases"),
         ("version https://git-lfs.github.com/spec/v1\nsize 12\n", {}, "git lfs pull"),
-        ('word,note,tag\na,"two\nlines",X\nb,,Y\n', {}, "may not hold a line break"),
+        ('word,tag\n"two,x\nlines",y\nb,y\n', {}, "line 2: the word holds a line break"),
+        ('word,note,tag\na,"two\nlines",X\nb,Y\n', {}, "line 4: this line has 2 columns"),
         (b"\x89TWM\1\0\0\0", {}, "a model, where text is wanted"),
     ],
-    ids=range(22),
+    ids=range(23),
 )
 def test_a_file_that_cannot_train_is_refused_with_its_cause(saved, text, options, cause):
     with pytest.raises(TagwrenError, match=cause):
@@ -443,3 +445,24 @@ def test_public_corpora_need_no_options(file, label, sentences, tokens, spans):
     corpus = read_corpus(data_path(file))
     assert (corpus.label, len(corpus.sentences), corpus.spans) == (label, sentences, spans)
     assert sum(len(sentence.tokens) for sentence in corpus.sentences) == tokens
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_quoted_cell_may_span_lines(tmp_path, end):
+    sheet = tmp_path / "sheet.csv"
+    rows = (
+        'sentence,word,note,tag\n1,Owls,"a ""bird"",\n\nplural",NNS\n1,hunt,,VBP\n2,Go,"x\n",VB\n'
+    )
+    sheet.write_bytes(rows.replace("\n", end).encode())
+    assert [(s.tokens, s.labels) for s in read_corpus(sheet).sentences] == [
+        (("Owls", "hunt"), ("NNS", "VBP")),
+        (("Go",), ("VB",)),
+    ]
+    sheet.write_text('id,text\n1,"Dim the lights,\nplease do it now"\n2,Wake me at six\n')
+    assert [len(tokens) for tokens in read_tokens(sheet)] == [4, 4, 4]
+
+
+def test_quotation_marks_typed_as_tokens_do_not_join_lines(tmp_path):
+    (tmp_path / "typed.csv").write_text('word,tag\n",punct\nHi,intj\n",punct\n"So,ADV\nyes",INTJ\n')
+    [sentence] = read_corpus(tmp_path / "typed.csv").sentences
+    assert sentence.tokens == ('"', "Hi", '"', '"So', 'yes"')

@@ -7,9 +7,10 @@ import pytest
 
 from support.bench import QUICK, quick_run, true_energies, unlike_the_profile
 from tagwren_lab.bench.circuit import Circuit
-from tagwren_lab.bench.dialects import DIALECTS
 from tagwren_lab.bench.server import MeterServer
 from tagwren_lab.bench.session import simulated_bench
+from tagwren_lab.meters.connect import simulated_meter
+from tagwren_lab.meters.drivers import SCPI_METERS
 from tagwren_lab.runs import windows
 from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.run import Method
@@ -33,7 +34,7 @@ def assert_within_one_percent(found):
 
 
 @pytest.mark.parametrize("layout", ["dense", "packed"])
-@pytest.mark.parametrize("meter", DIALECTS)
+@pytest.mark.parametrize("meter", SCPI_METERS.names)
 def test_every_meter_recovers_the_true_energies(meter, layout, request, tmp_path):
     run = quick_run(request.getfixturevalue(layout), deadlines=(0.5, 1.5), method=Method())
     found = errors(run, tmp_path, meter)
@@ -92,7 +93,7 @@ def test_intervals_hold_the_truth_90_times_in_100(layout, shunt, supply, request
     with simulated_bench(run, unlike_the_profile()) as bench:
         for seed in range(100):
             circuit = Circuit(bench.board, bench.board.profile, run.wiring, seed)
-            with MeterServer(DIALECTS["34461A"](circuit, bench.clock, seed)) as server:
+            with MeterServer(simulated_meter("34461A", circuit, bench.clock, seed)) as server:
                 address = replace(bench.run.meter, resource=server.resource)
                 seeded = replace(bench.run, meter=address, method=replace(QUICK, seed=seed))
                 [row] = take_points(seeded, tmp_path / str(seed), bench.clock).rows

@@ -12,11 +12,11 @@ import numpy as np
 import pytest
 
 from support.bench import intercept
-from tagwren.clock import VirtualClock
-from tagwren_lab.bench.dialects import DIALECTS
+from tagwren.io.clock import VirtualClock
 from tagwren_lab.bench.server import MeterServer
 from tagwren_lab.bench.steady import steady_load
-from tagwren_lab.meters.connect import MeterAddress, open_meter
+from tagwren_lab.meters.connect import MeterAddress, open_meter, simulated_meter
+from tagwren_lab.meters.drivers import SCPI_METERS
 from tagwren_lab.meters.meter import COERCED, OVERLOAD, WRAPPED, LateReplyError, MeterError
 from tagwren_lab.meters.needs import interface_needs
 from tagwren_lab.runs import windows
@@ -26,7 +26,7 @@ PATIENT_S, IMPATIENT_S = 60, 1.5
 
 @contextmanager
 def serving(name, signal=steady_load, *, serial=False, timeout_s=PATIENT_S):
-    instrument = DIALECTS[name](signal, VirtualClock())
+    instrument = simulated_meter(name, signal, VirtualClock())
     with MeterServer(instrument, serial=serial) as server:
         yield instrument, server, MeterAddress(server.resource, timeout_s=timeout_s)
 
@@ -36,7 +36,7 @@ def burst(meter, seconds=0.5, function="voltage", span=0, readings=10_000, dithe
 
 
 @pytest.mark.parametrize("serial", [False, True], ids=["socket", "serial"])
-@pytest.mark.parametrize("name", DIALECTS)
+@pytest.mark.parametrize("name", SCPI_METERS.names)
 def test_each_meter_is_recognised_and_reads_voltage_and_current(name, serial):
     with serving(name, serial=serial) as (instrument, _, address):
         with open_meter(address, instrument.clock) as meter:
@@ -86,7 +86,7 @@ def test_a_memory_that_wrapped_while_the_host_slept_is_flagged():
             assert burst(meter, seconds=30, readings=30_000).faults == ()
 
 
-@pytest.mark.parametrize("name", DIALECTS)
+@pytest.mark.parametrize("name", SCPI_METERS.names)
 def test_an_overload_is_flagged(name):
     def too_much(function, span, starts, aperture_s):
         return np.full(len(starts), -0.5)
@@ -129,7 +129,7 @@ LEFT_BEHIND = {
 }
 
 
-@pytest.mark.parametrize("name", DIALECTS)
+@pytest.mark.parametrize("name", SCPI_METERS.names)
 def test_settings_left_by_the_last_user_change_nothing(name):
     taken = []
     for mess in ("", LEFT_BEHIND[name]):
@@ -158,7 +158,7 @@ def square_wave(period, idle, busy):
     return signal, idle + (busy - idle) / 4
 
 
-@pytest.mark.parametrize("name", [name for name in DIALECTS if name != "generic"])
+@pytest.mark.parametrize("name", [name for name in SCPI_METERS.names if name != "generic"])
 def test_a_load_whose_period_is_a_multiple_of_the_interval_shows_no_bias(name):
     with serving(name) as (instrument, _, address), open_meter(address, instrument.clock) as meter:
         instrument.signal, truth = square_wave(10 * burst(meter).timing.interval_s, 0.01, 0.08)
@@ -168,7 +168,7 @@ def test_a_load_whose_period_is_a_multiple_of_the_interval_shows_no_bias(name):
 
 
 def test_nor_does_it_on_the_generic_meter_given_time():
-    instrument = DIALECTS["generic"](steady_load, VirtualClock())
+    instrument = simulated_meter("generic", steady_load, VirtualClock())
     # No socket, since it takes 15,000 queries for the scatter to fall well below 1%.
     link = SimpleNamespace(
         identity="", ask=lambda *messages, **_: [instrument.execute(m) for m in messages][-1]
@@ -278,7 +278,7 @@ def test_a_dmm6500_in_another_language_says_how_to_change_it():
 
 @pytest.mark.parametrize("line_end", ["\n", "\r", "\n\r"])
 def test_a_keithley_2000_may_end_its_lines_in_any_way(line_end):
-    instrument = DIALECTS["2000"](steady_load, VirtualClock())
+    instrument = simulated_meter("2000", steady_load, VirtualClock())
     instrument.serial_line_end = line_end
     with MeterServer(instrument, serial=True) as server:
         address = MeterAddress(server.resource, timeout_s=PATIENT_S)

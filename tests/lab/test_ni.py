@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tagwren.clock import VirtualClock
+from tagwren.io.clock import VirtualClock
 from tagwren_lab.meters.connect import MeterAddress, open_meter
 from tagwren_lab.meters.meter import COERCED, OVERLOAD, MeterError
 

@@ -14,8 +14,8 @@ from tagwren.sim.board import SimulatedBoard
 from tagwren_lab.bench.session import simulated_bench, simulated_run
 from tagwren_lab.bench.steady import steady_meter
 from tagwren_lab.runs.harness import take_points
+from tagwren_lab.runs.inputs import load_inputs
 from tagwren_lab.runs.runfile import read_run
-from tagwren_lab.runs.work import load_work
 
 PLAIN = """\
 models = "MODELS"
@@ -100,14 +100,14 @@ def test_other_editors_files_mean_the_same(write, encode):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("ohms", "ohm", "[shunt]: unknown key 'ohm'. Did you mean ohms?"),
-        ("ohms = 0.25\n", "", "[shunt]: ohms is missing. Add it"),
+        ("ohms", "ohm", "shunt: unknown key 'ohm'. Did you mean ohms?"),
+        ("ohms = 0.25\n", "", "shunt: ohms is missing. Add it"),
         ("0.25", "0", "ohms must be above zero"),
         ("0.25", "nan", "ohms must be above zero"),
         ("0.25", "true", "ohms must be a number"),
         ('"0.5%"', "0.5", 'tolerance needs quotes and a percent sign, like "1%"'),
         ('"0.5%"', '"50%"', "tolerance can be at most 20%"),
-        ('"core"', '"cpu"', "name must be one of core, board"),
+        ('"core"', '"cpu"', "name must be 'core' or 'board'"),
         ("[0.9, 1.45]", "[0.9, 1.0, 1.45]", "volts lists 3 values, and `steps` lists 2"),
         ("[0.9, 1.45]", "{ 104 = 0.9 }", "rail.volts has no voltage for the 520 MHz step"),
         ("[0.9, 1.45]", "1.2\nwords = 20", "'words'. Move it to the top of the file"),
@@ -118,7 +118,7 @@ def test_other_editors_files_mean_the_same(write, encode):
         ("[1.5, 2]", "[1500]", 'for milliseconds, write it like "1500ms"'),
         ("[1.5, 2]", "[1,5, 2,5]", "deadlines lists a value twice"),
         ("[1.5, 2]", '"soon"', "deadlines: Cannot read 'soon'"),
-        ("steps", "words = 0\nsteps", "words must be a whole number from 1 to"),
+        ("steps", "words = 0\nsteps", "words must be at least 1"),
         ("steps", 'text = "nowhere.txt"\nsteps', "text: There is no file nowhere.txt"),
         ('"MODELS"', '"nowhere"', "models: nowhere does not exist"),
         ('"MODELS"', '["MODELS", "MODELS"]', "Two models are called"),
@@ -126,7 +126,7 @@ def test_other_editors_files_mean_the_same(write, encode):
         ('"RESOURCE"', '"/dev/ttyUSB1"', 'Write it like "ASRL/dev/ttyUSB1::INSTR"'),
         ('"RESOURCE"', '"RESOURCE"\nmode = "current"', "uses no shunt"),
         ('"PORT"', '"PORT"\nprofile = "microbit"', "steps: microbit has no step of 104 MHz"),
-        ("[rail]", "[method]\nwindows = 1\n[rail]", "windows must be a whole number from 2"),
+        ("[rail]", "[method]\nwindows = 1\n[rail]", "windows must be at least 2"),
         ("[rail]", "[rail", "line 11: this is not valid TOML"),
         ("models", "format_version = 2\nfuture = 1\nmodels", "Upgrade Tagwren"),
     ],
@@ -143,7 +143,7 @@ def test_a_text_in_another_encoding_is_settled_by_a_key(write, tmp_path):
     error = cli("measure", write("steps", 'text = "old.txt"\nsteps'), "--dry-run", status=1).stderr
     assert 'encoding = "cp1252"' in error
     run = read_run(write("steps", 'text = "old.txt"\nencoding = "cp1252"\nsteps'))
-    assert load_work(run).sentences == [["Un", "café", "au", "lait"]]
+    assert load_inputs(run).sentences == [["Un", "café", "au", "lait"]]
 
 
 def test_a_path_with_an_accent_opens_in_an_ascii_locale(write, tmp_path):
@@ -178,7 +178,7 @@ def test_init_writes_a_file_that_reads_and_never_overwrites_one(tmp_path, models
     path.write_text(text, encoding="utf-8")
     run = read_run(path)
     assert (run.words, run.deadlines, run.steps) == (200, (1.5, 2, 2.5, 3), None)
-    assert "exists already" in cli("measure", "--init", path, status=1).stderr
+    assert "is not empty" in cli("measure", "--init", path, status=1).stderr
 
     defaults = text[text.index("[method]") :].replace("\n# ", "\n")
     path.write_text(text[: text.index("[method]")] + defaults, encoding="utf-8")

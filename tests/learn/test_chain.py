@@ -9,14 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tagwren import Sentence
-from tagwren.learn.candidates import batch_of, blank_model
 from tagwren.learn.descent import Descent
 from tagwren.learn.examples import prepare
+from tagwren.learn.features import View
+from tagwren.learn.log_linear.candidates import batch_of, blank_model
 from tagwren.learn.predicting import predict
-from tagwren.learn.text import View
-from tagwren.modelfile import chain
+from tagwren.modelfile.linear import Beam
 from tagwren.modelfile.tagset import order_tags
 from tagwren.modelfile.templates import parse_templates
+from tagwren.tagging import chain
 
 SPANS = order_tags({"O": 3, "B-a": 2, "I-a": 1, "B-b": 1})
 PLAIN = order_tags({"x": 3, "y": 2, "z": 1})
@@ -61,7 +62,7 @@ def test_a_step_follows_the_gradient_of_the_labels_that_are_known(labels):
     tokens = ("p", "q", "r", "p")
     whole = prepare([Sentence(tokens, ("O", "B-a", "I-a", "B-b"))], speech=False, tags=SPANS)
     view = View(whole.text, whole.labels)
-    model = blank_model("crf", whole, [view], parse_templates("word tag[-1]"))
+    model = blank_model(whole, [view], parse_templates("word tag[-1]"), Beam())
     model = model.with_values(np.random.default_rng(0).normal(0, 1, len(model.weights)))
     known = np.array([-1 if label is None else SPANS.names.index(label) for label in labels])
 

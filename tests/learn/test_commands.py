@@ -6,7 +6,7 @@ import pytest
 
 import tagwren
 from support import TAGWREN, cli, cli_json
-from tagwren.modelfile.manifest import read_models
+from tagwren.tagging.manifest import read_models
 
 
 def test_train_reports_the_file_that_inspect_reads(tmp_path):
@@ -59,7 +59,7 @@ def test_train_does_not_write_over_its_corpus(tmp_path):
 
 def test_ctrl_c_leaves_the_old_model_and_nothing_else(tmp_path):
     model = tmp_path / "m.twm"
-    model.write_bytes(b"old")
+    model.write_bytes(old := tagwren.load("penn/maxent-8KB").data)
     arguments = ["train", *["sample:pos"] * 20, "--learner", "crf", "-o", model]
     with subprocess.Popen(
         [*TAGWREN, *arguments],
@@ -71,7 +71,7 @@ def test_ctrl_c_leaves_the_old_model_and_nothing_else(tmp_path):
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode == 1
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
 
 
 def test_sweep_writes_what_train_would_and_keeps_earlier_sweeps(tmp_path):
@@ -103,7 +103,7 @@ def test_a_manifest_scores_only_the_files_that_it_was_written_for(tmp_path):
 
     manifest = tmp_path / "manifest.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))
-    with pytest.raises(tagwren.TagwrenError, match="newer Tagwren"):
+    with pytest.raises(tagwren.TagwrenError, match="Upgrade Tagwren"):
         read_models(tmp_path)
     manifest.write_text("[]")
     with pytest.raises(tagwren.TagwrenError, match="not a Tagwren manifest"):

@@ -6,20 +6,28 @@ import numpy as np
 import pytest
 
 from tagwren import Tagger
-from tagwren.learn import log_linear
+from tagwren.learn.dev import DevSet
 from tagwren.learn.examples import prepare
+from tagwren.learn.features import read_text
+from tagwren.learn.learners import LEARNERS
 from tagwren.learn.limit import Limit
 from tagwren.learn.predicting import float_tags, predict
 from tagwren.learn.presets import resolve_templates
-from tagwren.learn.text import read_text
 from tagwren.modelfile.arrangement import templates_in
-from tagwren.modelfile.linear import Beam, Reading
+from tagwren.modelfile.linear import Beam, Metadata
 from tagwren.modelfile.quantise import quantise
 from tagwren.modelfile.writer import write_model
 
 FAR = (
     "class word[-4] word[+3] suffix2[-2]+prefix1[+1] capital[+4] first[-1] shape+class[+2]+word[-1]"
 )
+
+
+def fit(name, examples, templates, budget, speech=False):
+    metadata = Metadata(name, speech=speech, filler_tag=examples.filler_tag)
+    templates = resolve_templates(templates, LEARNERS[name])
+    learner = LEARNERS[name]([examples], DevSet([], speech), templates, metadata, "packed", 0)
+    return learner.fit(Limit(budget=budget), lambda share: None)
 
 
 @pytest.mark.parametrize("speech", [False, True])
@@ -38,10 +46,8 @@ def test_the_file_gives_the_tags_and_confidences_of_its_weights(
 ):
     sentences = request.getfixturevalue(corpus)
     examples = prepare(sentences[::2], speech)
-    reading = Reading(speech=speech, filler_tag=examples.filler_tag)
-    chosen = resolve_templates(templates, learner)
-    fitted = log_linear.fit(learner, examples, chosen, Limit(budget=12_000), reading, seed=0)
-    model = replace(fitted.rounded, beam=fitted.rounded.beam and Beam(255, 99))
+    fitted = fit(learner, examples, templates, 12_000, speech).final
+    model = replace(fitted, beam=fitted.beam and Beam(255, 99))
     quantised = quantise(model)
     tagger = Tagger(write_model(quantised))
     # No longer than the lookahead, so that Viterbi is exact.
@@ -69,9 +75,7 @@ def test_the_file_gives_the_tags_and_confidences_of_its_weights(
 @pytest.fixture(scope="module")
 def small(sample):
     examples = prepare(sample, speech=False)
-    templates = resolve_templates("paper", "maxent")
-    model = log_linear.fit("maxent", examples, templates, Limit(budget=20_000), Reading(), 0).exact
-    return replace(model, narrow=False)
+    return replace(fit("maxent", examples, "paper", 20_000).unrounded, narrow=False)
 
 
 def tags_of(model, sample):

@@ -8,10 +8,11 @@ from sklearn.naive_bayes import BernoulliNB
 
 import tagwren
 from tagwren.learn.examples import prepare
-from tagwren.learn.naive_bayes import Counts
+from tagwren.learn.features import FeatureIndex, View
+from tagwren.learn.learners import LEARNERS
+from tagwren.learn.learners.naive_bayes import FeatureCounts
 from tagwren.learn.predicting import predict
 from tagwren.learn.presets import resolve_templates
-from tagwren.learn.text import FeatureIndex, View
 
 
 def paper_features(sentences):
@@ -26,7 +27,9 @@ def paper_features(sentences):
 @pytest.mark.parametrize("smoothing", [0.03, 3.0])
 def test_float_model_is_scikit_learns_bernoulli_model(sample, smoothing):
     examples = prepare(sample, speech=False)
-    model = Counts(examples, resolve_templates("paper", "nb")).model(10**6, smoothing)
+    model = FeatureCounts(examples, resolve_templates("paper", LEARNERS["nb"])).model(
+        10**6, smoothing
+    )
     matrix = DictVectorizer(sparse=False).fit_transform(paper_features(sample))
     prior = np.bincount(examples.labels) / len(examples.labels)
     # Weighting a token by 1 / P(tag) turns one pseudo-count for all tags into ours for each.
@@ -40,7 +43,7 @@ def test_float_model_is_scikit_learns_bernoulli_model(sample, smoothing):
 
 def test_features_are_ranked_by_information_gain(sample):
     examples = prepare(sample, speech=False)
-    model = Counts(examples, resolve_templates("paper", "nb")).model(60, 1.0)
+    model = FeatureCounts(examples, resolve_templates("paper", LEARNERS["nb"])).model(60, 1.0)
     present = FeatureIndex(model.features, model.templates).matrix(View(examples.text), range(3))
     ours = [mutual_info_score(examples.labels, (present == n).any(axis=1)) for n in range(60)]
 

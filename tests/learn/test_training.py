@@ -12,7 +12,7 @@ import pytest
 import tagwren
 from support import data_path
 from tagwren import Sentence, TagwrenError
-from tagwren.corpus.scoring import score
+from tagwren.tagging.scoring import score
 
 LEARNERS = ["nb", "maxent", "crf"]
 

@@ -4,19 +4,10 @@ import numpy as np
 import pytest
 
 from support import ROOT
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError
 from tagwren.power.energy import continuous_power, period_energy
-from tagwren.power.profile import (
-    Cache,
-    Core,
-    Figure,
-    Latency,
-    Profile,
-    Step,
-    board_names,
-    load_profile,
-    write_profile,
-)
+from tagwren.power.profile import Cache, Core, Figure, Latency, Profile, Step, board_names
+from tagwren.power.profile_file import load_profile, write_profile
 
 STORED = ROOT / "tests/stored/profile-v1.toml"
 TEXT = STORED.read_text()
@@ -99,7 +90,7 @@ def test_windows_line_ends_and_utf16(tmp_path):
     [
         ("format_version = 1", "format_version = 2\nnovelty = 1", "version 2.*Upgrade"),
         ("format_version = 1", "", "format_version is missing"),
-        ("idle_power_w", "idle_power", r"\[\[steps\]\] 1.*Did you mean idle_power_w"),
+        ("idle_power_w", "idle_power", r"steps 1: .*Did you mean idle_power_w"),
         ("idle_power_w = 0.05", "", "idle_power_w is missing"),
         ("idle_power_w = 0.05", "idle_power_w = -1", "zero or more"),
         ("idle_power_w = 0.05", "idle_power_w = nan", "zero or more"),
@@ -111,9 +102,9 @@ def test_windows_line_ends_and_utf16(tmp_path):
         ("mhz = 100", "mhz = 0", "above zero"),
         ("mhz = 100", "mhz = 100\nMHZ = 200", "given twice"),
         ("mhz = 100", "mhz = 200", "no step of 100 MHz"),
-        ('"board"', '"battery"', "one of core, board"),
-        ('"xscale"', '"avr"', "one of xscale"),
-        ('source = "simulated"', 'source = "guessed"', "one of measured"),
+        ('"board"', '"battery"', "must be 'core' or 'board'"),
+        ('"xscale"', '"avr"', "must be 'xscale'"),
+        ('source = "simulated"', 'source = "guessed"', "must be 'measured'"),
         ("miss_penalty = 40", "", "miss_penalty is missing"),
         ("ways = 2", "ways = 3", "dcache.*multiple of ways"),
         ("ways = 2", "ways = 2.5", "whole number"),
@@ -122,7 +113,7 @@ def test_windows_line_ends_and_utf16(tmp_path):
         ("0123abcd", "123", "eight hex digits"),
         ('name = "stored"', "name = 3", "text in quotes"),
         ("[core]", "[core", "line 7"),
-        (TEXT[TEXT.index("[[steps]]") :], "", "no clock steps"),
+        (TEXT[TEXT.index("[[steps]]") :], "", "steps is missing"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, old, new, message):

@@ -5,10 +5,10 @@ import pytest
 import tagwren
 from support import EWT_DEV, EWT_TEST, EWT_TRAIN, data_path
 from tagwren.corpus.reading import read_corpus
-from tagwren.modelfile.manifest import read_models
-from tagwren.power.profile import load_profile
+from tagwren.power.profile_file import load_profile
+from tagwren.sim.job import first_words
 from tagwren.sim.simulate import simulate
-from tagwren.sim.text import first_words
+from tagwren.tagging.manifest import read_models
 
 PXA270 = load_profile("pxa270")
 

@@ -3,9 +3,10 @@ import zlib
 import pytest
 import unicorn
 
-from tagwren.power.profile import Cache, Core, board_names, load_profile
-from tagwren.resources import bundled
-from tagwren.sim.machine import Coprocessor, SimulationFault, Stop
+from tagwren.io import bundled
+from tagwren.power.profile import Cache, Core, board_names
+from tagwren.power.profile_file import load_profile
+from tagwren.sim.core.machine import Coprocessor, SimulationFault, Stop
 from tagwren.sim.program import boot, build_program, run_program
 
 DEVICE, FLASH = 0x4000_0000, 0x5000_0000

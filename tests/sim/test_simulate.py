@@ -7,11 +7,12 @@ import tagwren
 from support import cli, cli_json
 from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
-from tagwren.power.profile import Figure, Latency, board_names, load_profile, write_profile
-from tagwren.progress import silent
-from tagwren.sim import memo
+from tagwren.io import silent
+from tagwren.power.profile import Figure, Latency, board_names
+from tagwren.power.profile_file import load_profile, write_profile
+from tagwren.sim import cache
+from tagwren.sim.job import job_text
 from tagwren.sim.simulate import in_parallel, simulate
-from tagwren.sim.text import job_text
 
 PXA270 = load_profile("pxa270")
 AWKWARD = [["", "owls"], [], ["Привет", "🦉", "e\u0301", "x" * 300, "世界", "."], ["?"]]
@@ -120,8 +121,8 @@ def test_bad_input(models, tmp_path):
 
 
 def test_a_remembered_result_is_used_only_for_the_same_job(models, tmp_path, monkeypatch):
-    monkeypatch.setattr(memo, "cache_dir", lambda name: tmp_path)
-    monkeypatch.setattr(memo, "_WORTH_KEEPING", 0)
+    monkeypatch.setattr(cache, "cache_dir", lambda name: tmp_path)
+    monkeypatch.setattr(cache, "_WORTH_KEEPING", 0)
     tagger, text = tagwren.load(models["dense"]), job_text(words=5)
     first = simulate(tagger, text, PXA270)
     [kept] = tmp_path.iterdir()

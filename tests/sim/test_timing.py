@@ -6,7 +6,7 @@ import pytest
 
 from support import ROOT, run_sanitised
 from tagwren.power.profile import Cache, Core
-from tagwren.sim.machine import SimulationFault
+from tagwren.sim.core.machine import SimulationFault
 from tagwren.sim.program import boot
 
 DATA = 0x2000_1000  # Each program gets this in r0.
@@ -228,7 +228,7 @@ def test_unaligned_access_is_a_fault_on_cortex_m0(programs):
 
 
 def test_any_instruction_is_safe_under_the_sanitisers(tmp_path):
-    native = ROOT / "host/native"
+    native = ROOT / "host/native/timing"
     sources = [ROOT / "tests/sim/random_code.c", *native.glob("timing*.c")]
     lines = run_sanitised(sources, tmp_path, include=[native]).splitlines()
     counts = [[*map(int, line.split())] for line in lines]

@@ -3,7 +3,8 @@
 import csv
 from dataclasses import replace
 
-from tagwren.power.profile import Figure, load_profile
+from tagwren.power.profile import Figure
+from tagwren.power.profile_file import load_profile
 from tagwren_lab.bench.session import simulated_run
 from tagwren_lab.runs.run import Method
 

@@ -1,10 +1,13 @@
 """A line between the host and a board, for tests to watch and to spoil."""
 
 import contextlib
+import random
 import select
 import socket
+import struct
 import subprocess
 import threading
+import zlib
 from urllib.parse import urlsplit
 
 import pytest
@@ -112,3 +115,11 @@ def board_command(*arguments):
         finally:
             process.terminate()
     assert process.returncode == 0
+
+
+def padded(model, size):
+    """A valid model of just this size, so that the count of cut points is the same every time."""
+    data = bytearray(model + random.Random(size).randbytes(size - len(model)))
+    struct.pack_into("<I", data, 8, size)
+    struct.pack_into("<I", data, 12, zlib.crc32(data[:12] + data[16:]))
+    return bytes(data)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 from support import TAGWREN, cli
-from tagwren.active.project import open_project, standing
+from tagwren.active.project.project import latest_answers, open_project
 from tagwren.corpus.sentence import Sentence
 
 _FRAMES = (
@@ -97,7 +97,7 @@ def label_batch(project, size=20, seconds=None):
 
 def answers(project):
     with open_project(project) as opened:
-        return standing(opened.log())
+        return latest_answers(opened.log())
 
 
 def labels_by_text(project):

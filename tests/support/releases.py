@@ -4,10 +4,10 @@ import json
 import subprocess
 import sys
 import urllib.request
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 
-from support import ROOT
+from support import ROOT, cli
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,14 @@ class Release:
     def describe(self):
         script = ROOT / "tests/compat/describe.py"
         return json.loads(subprocess.check_output([self.python, script]))
+
+
+class InProcess(Release):
+    """Today's code, without the time that each command takes to start."""
+
+    def run(self, folder, *arguments, stdin=b""):
+        with chdir(folder):
+            return cli(*arguments, stdin=stdin).stdout
 
 
 TODAY = Release(sys.executable)

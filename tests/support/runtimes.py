@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from support import ROOT, micropython, run_sanitised
 from support.reference import Reference, RefusedError
 
-DRIVERS = ROOT / "tests/conformance"
+DRIVERS = ROOT / "tests/device/runtime"
 STATUSES = (
     *("ok", "magic", "version", "truncated", "checksum", "malformed"),
     *("alignment", "no dense", "workspace", "window"),

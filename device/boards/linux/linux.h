@@ -10,7 +10,7 @@
 __attribute__((noreturn)) void linux_fail(const char *action, const char *subject);
 
 /* Opens or creates the store, and locks it against a second agent. */
-void linux_open_store(tw_flash *flash, const char *path);
+const tw_store_flash *linux_open_store(const char *path);
 
 /* Gives the board its steps, clock and health from the sysfs tree at `root`. */
 void linux_open_sysfs(tw_board *board, const char *root);

@@ -18,7 +18,7 @@
 #include "tw_agent.h"
 
 #define TICKS_HZ 10000000u
-#define NS_A_TICK (1000000000u / TICKS_HZ)
+#define NS_PER_TICK (1000000000u / TICKS_HZ)
 #define LARGEST_CACHE (4u << 20)
 
 static const char usage[] =
@@ -77,7 +77,7 @@ static void send_bytes(const uint8_t *bytes, size_t size) {
 
 static void await_input(uint32_t ticks) {
     struct pollfd line = {.fd = line_in, .events = POLLIN};
-    struct timespec limit = {.tv_sec = ticks / TICKS_HZ, .tv_nsec = ticks % TICKS_HZ * NS_A_TICK};
+    struct timespec limit = {.tv_sec = ticks / TICKS_HZ, .tv_nsec = ticks % TICKS_HZ * NS_PER_TICK};
     if (input_at < input_size || ppoll(&line, 1, &limit, NULL) <= 0) {
         return;
     }
@@ -101,7 +101,7 @@ static uint8_t receive(void) {
 static uint32_t ticks(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint32_t)time.tv_sec * TICKS_HZ + (uint32_t)time.tv_nsec / NS_A_TICK;
+    return (uint32_t)time.tv_sec * TICKS_HZ + (uint32_t)time.tv_nsec / NS_PER_TICK;
 }
 
 static void mark(int busy) {
@@ -211,7 +211,7 @@ int main(int count, char **arguments) {
         fputs(usage, stderr); /* Someone has typed the bare name; raw mode would trap them. */
         return 2;
     }
-    linux_open_store(&board.flash, store);
+    board.store = linux_open_store(store);
     linux_open_sysfs(&board, sysfs);
     restore_on_signals();
     stay_on_first_core();

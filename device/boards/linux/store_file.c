@@ -24,26 +24,36 @@
 static const char label[] = "tagwren store\n";
 static int file;
 
-static int program(uint32_t offset, const uint8_t *data, uint32_t size) {
-    return pwrite(file, data, size, LABEL_SIZE + offset) != (ssize_t)size;
+static int program(void *descriptor, uint32_t offset, const uint8_t *data, uint32_t size) {
+    return pwrite(*(int *)descriptor, data, size, LABEL_SIZE + offset) != (ssize_t)size;
 }
 
-static int erase(uint32_t offset) {
+static int erase(void *descriptor, uint32_t offset, uint32_t size) {
     uint8_t erased[SECTOR_SIZE];
     memset(erased, 0xFF, sizeof erased);
-    return program(offset, erased, sizeof erased);
+    return program(descriptor, offset, erased, size);
 }
 
-static int sync_file(void) {
-    return fsync(file);
+static int sync_file(void *descriptor) {
+    return fsync(*(int *)descriptor);
 }
+
+static tw_store_flash flash = {
+    .sectors = (const tw_sectors[]){{2 * SLOT_SIZE / SECTOR_SIZE, SECTOR_SIZE}, {0, 0}},
+    .slots = TW_ADJACENT_SLOTS(SECTOR_SIZE, SLOT_SIZE),
+    .program_size = 1,
+    .context = &file,
+    .erase = erase,
+    .program = program,
+    .sync = sync_file,
+};
 
 static void refuse(const char *path, const char *reason) {
     fprintf(stderr, "tagwren-agent: %s %s.\n", path, reason);
     exit(1);
 }
 
-void linux_open_store(tw_flash *flash, const char *path) {
+const tw_store_flash *linux_open_store(const char *path) {
     char found[sizeof label] = {0};
     struct stat about;
     file = open(path, O_RDWR | O_CREAT, 0644);
@@ -71,5 +81,6 @@ void linux_open_store(tw_flash *flash, const char *path) {
     if (bytes == MAP_FAILED) {
         linux_fail("map", path);
     }
-    *flash = (tw_flash){bytes, SECTOR_SIZE, SLOT_SIZE, erase, program, sync_file};
+    flash.bytes = bytes;
+    return &flash;
 }

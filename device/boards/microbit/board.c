@@ -127,14 +127,16 @@ static void allow(uint32_t access) {
     await_flash();
 }
 
-static int erase(uint32_t offset) {
+static int erase(void *context, uint32_t offset, uint32_t size) {
+    (void)context, (void)size;
     allow(NVMC_ERASE);
     NVMC_ERASE_PAGE = STORE_ADDRESS + offset;
     allow(NVMC_READ);
     return 0;
 }
 
-static int program(uint32_t offset, const uint8_t *data, uint32_t size) {
+static int program(void *context, uint32_t offset, const uint8_t *data, uint32_t size) {
+    (void)context;
     allow(NVMC_WRITE);
     for (uint32_t at = 0; at < size; at += 4) {
         REGISTER(STORE_ADDRESS + offset + at) = tw_get32(data + at);
@@ -143,6 +145,15 @@ static int program(uint32_t offset, const uint8_t *data, uint32_t size) {
     allow(NVMC_READ);
     return 0;
 }
+
+static const tw_store_flash flash = {
+    .bytes = (const uint8_t *)STORE_ADDRESS,
+    .sectors = (const tw_sectors[]){{2 * SLOT_SIZE / PAGE_SIZE, PAGE_SIZE}, {0, 0}},
+    .slots = TW_ADJACENT_SLOTS(PAGE_SIZE, SLOT_SIZE),
+    .program_size = 4,
+    .erase = erase,
+    .program = program,
+};
 
 static const uint32_t steps_khz[] = {16000};
 
@@ -187,11 +198,7 @@ static uint32_t workspace[8192 / 4];
 
 static const tw_board board = {
     .name = "microbit",
-    .flash = {.bytes = (const uint8_t *)STORE_ADDRESS,
-              .sector_size = PAGE_SIZE,
-              .slot_size = SLOT_SIZE,
-              .erase = erase,
-              .program = program},
+    .store = &flash,
     .pending = pending,
     .receive = receive,
     .send = send,

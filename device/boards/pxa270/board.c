@@ -139,11 +139,7 @@ static uint32_t workspace[112 * 1024 / 4];
 
 static const tw_board board = {
     .name = "pxa270",
-    .flash = {.bytes = (const uint8_t *)STORE_OFFSET,
-              .sector_size = FLASH_BLOCK,
-              .slot_size = SLOT_SIZE,
-              .erase = pxa_flash_erase,
-              .program = pxa_flash_program},
+    .store = &pxa_flash,
     .pending = pending,
     .receive = receive,
     .send = send,

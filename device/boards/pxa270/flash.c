@@ -48,7 +48,8 @@ static void show(uint32_t offset) {
     pxa_empty_caches();
 }
 
-int pxa_flash_erase(uint32_t offset) {
+static int erase(void *context, uint32_t offset, uint32_t size) {
+    (void)context, (void)size;
     volatile uint16_t *chip = chip_at(offset);
     unlock(offset);
     *chip = BLOCK_ERASE;
@@ -71,7 +72,8 @@ static int program_buffer(uint32_t offset, const uint8_t *data, uint32_t size) {
     return failed(chip);
 }
 
-int pxa_flash_program(uint32_t offset, const uint8_t *data, uint32_t size) {
+static int program(void *context, uint32_t offset, const uint8_t *data, uint32_t size) {
+    (void)context;
     int error = 0;
     unlock(offset);
     for (uint32_t done = 0; done < size && !error;) {
@@ -83,3 +85,12 @@ int pxa_flash_program(uint32_t offset, const uint8_t *data, uint32_t size) {
     show(offset);
     return error;
 }
+
+const tw_store_flash pxa_flash = {
+    .bytes = (const uint8_t *)STORE_OFFSET,
+    .sectors = (const tw_sectors[]){{2 * SLOT_SIZE / FLASH_BLOCK, FLASH_BLOCK}, {0, 0}},
+    .slots = TW_ADJACENT_SLOTS(FLASH_BLOCK, SLOT_SIZE),
+    .program_size = 2,
+    .erase = erase,
+    .program = program,
+};

@@ -41,8 +41,7 @@ extern const uint32_t pxa_steps_khz[STEP_COUNT];
 uint32_t pxa_clock_khz(void);
 int pxa_set_step(unsigned step);
 
-int pxa_flash_erase(uint32_t offset);
-int pxa_flash_program(uint32_t offset, const uint8_t *data, uint32_t size);
+extern const tw_store_flash pxa_flash;
 
 /* In start.S. */
 void pxa_enable_caches(const uint32_t *page_table);

@@ -1,15 +1,15 @@
 """What every board can do, whatever runs on it and however it is reached."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal
 
 from tagwren.boards.tagging import Tagging
-from tagwren.errors import TagwrenError
-from tagwren.modelfile.tagger import Tagger, encode_token
-from tagwren.progress import Progress, silent
-from tagwren.units import format_size
+from tagwren.io import Progress, TagwrenError, format_size, silent
+from tagwren.tagging.tagger import Tagger
+from tagwren.text.tokens import encode_token
 
 REBUILD = "Build its firmware again with `tagwren firmware`, and put that on the board."
 
@@ -28,7 +28,7 @@ class BoardRestarted(BoardError):
     """The board has lost its job and its clock step, but not its models. It can be used again."""
 
 
-def nonsense(port: str) -> BoardError:
+def invalid_reply(port: str) -> BoardError:
     return BoardError(f"The board at {port} gave a reply that makes no sense. {REBUILD}")
 
 
@@ -59,7 +59,7 @@ class Flashed:
 
 
 @dataclass(frozen=True)
-class Counts:
+class RepeatCounts:
     """A repeated job so far, by the board's own timer."""
 
     jobs: int
@@ -72,14 +72,11 @@ class Counts:
     running: bool
 
 
-class Board(ABC):
+class Board(AbstractContextManager["Board"]):
     """A connected board. `open_board` makes one; use it in a `with` block."""
 
     def __init__(self, port: str) -> None:
         self.port = port
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -173,7 +170,7 @@ class Board(ABC):
         tagging = Tagging(encode_sentences(sentences), progress)
         self._tag(tagger, tagging)
         if not tagging.complete:
-            raise nonsense(self.port)
+            raise invalid_reply(self.port)
         return [self._names(tagger, indices) for indices in tagging.finished]
 
     def _names(self, tagger: Tagger, indices: Sequence[int]) -> list[str]:
@@ -205,11 +202,11 @@ class Board(ABC):
         """
         raise self._no_jobs()
 
-    def repeat_counts(self) -> Counts:
+    def repeat_counts(self) -> RepeatCounts:
         """The board answers between two jobs, and goes on."""
         raise self._no_jobs()
 
-    def stop_repeat(self) -> Counts:
+    def stop_repeat(self) -> RepeatCounts:
         """The board finishes the job that it is in, and stops."""
         raise self._no_jobs()
 

@@ -10,62 +10,66 @@ from pathlib import Path
 
 from serial.tools import list_ports
 
-from tagwren import __version__, native, resources
-from tagwren.boards import qemu
+from tagwren.boards.firmware import qemu
+from tagwren.boards.table import BOARDS
 from tagwren.boards.wire import permission_advice
-from tagwren.errors import TagwrenError
+from tagwren.io import VERSION, TagwrenError, resources
+from tagwren.toolchain import native
 
 
 @dataclass(frozen=True)
-class Finding:
+class Check:
     name: str
     ready: bool
     detail: str
     """What was found, or else what to do."""
 
 
-def _package(name: str, purpose: str) -> Finding:
+def _package(name: str, purpose: str) -> Check:
     try:
-        return Finding(name, True, f"{importlib.metadata.version(name)}, {purpose}")
+        return Check(name, True, f"{importlib.metadata.version(name)}, {purpose}")
     except importlib.metadata.PackageNotFoundError:
-        return Finding(name, False, f"{purpose}: install Tagwren again, with its dependencies")
+        return Check(name, False, f"{purpose}: install Tagwren again, with its dependencies")
 
 
-def _program(name: str, purpose: str, package: str) -> Finding:
+def _program(name: str, purpose: str, package: str) -> Check:
     if shutil.which(name):
-        return Finding(name, True, purpose)
-    return Finding(name, False, f"only {purpose}; on Debian: sudo apt install {package}")
+        return Check(name, True, purpose)
+    return Check(name, False, f"only {purpose}; on Debian: sudo apt install {package}")
 
 
-def _system_emulator() -> Finding:
+def _system_emulator() -> Check:
     found = _program(qemu.SYSTEM_EMULATOR, "for `board --qemu`", "qemu-system-arm")
-    if found.ready and not qemu.has_machine(qemu.MACHINES["pxa270"]):
-        return Finding(found.name, True, "for `board microbit --qemu`; pxa270 needs QEMU below 9.2")
+    machines = {name: b.qemu.machine for name, b in BOARDS.items() if b.qemu and not b.runs_linux}
+    if found.ready and (gone := [n for n, m in machines.items() if not qemu.has_machine(m)]):
+        return Check(
+            found.name, True, f"for `board --qemu`; {', '.join(gone)} needs another version"
+        )
     return found
 
 
-def _cache() -> Finding:
+def _cache() -> Check:
     advice = "set TAGWREN_CACHE to a folder that you can write"
     try:
         folder = resources.cache_dir("builds")
     except (OSError, TagwrenError):
-        return Finding("Build cache", False, advice)
+        return Check("Build cache", False, advice)
     writable = os.access(folder, os.W_OK)
-    return Finding("Build cache", writable, str(folder) if writable else advice)
+    return Check("Build cache", writable, str(folder) if writable else advice)
 
 
-def _runtime() -> Finding:
+def _runtime() -> Check:
     try:
         native.library()
     except (OSError, TagwrenError) as error:
-        return Finding("C runtime", False, str(error).splitlines()[0])
-    return Finding("C runtime", True, "loads on this computer")
+        return Check("C runtime", False, str(error).splitlines()[0])
+    return Check("C runtime", True, "loads on this computer")
 
 
-def installation() -> list[Finding]:
+def installation() -> list[Check]:
     system = f"Python {platform.python_version()}, {platform.system()} {platform.machine()}"
     return [
-        Finding("tagwren", True, f"{__version__}, {system}"),
+        Check("tagwren", True, f"{VERSION}, {system}"),
         _runtime(),
         _cache(),
         _package("ziglang", "for building firmware"),
@@ -90,17 +94,17 @@ def _holder(device: str) -> str | None:
     return None
 
 
-def examine_port(device: str, description: str) -> Finding:
+def examine_port(device: str, description: str) -> Check:
     if sys.platform != "win32" and not os.access(device, os.R_OK | os.W_OK):
-        return Finding(device, False, f"Permission denied. {permission_advice(device)}")
+        return Check(device, False, f"Permission denied. {permission_advice(device)}")
     try:
         holder = _holder(device)
     except OSError:  # A process ended while its files were being listed.
         holder = None
     if holder:
-        return Finding(device, False, f"In use by {holder}. Close that first.")
-    return Finding(device, True, description if description != "n/a" else "a serial port")
+        return Check(device, False, f"In use by {holder}. Close that first.")
+    return Check(device, True, description if description != "n/a" else "a serial port")
 
 
-def serial_ports() -> list[Finding]:
+def serial_ports() -> list[Check]:
     return [examine_port(port.device, port.description) for port in sorted(list_ports.comports())]

@@ -1,6 +1,6 @@
 """From what a user types after `--port` to a connected board."""
 
-from tagwren.boards.agent import AgentBoard
+from tagwren.boards.agent.board import AgentBoard
 from tagwren.boards.board import Board
 from tagwren.boards.micropython.board import MicroPythonBoard
 from tagwren.boards.wire import SerialWire, SshWire, Wire
@@ -10,17 +10,17 @@ def is_ssh(port: str) -> bool:
     return port.lower().startswith("ssh:")
 
 
-def open_board(port: str, *, patience_s: float = 10.0) -> Board:
+def open_board(port: str, *, timeout_s: float = 10.0) -> Board:
     """Connects to a device, a pyserial URL, `ssh://user@host` or `mpy:DEVICE`. Use it in `with`.
 
-    A request that is not answered within `patience_s` fails with a `BoardError`. One that has
+    A request that is not answered within `timeout_s` fails with a `BoardError`. One that has
     the board run a job is given longer.
     """
     if port.lower().startswith("mpy:"):
-        return MicroPythonBoard(port[4:], patience_s)
-    wire: Wire = SshWire(port) if is_ssh(port) else SerialWire(port, patience_s)
+        return MicroPythonBoard(port[4:], timeout_s)
+    wire: Wire = SshWire(port) if is_ssh(port) else SerialWire(port, timeout_s)
     try:
-        return AgentBoard(wire, port, patience_s)
+        return AgentBoard(wire, port, timeout_s)
     except BaseException:
         wire.close()
         raise

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tagwren.boards.protocol import text_items
-from tagwren.progress import Progress
+from tagwren.io import Progress
 
 
 class Tagging:

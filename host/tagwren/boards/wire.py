@@ -84,13 +84,13 @@ class _Socket(protocol_socket.Serial):
 class SerialWire:
     greeting_s = 0.0
 
-    def __init__(self, port: str, patience_s: float) -> None:
+    def __init__(self, port: str, timeout_s: float) -> None:
         self._port = port
         opener = _Socket if port.lower().startswith("socket://") else serial.serial_for_url
         try:
             self._serial = opener(port, BAUD, timeout=_POLL_S, exclusive=True)
             with contextlib.suppress(NotImplementedError):  # rfc2217:// has its own limit.
-                self._serial.write_timeout = patience_s
+                self._serial.write_timeout = timeout_s
         except (OSError, ValueError) as error:
             raise BoardError(f"Cannot open {port}: {self._why_not(error)}") from error
 
@@ -160,17 +160,17 @@ class SshWire:
     def __init__(self, port: str) -> None:
         self._port = port
         command = ssh_command(port)
-        self._complaints = tempfile.TemporaryFile()  # noqa: SIM115
+        self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._ssh = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                stderr=self._complaints,
+                stderr=self._stderr,
                 bufsize=0,
             )
         except OSError as error:
-            self._complaints.close()
+            self._stderr.close()
             raise BoardError(f"Cannot open {port}: ssh is not installed. Install it.") from error
         self._received: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
@@ -199,8 +199,8 @@ class SshWire:
                 "firmware linux-aarch64 -o agent`, and copy agent/tagwren-agent to the home "
                 "folder there."
             )
-        self._complaints.seek(0)
-        said = self._complaints.read().decode(errors="replace").strip().splitlines()
+        self._stderr.seek(0)
+        said = self._stderr.read().decode(errors="replace").strip().splitlines()
         reason = said[-1].rstrip(".") if said else "the connection closed"
         return BoardError(f"Lost the connection to {self._port}: {reason}.")
 
@@ -222,4 +222,4 @@ class SshWire:
 
     def close(self) -> None:
         self._end()
-        self._complaints.close()
+        self._stderr.close()

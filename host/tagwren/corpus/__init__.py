@@ -1,1 +1,1 @@
-"""Reading, writing, fetching and scoring labelled text."""
+"""Reading, writing and fetching labelled text."""

@@ -10,10 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tagwren.corpus import sample
-from tagwren.errors import TagwrenError
-from tagwren.files import StrPath
-from tagwren.progress import Progress, silent
-from tagwren.resources import cache_dir
+from tagwren.io import Progress, StrPath, TagwrenError, cache_dir, silent
 
 UPSTREAM = "https://raw.githubusercontent.com/"
 """`TAGWREN_MIRROR` names another server with the same paths."""

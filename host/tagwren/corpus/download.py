@@ -3,18 +3,14 @@
 import hashlib
 import json
 import re
-import tempfile
 from pathlib import Path
 
-import pooch
 import requests
 
 from tagwren.corpus.sentence import Sentence
-from tagwren.corpus.spans import OUTSIDE, Span, to_labels
 from tagwren.corpus.writing import format_columns
-from tagwren.errors import TagwrenError
-from tagwren.files import write_bytes
-from tagwren.progress import Progress, silent
+from tagwren.io import Progress, TagwrenError, silent, write_bytes
+from tagwren.text.spans import OUTSIDE, Span, to_labels
 
 _CONNECT_SECONDS, _READ_SECONDS = 4, 30
 SNIPS_INTENTS = (
@@ -73,37 +69,18 @@ def _keep(data: bytes, sha256: str, target: Path) -> None:
     write_bytes(target, data)
 
 
-class _Bar:
-    """What pooch asks of a progress bar."""
-
-    def __init__(self, stage: str, progress: Progress) -> None:
-        self._stage, self._progress = stage, progress
-        self.total = self._done = 0
-
-    def update(self, size: int) -> None:
-        # A server that compresses states the packed size, which the bytes received outrun.
-        self._done = min(self._done + size, self.total)
-        self._progress(self._stage, self._done, self.total)
-
-    def reset(self) -> None:
-        self._done = 0
-
-    def close(self) -> None:
-        pass
-
-
 def _fetch(url: str, progress: Progress) -> bytes:
-    downloader = pooch.HTTPDownloader(
-        progressbar=_Bar(f"Downloading {url.rpartition('/')[2]}", progress),
-        chunk_size=1 << 16,
-        timeout=(_CONNECT_SECONDS, _READ_SECONDS),
-    )
-    with tempfile.TemporaryFile() as received:
-        try:
-            downloader(url, received, None)
-        except requests.HTTPError as error:
-            raise DownloadError(f"the server answered {error}") from error
-        except requests.RequestException as error:
-            raise DownloadError(f"{url} cannot be reached, or broke off") from error
-        received.seek(0)
-        return received.read()
+    received = bytearray()
+    try:
+        with requests.get(url, stream=True, timeout=(_CONNECT_SECONDS, _READ_SECONDS)) as reply:
+            reply.raise_for_status()
+            # A server that compresses states the packed size, which is less than what arrives.
+            total = int(reply.headers.get("Content-Length", 0))
+            for chunk in reply.iter_content(1 << 16):
+                received += chunk
+                progress(f"Downloading {url.rpartition('/')[2]}", min(len(received), total), total)
+    except requests.HTTPError as error:
+        raise DownloadError(f"the server answered {error}") from error
+    except requests.RequestException as error:
+        raise DownloadError(f"{url} cannot be reached, or broke off") from error
+    return bytes(received)

@@ -1,16 +1,16 @@
 """Text to be tagged, from any format, a sentence at a time."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
-from tagwren.corpus.formats.columns import split
-from tagwren.corpus.formats.table import MAX_SENTENCE_TOKENS
-from tagwren.corpus.sentence import Passage
+from tagwren.corpus.formats.format import PlainFormat
 from tagwren.corpus.source import Source
-from tagwren.corpus.tokeniser import split_text
-from tagwren.files import StrPath
-from tagwren.textfile import MAX_LINE_CHARACTERS
+from tagwren.io import StrPath
+from tagwren.text.passage import Passage
+from tagwren.text.tokeniser import split_text
+from tagwren.text.tokens import composed
 
 _log = logging.getLogger(__name__)
 
@@ -23,9 +23,9 @@ def read_passages(
     encoding: str | None = None,
     skip_bad: bool = False,
     contractions: str = "english",
-    mend: bool = False,
+    lenient: bool = False,
 ) -> Iterator[Passage]:
-    """Streams a file of any size, ignoring its labels. `mend` reads on through invalid UTF-8."""
+    """Streams a file of any size, ignoring its labels. `lenient` reads on through invalid UTF-8."""
     source = Source(
         path,
         format=format,
@@ -33,25 +33,23 @@ def read_passages(
         skip_bad=skip_bad,
         asked=[word],
         labelled=False,
-        mend=mend,
+        lenient=lenient,
     )
-    if word is not None and source.format in ("text", "tokens"):
-        _log.warning(
-            f"{source.name} is read as {source.format}, so --word has no column to choose."
-        )
-    if source.format == "text":
-        yield from split_text(source.pieces, contractions)
-    elif source.format == "tokens":
-        yield from _split_at_spaces(source.pieces)
+    if isinstance(source.format, PlainFormat):
+        if word is not None:
+            _log.warning(f"{source.name} is read as {source.format_title}: --word has no column.")
+        yield from source.format.passages(source.pieces, contractions)
     else:
-        yield from _from_table(source, word, contractions)
+        yield from _from_table(source, word, contractions, source.format.is_sheet)
 
 
-def _from_table(source: Source, word: str | None, contractions: str) -> Iterator[Passage]:
+def _from_table(
+    source: Source, word: str | None, contractions: str, is_sheet: bool
+) -> Iterator[Passage]:
     columns, blocks = source.open_table(contractions)
     column = columns.word(word) if columns else 0
-    phrases = bool(columns and source.is_sheet and columns.holds_text(column))
-    if source.guessed and not (columns and source.format in ("conllu", "jsonl")):
+    phrases = bool(columns and is_sheet and columns.holds_text(column))
+    if source.guessed and not (columns and source.is_certain):
         _log.info(f"{source.reading(columns, word=column)}. If it is raw text, give --format text.")
     for block in blocks:
         if phrases:
@@ -65,21 +63,8 @@ def _from_table(source: Source, word: str | None, contractions: str) -> Iterator
     source.report_dropped()
 
 
-def _split_at_spaces(pieces: Iterable[str]) -> Iterator[Passage]:
-    """A sentence on each line, already split into tokens; the line may have no end."""
-    tokens: list[str] = []
-    rest, size = "", 0
-    for piece in pieces:
-        *ended, rest = (rest + piece).split("\n")
-        for line in ended:
-            if tokens := tokens + split(line, None):
-                yield Passage(tokens)
-            tokens, size = [], 0
-        cut = max(rest.rfind(" "), rest.rfind("\t")) + 1
-        cut = len(rest) if len(rest) - cut > MAX_LINE_CHARACTERS else cut
-        tokens, rest, size = tokens + split(rest[:cut], None), rest[cut:], size + cut
-        if len(tokens) > MAX_SENTENCE_TOKENS or (size > MAX_LINE_CHARACTERS and len(tokens) > 1):
-            yield Passage(tokens[:-1], continues=True)
-            tokens, size = tokens[-1:], 0
-    if tokens := tokens + split(rest, None):
-        yield Passage(tokens)
+def read_tokens(path: StrPath, **reading: Any) -> Iterator[list[str]]:
+    """Streams each sentence's tokens, in NFC. `reading` holds the options of `read_passages`."""
+    for passage in read_passages(path, **reading):
+        if passage.tokens:
+            yield list(map(composed, passage.tokens))

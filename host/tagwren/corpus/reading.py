@@ -1,29 +1,28 @@
-"""Reading labelled sentences, or bare tokens, from files in any format."""
+"""Reading labelled sentences from files in any format."""
 
 import functools
 import logging
 import os
 import re
 import sys
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-from tagwren.corpus.formats import names
-from tagwren.corpus.formats.choice import Columns
-from tagwren.corpus.formats.table import MAX_SENTENCE_TOKENS, Block, shorten
-from tagwren.corpus.passages import read_passages
+from tagwren.corpus.formats.format import PlainFormat
 from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.source import Source
-from tagwren.corpus.spans import OUTSIDE, is_span_label, is_span_labels, to_iob2
-from tagwren.errors import TagwrenError
-from tagwren.files import StrPath
+from tagwren.corpus.tables import names
+from tagwren.corpus.tables.choice import Columns
+from tagwren.corpus.tables.table import Block, shorten
+from tagwren.io import StrPath, TagwrenError
+from tagwren.text.passage import MAX_SENTENCE_TOKENS
+from tagwren.text.spans import OUTSIDE, is_span_label, is_span_labels, to_iob2
+from tagwren.text.tokens import composed
 
 MAX_CORPUS_TOKENS = 20_000_000
 
-_COMPOSED_CHARACTERS = 1000
 _LONG_SENTENCE = 150
 _LOOSE_PREFIX = re.compile(r"^([BIESLUM]) ?[-\u2010-\u2014] ?(?=\w)")
 """`B- city`, or `B–city` after a word processor."""
@@ -64,6 +63,7 @@ def read_corpus(
     column named `usual_label` is preferred, and then the one that holds most of `tags`: so a test
     file is read as the training file was.
     """
+    word, label = (None if column is None else str(column) for column in (word, label))
     parts: list[Corpus] = []
     room = MAX_CORPUS_TOKENS
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
@@ -99,49 +99,19 @@ def read_corpus(
     )
 
 
-def read_tokens(
-    path: StrPath,
-    *,
-    word: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    skip_bad: bool = False,
-    contractions: str = "english",
-) -> Iterator[list[str]]:
-    """Streams each sentence's tokens, in NFC, from any format; `-` is standard input.
-
-    Raw text is split by the runtime's tokeniser. An endless sentence comes in parts.
-    """
-    for passage in read_passages(
-        path,
-        word=word,
-        format=format,
-        encoding=encoding,
-        skip_bad=skip_bad,
-        contractions=contractions,
-    ):
-        if passage.tokens:
-            yield list(map(composed, passage.tokens))
-
-
-def composed(text: str) -> str:
-    """In NFC, as far as a tagger reads: normalising is quadratic in a run of combining marks."""
-    return unicodedata.normalize("NFC", text[:_COMPOSED_CHARACTERS]) + text[_COMPOSED_CHARACTERS:]
-
-
 def _labels_of(sentences: Iterable[Sentence]) -> set[str]:
     found = set(chain.from_iterable(sentence.labels for sentence in sentences))
     return {label for label in found if label is not None}
 
 
 def _open_labelled(source: Source) -> tuple[Columns, Iterator[Block]]:
-    if source.format in ("text", "tokens") and not source.is_blank:
+    if isinstance(source.format, PlainFormat) and not source.is_blank:
         raise TagwrenError(
             f"{source.name} reads as text with no labels. Label it as columns of word and tag, as "
             "word/TAG or as [Oslo](city); if it is labelled, name its --format."
         )
     # The markup's language is unknown, so English's contractions stay whole.
-    columns, blocks = (None, iter(())) if source.is_blank else source.open_table("none")
+    columns, blocks = source.open_table("none")
     if columns is None:
         source.report_dropped()
         raise TagwrenError(f"{source.name} holds no sentences. Give a file of labelled text.")

@@ -1,7 +1,10 @@
-"""The shapes in which text travels: labelled, and waiting to be tagged."""
+"""A labelled sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+
+from tagwren.io import TagwrenError
+from tagwren.text.tokens import as_tokens
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,18 +15,19 @@ class Sentence:
     labels: tuple[str | None, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
-    """Tokens to be tagged, with what is needed to write them back as they came."""
-
-    tokens: list[str]
-    continues: bool = False
-    """The sentence is too long to hold, and goes on in the next passage."""
-    text: str | None = None
-    """The raw text from the first token to the last."""
-    starts: Sequence[int] = ()
-    """Where each token starts in `text`."""
-    offset: int | None = None
-    """Where `text` starts in the input, in characters."""
-    conllu: list[str] | None = None
-    """The sentence's lines, if it came as CoNLL-U."""
+def checked_sentences(sentences: Iterable[Sentence]) -> list[Sentence]:
+    """A caller's sentences, which may come from a generator or hold arrays, as plain tuples."""
+    checked = []
+    for number, sentence in enumerate(sentences, 1):
+        if not (hasattr(sentence, "tokens") and hasattr(sentence, "labels")):
+            raise TypeError(f"Give Sentence(tokens, labels) objects, not {sentence!r:.40}.")
+        tokens, labels = tuple(as_tokens(sentence.tokens)), tuple(as_tokens(sentence.labels))  # type: ignore[arg-type]
+        if len(tokens) != len(labels):
+            raise TagwrenError(
+                f"Sentence {number} has {len(tokens)} tokens and {len(labels)} labels. Give one "
+                "label a token, with None for an unlabelled one."
+            )
+        if not all(issubclass(kind, str | None) for kind in set(map(type, labels))):
+            raise TypeError(f"A label is a str or None, and sentence {number} has another.")
+        checked.append(Sentence(tokens, labels))
+    return checked

@@ -4,16 +4,15 @@ import itertools
 import logging
 from collections.abc import Iterator, Sequence
 
-from tagwren import textfile
 from tagwren.corpus import catalog
-from tagwren.corpus.formats import detection, jsonl
-from tagwren.corpus.formats.choice import Columns
-from tagwren.corpus.formats.table import FORMATS, Block, Table
-from tagwren.errors import TagwrenError
-from tagwren.files import StrPath
+from tagwren.corpus.formats import FORMATS
+from tagwren.corpus.formats.format import Match, PlainFormat, TableFormat
+from tagwren.corpus.tables.choice import Columns
+from tagwren.corpus.tables.head import Head
+from tagwren.corpus.tables.table import Block, Table
+from tagwren.io import StrPath, TagwrenError, textfile
 
 _HEAD_CHARACTERS, _HEAD_LINES = 1 << 16, 4000
-_DESCRIPTIONS = {"conllu": "CoNLL-U", "csv": "CSV", "jsonl": "JSON Lines", "slashed": "word/TAG"}
 
 _log = logging.getLogger(__name__)
 
@@ -30,59 +29,55 @@ class Source:
         skip_bad: bool,
         asked: Sequence[str | None],
         labelled: bool,
-        mend: bool = False,
+        lenient: bool = False,
     ) -> None:
-        if format is not None and format not in FORMATS:
-            raise TagwrenError(f"There is no format {format!r}. Use one of {', '.join(FORMATS)}.")
+        is_plain = format is not None and isinstance(FORMATS[format], PlainFormat)
         self.name = textfile.display_name(path)
-        self._asked = [name for name in asked if name]
         self._skip_bad = skip_bad
         self._dropped = 0
         self._first_fault = ""
         limit = textfile.MAX_FILE_BYTES if labelled else None
         pieces = textfile.iter_text(
-            catalog.resolve(path), encoding=encoding, limit=limit, mend=mend
+            catalog.resolve(path), encoding=encoding, limit=limit, lenient=lenient
         )
-        start, self._head = ("", []) if format in ("text", "tokens") else _read_head(pieces)
+        start, lines = ("", []) if is_plain else _read_head(pieces)
+        self._head = head = Head(lines, [name for name in asked if name], labelled)
         self.pieces: Iterator[str] = itertools.chain([start], pieces)
-        self.format = format or detection.detect(self._head, self._asked, labelled)
         self.guessed = format is None
+        format = format or max(FORMATS.names, key=lambda name: FORMATS[name].match(head))
+        self.format, self.format_title = FORMATS[format], FORMATS.titles[format]
 
     @property
-    def _description(self) -> str:
-        return _DESCRIPTIONS.get(self.format, self.format)
+    def is_certain(self) -> bool:
+        return self.format.match(self._head) == Match.CERTAIN
 
     def reading(self, columns: Columns | None, **chosen: int) -> str:
         """Says how the file is read, given the columns chosen for `word` and perhaps `label`."""
-        told = f"{self.name}: read as {self._description}"
+        told = f"{self.name}: read as {self.format_title}"
         if columns is None:
             return f"{told}, with no tokens"
-        if self.format in ("markup", "slashed"):
+        if isinstance(self.format, TableFormat) and not self.format.has_columns:
             return told
         uses = (f"{use}s from {columns.describe(column)}" for use, column in chosen.items())
         return f"{told}, with {' and '.join(uses)}"
 
     @property
-    def is_sheet(self) -> bool:
-        """Whether a cell might hold anything, where other formats say what a token is."""
-        return self.format in ("columns", "csv")
-
-    @property
     def is_blank(self) -> bool:
-        return self.guessed and len(self._head) < _HEAD_LINES and not "".join(self._head).strip()
+        lines = self._head.lines
+        return self.guessed and len(lines) < _HEAD_LINES and not "".join(lines).strip()
 
     def open_table(self, contractions: str) -> tuple[Columns | None, Iterator[Block]]:
         """The columns, or None if no sentence shows them, and every block of the file."""
-        if self.format == "jsonl" and jsonl.is_document(self._head):
-            raise TagwrenError(
-                f"{self.name} is one JSON document. Write it as JSON Lines, with an object like "
-                '{"tokens": ["Hi"], "tags": ["UH"]} on each line, or give --format text.'
-            )
-        table = detection.open_table(self.format, self._head, self._asked, contractions)
+        if self.is_blank or isinstance(self.format, PlainFormat):
+            return None, iter(())
+        try:
+            table = self.format.table(self._head, contractions)
+        except ValueError as error:
+            raise TagwrenError(f"{self.name} {error}") from error
         if table.doubt:
             _log.warning(f"{self.name}: {table.doubt}")
         blocks = table.parse(textfile.split_lines(self.pieces, self.name))
-        sound = [block.rows for block in table.parse(self._head) if not block.fault]
+        sound = [block.rows for block in table.parse(self._head.lines) if not block.fault]
         rows = list(itertools.chain.from_iterable(sound))
         seen: list[Block] = []
         while not rows and (block := next(blocks, None)):
@@ -90,7 +85,7 @@ class Source:
                 rows = block.rows
                 seen.append(block)
         row_each = bool(table.names) and len(sound) == len(rows)
-        parted = not self.is_sheet or (len(sound) > 1 and not row_each)
+        parted = not self.format.is_sheet or (len(sound) > 1 and not row_each)
         columns = Columns(self.name, table, list(zip(*rows, strict=True)), parted)
         return columns if rows else None, itertools.chain(seen, blocks)
 
@@ -100,6 +95,9 @@ class Source:
         words = [row[column].strip(" ") or row[column] for row in block.rows]
         if "" in words:
             block.refuse(block.lines[words.index("")], "the word is missing")
+        if "\n" in "".join(words):
+            line = next(n for n, word in zip(block.lines, words, strict=True) if "\n" in word)
+            block.refuse(line, "the word holds a line break (is its quotation mark closed?)")
         return words
 
     def accepts(self, block: Block) -> bool:
@@ -108,7 +106,7 @@ class Source:
             return True
         line, problem = block.fault
         if not self._skip_bad:
-            guess = f" The file was read as {self._description}; --format changes that."
+            guess = f" The file was read as {self.format_title}; --format changes that."
             raise TagwrenError(
                 f"{self.name}, line {line}: {problem}. Mend it, or drop such sentences with "
                 f"--skip-bad.{guess * self.guessed}"
@@ -133,7 +131,7 @@ def _read_head(pieces: Iterator[str]) -> tuple[str, list[str]]:
             end = start.rfind("\n")
             if len(start) >= textfile.MAX_LINE_CHARACTERS or start.count("\n") > _HEAD_LINES:
                 break
-            if end > 0 and detection.content_lines(start[:end].split("\n")):
+            if end > 0 and Head(start[:end].split("\n")).content:
                 break
     else:
         end = len(start)

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from tagwren.corpus.formats.conllu import COLUMNS, SPAN_KEY
-from tagwren.corpus.sentence import Passage, Sentence
-from tagwren.corpus.spans import is_span_labels, to_spans
-from tagwren.files import StrPath, write_text
+from tagwren.corpus.sentence import Sentence
+from tagwren.io import StrPath, write_bytes
+from tagwren.text.passage import Passage
+from tagwren.text.spans import is_span_labels, to_spans
 
 OUTPUTS = ("columns", "conllu", "json")
 
@@ -38,7 +39,7 @@ def format_columns(
 
 
 def write_columns(path: StrPath, sentences: Iterable[Sentence]) -> None:
-    write_text(path, "".join(format_columns(s.tokens, s.labels) for s in sentences))
+    write_bytes(path, "".join(format_columns(s.tokens, s.labels) for s in sentences).encode())
 
 
 def conllu_column(tags: Sequence[str], label: str = "") -> str:

@@ -1,49 +1,98 @@
-"""`tagwren export --to c`."""
+"""A model and the runtime as C, from the templates in device/export.
 
-from dataclasses import dataclass
+Nothing from the model reaches them but numbers, so no tag's name can be read as C or CMake.
+"""
+
+import ctypes
+import re
+import struct
+import textwrap
+from collections.abc import Iterable
 from pathlib import Path
 
-from tagwren.errors import TagwrenError
-from tagwren.export.c_source import MARK, generate, runtime_files
-from tagwren.export.footprint import Footprint, measure
-from tagwren.files import StrPath, check_writable, write_bytes
-from tagwren.modelfile.tagger import Tagger
-from tagwren.power.profile import load_profile
-from tagwren.units import format_size
+from tagwren.io import FileKind, Output, StrPath, TagwrenError, bundled, format_size
+from tagwren.tagging.tagger import Tagger
+from tagwren.text.tokeniser import tokenise
+from tagwren.toolchain.native import library
 
+_GENERATED_FILE = FileKind("from an earlier export", rb"\A.{,53}Written by `tagwren export`")
+_RUNTIME_FILE = FileKind("from an earlier export", rb"\b(tw|TW)_")
 _LARGEST_MODEL = 32 << 20
+_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
+_SELF_TEST_TEXT = (
+    "Dr. Wren didn't book 2 well-known flights to Zürich at 7:30, did she? Play some jazz by the "
+    "BBC in the kitchen!\nΩμέγα Жук हिन्दी 東京 🦉 will it rain in Oslo tomorrow"
+)
 
 
-@dataclass(frozen=True)
-class Exported:
-    files: tuple[Path, ...]
-    footprint: Footprint
-
-
-def export_c(
-    tagger: Tagger, out_dir: StrPath, *, name: str = "model", board: StrPath = "microbit"
-) -> Exported:
-    """Writes the runtime, the model as `tagwren_NAME`, a self-test, an example and a CMake file.
-
-    The files suit any little-endian core. `board` only chooses the one for the footprint, where
-    the self-test must pass before anything is written.
-    """
-    out, core = Path(out_dir), load_profile(board).simulated_core()
-    if tagger.info.bytes > _LARGEST_MODEL:
+def check_name(name: str) -> str:
+    # A model named `text` would make a second tagwren_text.h.
+    if not _NAME.fullmatch(name) or name == "text":
         raise TagwrenError(
-            f"The model takes {format_size(tagger.info.bytes)}, and C source holds at most "
+            f"Cannot name a model {name!r} in C. Use up to 32 lower-case letters, digits and "
+            "underscores, such as voice_slots; `text` is taken."
+        )
+    return name
+
+
+def runtime_files() -> list[Path]:
+    return sorted(bundled("device", "runtime").glob("*.[ch]"))
+
+
+def _listed(items: Iterable[object]) -> str:
+    return "\n    ".join(textwrap.wrap(", ".join(map(str, items)), 96))
+
+
+def _words(data: bytes) -> str:
+    words = [f"0x{word:08x}" for (word,) in struct.iter_unpack("<I", data + bytes(-len(data) % 4))]
+    return ",\n    ".join(", ".join(words[at : at + 8]) for at in range(0, len(words), 8))
+
+
+def _self_test_tags(tagger: Tagger) -> list[int]:
+    sentences = tokenise(_SELF_TEST_TEXT, tagger.info.contractions)
+    tagged = tagger.tag_many([token.text for token in tokens] for tokens in sentences)
+    return [tagger.tags.index(tag) for tags in tagged for tag in tags]
+
+
+def _host_workspace_bytes(tagger: Tagger) -> int:
+    return library().tw_workspace_size(ctypes.create_string_buffer(tagger.data), None)
+
+
+def generate(tagger: Tagger, name: str) -> dict[str, str]:
+    """The text of each file but the runtime's, by its name."""
+    info, symbol = tagger.info, f"tagwren_{check_name(name)}"
+    if info.bytes > _LARGEST_MODEL:
+        raise TagwrenError(
+            f"The model takes {format_size(info.bytes)}, and C source holds at most "
             f"{format_size(_LARGEST_MODEL)}. Train a smaller one with --budget."
         )
-    for folder in (out, out / "runtime"):
-        check_writable(folder)
-    generated = generate(tagger, name)
-    for path in (out / file for file in generated):
-        if path.exists() and not (path.is_file() and MARK.encode() in path.read_bytes()[:80]):
-            raise TagwrenError(f"{path} is not from an earlier export. Choose an empty folder.")
-    footprint = measure(generated, name, tagger.info, core)
+    sources = (f"runtime/{path.name}" for path in runtime_files() if path.suffix == ".c")
+    values = {
+        "name": symbol,
+        "NAME": symbol.upper(),
+        "crc32": info.crc32,
+        "tag_count": len(info.tags),
+        "model_bytes": info.bytes,
+        "model_words": -(-info.bytes // 4),
+        "workspace_32": info.ram_bytes,
+        "workspace_64": _host_workspace_bytes(tagger),
+        "spans": int(info.spans),
+        "dense": "ON" if info.layout == "dense" else "OFF",
+        "runtime_sources": "\n        ".join(sources),
+        "words": _words(tagger.data),
+        "text": _listed(_SELF_TEST_TEXT.encode()),
+        "expected": _listed(_self_test_tags(tagger)),
+    }
+    return {
+        template.stem.replace("model", symbol): re.sub(
+            r"@(\w+)@", lambda match: str(values[match[1]]), template.read_text(encoding="utf-8")
+        )
+        for template in sorted(bundled("device", "export").glob("*.in"))
+    }
 
-    files = {out / "runtime" / path.name: path.read_bytes() for path in runtime_files()}
-    files |= {out / file: text.encode() for file, text in generated.items()}
-    for path, data in files.items():
-        write_bytes(path, data)
-    return Exported(tuple(files), footprint)
+
+def write_export(generated: dict[str, str], out_dir: StrPath) -> tuple[Path, ...]:
+    """Writes the runtime, and the files from `generate`. They suit any little-endian core."""
+    runtime = {f"runtime/{p.name}": (p.read_bytes(), _RUNTIME_FILE) for p in runtime_files()}
+    own = {name: (text.encode(), _GENERATED_FILE) for name, text in generated.items()}
+    return Output.of(out_dir).write_files(runtime | own)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from tagwren.learn.text import Labels, View
+from tagwren.learn.features import Labels, View
 from tagwren.modelfile.linear import Features, Weights
 from tagwren.modelfile.templates import ABSENT, Template
 

@@ -1,39 +1,18 @@
-"""AdaGrad on a sparse model, and what each of its weights is worth. The loops are in C."""
+"""AdaGrad on a sparse model, and the saliency of each of its weights. The loops are in C."""
 
 import ctypes
-from ctypes import c_float, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tagwren import native
-from tagwren.learn.text import FeatureIndex, Labels
-from tagwren.modelfile.chain import FORBIDDEN
+from tagwren.learn.features import FeatureIndex, Labels
 from tagwren.modelfile.linear import Floats, Indices, LinearModel, Mask
 from tagwren.modelfile.templates import BOUNDARY, PREVIOUS_TAG
+from tagwren.tagging.chain import FORBIDDEN
+from tagwren.toolchain.native import SparseModel, TrainingPass, library
 
 _FIRST_SQUARE = 0.1
-
-
-class _Model(ctypes.Structure):
-    _fields_ = (
-        *((name, c_void_p) for name in ("starts", "tag", "weight", "squares", "decay")),
-        *((name, c_void_p) for name in ("forbidden", "follows")),
-        ("tags", c_int32),
-        ("bias", c_int32),
-    )
-
-
-class _Pass(ctypes.Structure):
-    _fields_ = (
-        *((name, c_void_p) for name in ("features", "labels", "offsets", "order")),
-        *((name, c_int64) for name in ("sentences", "visits", "width")),
-        ("random", c_uint64),
-        ("rate", c_float),
-        ("dropout", c_float),
-        ("worth", c_void_p),
-    )
 
 
 @dataclass(frozen=True)
@@ -75,7 +54,7 @@ class Descent:
             transition_features(model) if model.beam else None,
         )
         pointers = (None if array is None else array.ctypes.data for array in self._arrays)
-        self._model = _Model(*pointers, tags, features)
+        self._model = SparseModel(*pointers, tags, features)
 
     @property
     def model(self) -> LinearModel:
@@ -89,11 +68,11 @@ class Descent:
         order = self._random.permutation(len(batch.offsets) - 1)
         self._run(batch, order, rate, dropout, None)
 
-    def worth(self, batch: Batch) -> Floats:
+    def saliency(self, batch: Batch) -> Floats:
         """How many nats the batch's loss would rise if each weight alone were zero."""
-        worth = np.zeros(len(self._weight), np.float32)
-        self._run(batch, np.arange(len(batch.offsets) - 1), 0.0, 0.0, worth.ctypes.data)
-        return worth[: len(self._shape.weights)]
+        saliency = np.zeros(len(self._weight), np.float32)
+        self._run(batch, np.arange(len(batch.offsets) - 1), 0.0, 0.0, saliency.ctypes.data)
+        return saliency[: len(self._shape.weights)]
 
     def keep(self, kept: Mask) -> NDArray[np.int32]:
         """Drops the other weights. Gives each old feature's new number, and -1 for -1."""
@@ -110,12 +89,12 @@ class Descent:
     def add_rows(self, scores: Floats, features: NDArray[np.int32]) -> None:
         """Adds to each row of `scores` the weights of that row of `features`."""
         features = np.ascontiguousarray(features, np.int32)
-        native.function("twl_add_rows", None, c_void_p, c_void_p, c_size_t, c_size_t, c_void_p)(
+        library().twl_add_rows(
             ctypes.byref(self._model), features.ctypes.data, *features.shape, scores.ctypes.data
         )
 
     def _run(
-        self, batch: Batch, order: Indices, rate: float, dropout: float, worth: int | None
+        self, batch: Batch, order: Indices, rate: float, dropout: float, saliency: int | None
     ) -> None:
         arrays = (
             np.ascontiguousarray(batch.features, np.int32),
@@ -125,7 +104,8 @@ class Descent:
         )
         sizes = (len(batch.offsets) - 1, len(order), batch.features.shape[1])
         seed = int(self._random.randint(2**31))
-        work = _Pass(*(array.ctypes.data for array in arrays), *sizes, seed, rate, dropout, worth)
-        run = native.function("twl_pass", ctypes.c_int, c_void_p, c_void_p)
-        if not run(ctypes.byref(self._model), ctypes.byref(work)):
+        work = TrainingPass(
+            *(array.ctypes.data for array in arrays), *sizes, seed, rate, dropout, saliency
+        )
+        if not library().twl_pass(ctypes.byref(self._model), ctypes.byref(work)):
             raise MemoryError

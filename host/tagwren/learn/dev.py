@@ -5,15 +5,15 @@ from itertools import chain
 
 import numpy as np
 
-from tagwren.corpus.scoring import score
 from tagwren.corpus.sentence import Sentence
 from tagwren.learn.examples import has_labels
+from tagwren.learn.features import read_text
 from tagwren.learn.predicting import fit_temperature, float_tags, predict
-from tagwren.learn.text import read_text
 from tagwren.modelfile.linear import LinearModel
 from tagwren.modelfile.quantise import quantise
-from tagwren.modelfile.tagger import Tagger
 from tagwren.modelfile.writer import write_model
+from tagwren.tagging.scoring import score
+from tagwren.tagging.tagger import Tagger
 
 
 class DevSet:

@@ -9,10 +9,10 @@ from itertools import chain, compress
 import numpy as np
 
 from tagwren.corpus.sentence import Sentence
-from tagwren.corpus.spans import is_span_labels, to_iob2
-from tagwren.errors import TagwrenError
-from tagwren.learn.text import Labels, Text, read_text
+from tagwren.io import TagwrenError
+from tagwren.learn.features import Labels, Text, read_text
 from tagwren.modelfile.tagset import TagSet, order_tags
+from tagwren.text.spans import is_span_labels, to_iob2
 
 _DEV_SHARE = 10
 _log = logging.getLogger(__name__)
@@ -63,12 +63,6 @@ def _read_labels(row: Sequence[str | None], read: list[bool], spans: bool) -> li
 
 
 def tags_of(sentences: Sequence[Sentence]) -> TagSet:
-    for number, sentence in enumerate(sentences, 1):
-        if len(sentence.tokens) != len(sentence.labels):
-            raise TagwrenError(
-                f"Sentence {number} has {len(sentence.tokens)} tokens and {len(sentence.labels)} "
-                "labels. Give one label a token, with None for an unlabelled one."
-            )
     counts = Counter(chain.from_iterable(sentence.labels for sentence in sentences))
     if is_span_labels(counts):
         counts = Counter(chain.from_iterable(to_iob2(sentence.labels) for sentence in sentences))

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError
 from tagwren.modelfile.linear import LinearModel
 from tagwren.modelfile.quantise import quantise
 from tagwren.modelfile.writer import write_model
 
-_BYTES_A_FEATURE = 6
+_BYTES_PER_FEATURE = 6
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,6 @@ class Limit:
     def __post_init__(self) -> None:
         if (self.features is None) == (self.budget is None):
             raise TagwrenError("Give a count of features or a budget in bytes, and not both.")
-        if min(size for size in (self.features, self.budget) if size is not None) < 1:
-            raise TagwrenError("A count of features or a budget must be at least 1.")
 
     @property
     def name(self) -> str:
@@ -33,7 +31,7 @@ class Limit:
     def spare_bytes(self, model: LinearModel, layout: str = "packed") -> int:
         """About what is left for features beside the model's tags. Refuses if that is nothing."""
         if self.budget is None:
-            return _BYTES_A_FEATURE * (self.features or 0)
+            return _BYTES_PER_FEATURE * (self.features or 0)
         smallest = file_size(bare(model), layout)
         if self.budget < smallest:
             raise TagwrenError(

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagwren.learn.descent import Descent, transition_features
-from tagwren.learn.text import FeatureIndex, Labels, Text, View, view_through
-from tagwren.modelfile import chain, hashing
+from tagwren.learn.features import FeatureIndex, Labels, Text, View, view_through
+from tagwren.modelfile import hashing
 from tagwren.modelfile.linear import Floats, Indices, LinearModel, Mask
 from tagwren.modelfile.templates import NUMBER, TAG, reads
+from tagwren.tagging import chain
 
 AddHistory = Callable[[Floats, Indices, Labels], None]
 """Adds to the scores of the tokens at some places what the tags decided so far say of them."""
@@ -93,7 +94,7 @@ def float_tags(model: LinearModel, text: Text, lengths: list[int]) -> list[list[
     tags[text.read] = predict(model, text).tags
     for place in np.flatnonzero(~text.read)[::-1]:
         continues = place + 1 < len(tags) and tags[place + 1] >= model.tags.first_inside
-        tags[place] = tags[place + 1] if continues else model.reading.filler_tag
+        tags[place] = tags[place + 1] if continues else model.metadata.filler_tag
     names = iter([model.tags.names[tag] for tag in tags])
     return [[next(names) for _ in range(length)] for length in lengths]
 

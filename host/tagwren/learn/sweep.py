@@ -1,18 +1,28 @@
 """A model at each of several sizes, with a manifest and a plot of score against size."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from matplotlib.ticker import NullLocator
+
 from tagwren.corpus.sentence import Sentence
-from tagwren.errors import TagwrenError
-from tagwren.files import StrPath, check_writable
+from tagwren.io import FileKind, Output, Progress, StrPath, TagwrenError, silent
+from tagwren.io.plotting import PLOT_FILE, new_plot, plain, save_plot
 from tagwren.learn.limit import Limit
 from tagwren.learn.presets import NAMED_SETS
 from tagwren.learn.training import Trainer
-from tagwren.modelfile.loading import SUFFIX
-from tagwren.modelfile.manifest import Entry, Manifest, describe, read_models
-from tagwren.progress import Progress, silent
+from tagwren.tagging.loading import MODEL_FILE, SUFFIX, load
+from tagwren.tagging.manifest import (
+    MANIFEST_FILE,
+    MANIFEST_NAME,
+    Entry,
+    Manifest,
+    describe,
+    read_models,
+    write_manifest,
+)
+from tagwren.tagging.scoring import METRIC_NAMES
 
 PLOT_NAME = "sizes.png"
 
@@ -32,43 +42,65 @@ def sweep(
     Nothing is written until every model is trained. Other models in the folder stay, and stay in
     its manifest, so sweeps of several learners can be planned over together.
     """
-    limits = [Limit(features=count) for count in sorted(set(features))]
-    limits += [Limit(budget=size) for size in sorted(set(budgets))]
-    if not limits:
-        raise TagwrenError("Give the sizes to sweep, as counts of features or as budgets.")
-    folder = Path(out_dir)
-    check_writable(folder)
-    earlier = read_models(folder).models if any(folder.glob(f"*{SUFFIX}")) else ()
+    out, files = Output.of(out_dir), sweep_files(features, budgets, options)
+    out.check_files(files)
+    for path in _other_models(out, files):
+        load(path)  # A damaged one is refused before training, not after.
     trainer = Trainer(sentences, **options)
-    models = [(limit, trainer.train(limit, progress)) for limit in limits]
+    models = [trainer.train(limit, progress) for limit in _limits(features, budgets)]
 
-    entries = {entry.name: entry for entry in earlier}
-    for limit, trained in models:
-        path = folder / f"{_family(trained.tagger.info.learner, options)}-{limit.name}{SUFFIX}"
-        trained.save(path)
-        scores = {"dev_score": trained.dev_score, "float_dev_score": trained.float_score}
-        entries[path.stem] = describe(trained.tagger, path, settings=trained.settings, **scores)
-    ordered = tuple(sorted(entries.values(), key=lambda entry: (entry.bytes, entry.name)))
-    manifest = Manifest(folder, ordered, dict(data or {}))
-    manifest.write()
-    plot_sizes(ordered, folder / PLOT_NAME)
+    with out.lock():
+        out.check_files(files)
+        scored = (out.path / MANIFEST_NAME).is_file() and MANIFEST_FILE.matches(
+            out.path / MANIFEST_NAME
+        )
+        entries = [read_models(path, scored=scored).models[0] for path in _other_models(out, files)]
+        for name, trained in zip(files, models, strict=False):
+            (out / name).write(trained.tagger.data, MODEL_FILE)
+            scores = {"dev_score": trained.dev_score, "float_dev_score": trained.float_score}
+            entries += [
+                describe(trained.tagger, out.path / name, settings=trained.settings, **scores)
+            ]
+        manifest = Manifest.of(entries, dict(data or {}))
+        write_manifest(manifest, out)
+        plot_sizes(manifest.models, out / PLOT_NAME)
     return manifest
 
 
-def _family(learner: str, options: Mapping[str, Any]) -> str:
+def _limits(features: Sequence[int], budgets: Sequence[int]) -> list[Limit]:
+    limits = [Limit(features=count) for count in sorted(set(features))]
+    return limits + [Limit(budget=size) for size in sorted(set(budgets))]
+
+
+def sweep_files(
+    features: Sequence[int], budgets: Sequence[int], options: Mapping[str, Any]
+) -> dict[str, FileKind]:
+    """What a sweep writes: a model for each size, then the manifest and the plot."""
+    names = [f"{_family(options)}-{limit.name}{SUFFIX}" for limit in _limits(features, budgets)]
+    if not names:
+        raise TagwrenError("Give the sizes to sweep, as counts of features or as budgets.")
+    return dict.fromkeys(names, MODEL_FILE) | {MANIFEST_NAME: MANIFEST_FILE, PLOT_NAME: PLOT_FILE}
+
+
+def _other_models(out: Output, replaced: Collection[str]) -> list[Path]:
+    return [path for path in out.path.glob(f"*{SUFFIX}") if path.name not in replaced]
+
+
+def _family(options: Mapping[str, Any]) -> str:
     """Such as `nb` or `nb-paper-dense`: the learner, and the options that are not the default."""
     templates = str(options.get("templates", "rich")).lower()
     parts = [templates if templates in NAMED_SETS else "custom"]
     parts += [options.get("normalise", "none"), options.get("layout", "packed")]
-    return "-".join([learner, *(part for part in parts if part not in ("rich", "none", "packed"))])
+    return "-".join(
+        [
+            options.get("learner", "nb"),
+            *(part for part in parts if part not in ("rich", "none", "packed")),
+        ]
+    )
 
 
-def plot_sizes(entries: Sequence[Entry], path: Path) -> None:
-    from matplotlib.ticker import NullLocator
-
-    from tagwren.plotting import new_plot, plain, save_plot
-
-    metrics = " or ".join(sorted({entry.metric.replace("f1", "F1") for entry in entries}))
+def plot_sizes(entries: Sequence[Entry], path: StrPath) -> None:
+    metrics = " or ".join(sorted({METRIC_NAMES[entry.metric] for entry in entries}))
     figure, axes = new_plot(
         f"Dev {metrics} against size (measured)", "File size, KB", f"{metrics}, %"
     )

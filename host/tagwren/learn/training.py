@@ -1,31 +1,28 @@
 """Training a model: the one path from labelled sentences to a model file, for every learner."""
 
 import logging
+import numbers
 import os
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tagwren.corpus.sentence import Sentence
-from tagwren.errors import TagwrenError
-from tagwren.files import StrPath, write_bytes
-from tagwren.learn import bayes_search, log_linear
+from tagwren.corpus.sentence import Sentence, checked_sentences
+from tagwren.io import Progress, StrPath, TagwrenError, silent, write_bytes
+from tagwren.io.units import parse_size
 from tagwren.learn.dev import DevSet
 from tagwren.learn.examples import prepare, split_dev, tags_of
+from tagwren.learn.learners import LEARNERS
 from tagwren.learn.limit import Limit
-from tagwren.learn.naive_bayes import Counts
 from tagwren.learn.presets import NAMED_SETS, resolve_templates
 from tagwren.modelfile import header
-from tagwren.modelfile.linear import Reading
+from tagwren.modelfile.linear import Metadata
 from tagwren.modelfile.quantise import quantise
-from tagwren.modelfile.tagger import Tagger
 from tagwren.modelfile.templates import spell
 from tagwren.modelfile.writer import write_model
-from tagwren.progress import Progress, silent
-from tagwren.units import parse_size
+from tagwren.tagging.tagger import Tagger
 
-_DEFAULT_LIMITS = {"nb": Limit(features=11_000)}
-_DEFAULT_BUDGET = Limit(budget=256 << 10)
 _MOST_LABEL_BYTES = 100
 _log = logging.getLogger(__name__)
 
@@ -56,9 +53,9 @@ class Trained:
 
 
 def train(
-    sentences: Sequence[Sentence],
+    sentences: Iterable[Sentence],
     *,
-    dev: Sequence[Sentence] | None = None,
+    dev: Iterable[Sentence] | None = None,
     learner: str = "nb",
     templates: str | os.PathLike[str] = "rich",
     features: int | None = None,
@@ -87,9 +84,11 @@ def train(
         seed=seed,
     )
     if features is None and budget is None:
-        return trainer.train(_DEFAULT_LIMITS.get(learner, _DEFAULT_BUDGET), progress)
+        return trainer.train(LEARNERS[learner].default_limit, progress)
     size = parse_size(budget) if isinstance(budget, str) else budget
-    return trainer.train(Limit(features, size), progress)
+    return trainer.train(
+        Limit(_whole("features", features, 1), _whole("budget", size, 1)), progress
+    )
 
 
 class Trainer:
@@ -97,9 +96,9 @@ class Trainer:
 
     def __init__(
         self,
-        sentences: Sequence[Sentence],
+        sentences: Iterable[Sentence],
         *,
-        dev: Sequence[Sentence] | None = None,
+        dev: Iterable[Sentence] | None = None,
         learner: str = "nb",
         templates: str | os.PathLike[str] = "rich",
         layout: str = "packed",
@@ -108,67 +107,51 @@ class Trainer:
         label: str = "",
         seed: int = 0,
     ) -> None:
+        sentences, seed = checked_sentences(sentences), _whole("seed", seed, 0, 2**32 - 1)
         contractions = contractions or _contractions_of(sentences)
         _check_choices(learner, layout, normalise, contractions, label)
-        self._learner, self._layout, self._seed = learner, layout, seed
-        self._templates = resolve_templates(templates, learner)
+        resolved = resolve_templates(templates, LEARNERS[learner])
         # Written out, since a file of templates may be gone when the settings are read.
         name = os.fspath(templates).lower()
-        written = name if name in NAMED_SETS else " ".join(map(spell, self._templates))
-        self._settings: dict[str, Any] = {
-            "templates": written,
-            "normalise": normalise,
-            "seed": seed,
-        }
+        written = name if name in NAMED_SETS else " ".join(map(spell, resolved))
+        self._settings = {"templates": written, "normalise": normalise, "seed": seed}
         speech, tags = normalise == "speech", tags_of(sentences)
-        # The first is learned from for scoring, and the last for the model itself.
-        self._examples = [prepare(sentences, speech, tags)]
+        examples = [prepare(sentences, speech, tags)]
         if dev is None:
             part, dev = split_dev(sentences, seed)
-            self._examples[:0] = [prepare(part, speech, tags)] if dev else []
-        self._dev = DevSet(dev, speech)
-        if not self._dev:
+            examples[:0] = [prepare(part, speech, tags)] if dev else []
+        dev_set = DevSet(checked_sentences(dev), speech)
+        if not dev_set:
             _log.warning("There is no dev sentence to score the model on.")
-        filler_tag = self._examples[-1].filler_tag
-        self._reading = Reading(label, speech, contractions == "english", filler_tag)
-        if learner == "nb":
-            self._counts = [Counts(part, self._templates) for part in self._examples]
+        english = contractions == "english"
+        metadata = Metadata(learner, label, speech, english, examples[-1].filler_tag)
+        self._learner = LEARNERS[learner](examples, dev_set, resolved, metadata, layout, seed)
 
     def train(self, limit: Limit, progress: Progress = silent) -> Trained:
-        def report(share: float) -> None:
-            progress(f"Training {self._learner}-{limit.name}", int(100 * share), 100)
-
-        settings = self._settings | {k: v for k, v in vars(limit).items() if v is not None}
-        if self._learner == "nb":
-            models, settings["smoothing"] = bayes_search.search(
-                self._counts, self._dev, limit, self._layout, self._reading, report
-            )
-            exact, scored, final = models[0], models[0], models[-1]
-        else:
-            fits = [self._fit(number, limit, report) for number in range(len(self._examples))]
-            exact, scored, final = fits[0].exact, fits[0].rounded, fits[-1].rounded
-        quantised = quantise(final)
+        learner = self._learner
+        stage = f"Training {learner.metadata.learner}-{limit.name}"
+        fitted = learner.fit(limit, lambda share: progress(stage, int(100 * share), 100))
+        quantised = quantise(fitted.final)
         if quantised.clipped:
             _log.warning("Weights too large for the file were clipped: %d.", quantised.clipped)
+        size = {name: value for name, value in vars(limit).items() if value is not None}
         return Trained(
-            tagger=Tagger(write_model(quantised, self._layout)),
-            metric="f1" if final.tags.spans else "accuracy",
-            dev_score=self._dev.file_score(scored),
-            float_score=self._dev.float_score(exact),
+            tagger=Tagger(write_model(quantised, learner.layout)),
+            metric="f1" if fitted.final.tags.spans else "accuracy",
+            dev_score=learner.dev.file_score(fitted.scored),
+            float_score=learner.dev.float_score(fitted.unrounded),
             clipped=quantised.clipped,
-            settings=settings,
+            settings=self._settings | size | fitted.settings,
         )
 
-    def _fit(self, number: int, limit: Limit, report: Callable[[float], None]) -> log_linear.Fitted:
-        return log_linear.fit(
-            self._learner,
-            self._examples[number],
-            self._templates,
-            limit,
-            self._reading,
-            self._seed,
-            lambda share: report((number + share) / len(self._examples)),
-        )
+
+def _whole(name: str, value: Any, least: int, most: float = sys.maxsize) -> Any:
+    """A caller's number, which may be a float or numpy's, as an int. None stays None."""
+    if value is not None and not (
+        isinstance(value, numbers.Real) and least <= float(value) <= most
+    ):
+        raise TagwrenError(f"{name} must be a number from {least} to {most:.3g}, not {value!r}.")
+    return None if value is None else int(float(value))
 
 
 def _contractions_of(sentences: Sequence[Sentence]) -> str:
@@ -181,17 +164,17 @@ def _check_choices(
     learner: str, layout: str, normalise: str, contractions: str, label: str
 ) -> None:
     for name, value, choices in (
-        ("learner", learner, header.LEARNERS),
         ("layout", layout, header.LAYOUTS),
         ("normalise", normalise, header.NORMALISATIONS),
         ("contractions", contractions, header.CONTRACTIONS),
     ):
         if value not in choices:
             raise TagwrenError(f"{value!r} is no choice for {name}: use {' or '.join(choices)}.")
-    if layout == "dense" and learner != "nb":
+    if layout not in LEARNERS[learner].layouts:
+        able = " or ".join(name for name in LEARNERS.names if layout in LEARNERS[name].layouts)
         raise TagwrenError(
-            "The dense layout scores many words at once, so it cannot use earlier tags. "
-            "Use it with --learner nb, or use --layout packed."
+            f"{learner} cannot use the {layout} layout, which scores many words at once and so "
+            f"sees no earlier tags. Use it with --learner {able}, or use --layout packed."
         )
     if "\0" in label or len(label.encode()) > _MOST_LABEL_BYTES:
         raise TagwrenError(

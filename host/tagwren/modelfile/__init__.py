@@ -1,1 +1,1 @@
-"""The .twm model file: writing it, opening it and tagging with it."""
+"""The linear model, quantising it, and the bytes of a .twm file."""

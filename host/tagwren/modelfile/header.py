@@ -8,9 +8,9 @@ from typing import NamedTuple
 MAGIC = b"\x89TWM"
 FORMAT_VERSION = 1
 MAX_TAGS = 255
-MAX_TOKEN_BYTES = 96
 MAX_MODEL_BYTES = 256 << 20
-LEARNERS = ("nb", "maxent", "crf")
+# The format numbers these three. Any other learner is NAMED_LEARNER, and named after the label.
+NUMBERED_LEARNERS, NAMED_LEARNER = ("nb", "maxent", "crf"), 255
 LAYOUTS = ("packed", "dense")
 NORMALISATIONS = ("none", "speech")
 CONTRACTIONS = ("english", "none")
@@ -106,6 +106,7 @@ def describe(data: bytes, ram_bytes: int) -> ModelInfo:
     header = read_header(data)
     block = data[header.names_offset :][: header.names_size]
     names = block.decode(errors="replace").split("\0")
+    learner = dict(enumerate(NUMBERED_LEARNERS)).get(header.learner, names[header.tag_count + 1])
     return ModelInfo(
         bytes=header.size,
         ram_bytes=ram_bytes,
@@ -114,7 +115,7 @@ def describe(data: bytes, ram_bytes: int) -> ModelInfo:
         crc32=f"{header.crc32:08x}",
         format_version=header.version,
         layout="dense" if header.dense_offset else "packed",
-        learner=LEARNERS[header.learner] if header.learner < len(LEARNERS) else "unknown",
+        learner=learner or "unknown",
         decoder="viterbi" if header.beam_width else "greedy",
         label=names[header.tag_count],
         spans=bool(header.flags & ModelFlag.SPANS),

@@ -65,9 +65,10 @@ class Beam:
 
 
 @dataclass(frozen=True)
-class Reading:
-    """How text becomes tokens, and what the model was trained to tell."""
+class Metadata:
+    """What trained the model and on which column, and how text becomes its tokens."""
 
+    learner: str = "nb"
     label: str = ""
     speech: bool = False
     contractions: bool = True
@@ -82,7 +83,6 @@ class LinearModel:
     divided by `temperature` are calibrated.
     """
 
-    learner: str
     tags: TagSet
     templates: tuple[Template, ...]
     features: Features
@@ -90,7 +90,7 @@ class LinearModel:
     bias: Floats
     lexicon: Lexicon | None = None
     beam: Beam | None = None
-    reading: Reading = field(default_factory=Reading)
+    metadata: Metadata = field(default_factory=Metadata)
     narrow: bool = False
     temperature: float = 1.0
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError
 from tagwren.modelfile.hashing import identify
 from tagwren.modelfile.header import GroupFlag
 from tagwren.modelfile.linear import Indices, Mask, Values

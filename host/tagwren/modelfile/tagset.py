@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tagwren.corpus.spans import is_span_labels
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError
 from tagwren.modelfile.header import MAX_TAGS
+from tagwren.text.spans import is_span_labels
 
 MAX_TAG_BYTES = 200
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError
 
 # In the order of the runtime's slots.
 PROPERTIES = (

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError
 from tagwren.modelfile import header, table
 from tagwren.modelfile.arrangement import Arrangement, Group, arrange
 from tagwren.modelfile.header import GroupFlag, ModelFlag
@@ -47,7 +47,9 @@ def write_model(quantised: Quantised, layout: str = "packed") -> bytes:
         groups = [_one_template(group, index) for group in groups for index in group.group.rows]
         arrangement = replace(arrangement, groups=tuple(placed.group for placed in groups))
 
-    names = "".join(name + "\0" for name in (*model.tags.names, model.reading.label)).encode()
+    learner = model.metadata.learner
+    named = [] if learner in header.NUMBERED_LEARNERS else [learner]
+    names = "\0".join([*model.tags.names, model.metadata.label, *named, ""]).encode()
     head = _header(quantised, arrangement, feature_count, len(names))
     body = bytearray(bytes(arrangement.earlier) + names)
     records = b""
@@ -138,18 +140,18 @@ def _header(
     quantised: Quantised, arrangement: Arrangement, feature_count: int, names_size: int
 ) -> header.Header:
     model = quantised.model
-    flags = ModelFlag.SPEECH * model.reading.speech | ModelFlag.SPANS * model.tags.spans
-    flags |= ModelFlag.CONTRACTIONS * model.reading.contractions
+    flags = ModelFlag.SPEECH * model.metadata.speech | ModelFlag.SPANS * model.tags.spans
+    flags |= ModelFlag.CONTRACTIONS * model.metadata.contractions
     flags |= ModelFlag.LEXICON * bool(model.lexicon)
     used = (model.templates[index] for group in arrangement.groups for index in group.rows)
     has_affixes = any(atom.slot >= FIRST_AFFIX for template in used for atom in template)
-    beam = model.beam
+    beam, numbers = model.beam, {name: n for n, name in enumerate(header.NUMBERED_LEARNERS)}
     scale = round(quantised.scale * model.temperature * header.SCALE_UNIT)
     return header.Header(
         magic=header.MAGIC,
         version=header.FORMAT_VERSION,
         flags=flags,
-        learner=header.LEARNERS.index(model.learner),
+        learner=numbers.get(model.metadata.learner, header.NAMED_LEARNER),
         size=0,
         crc32=0,
         feature_count=feature_count,
@@ -159,7 +161,7 @@ def _header(
         beam_margin=min(round(beam.margin * quantised.scale), _WIDEST_MARGIN) if beam else 0,
         tag_count=len(model.tags),
         first_inside=model.tags.first_inside,
-        filler_tag=model.reading.filler_tag,
+        filler_tag=model.metadata.filler_tag,
         affix_below=has_affixes * (model.lexicon.affix_below if model.lexicon else 1),
         group_count=len(arrangement.groups),
         common_groups=sum(not group.needs_affixes for group in arrangement.groups),

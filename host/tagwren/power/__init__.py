@@ -1,1 +1,1 @@
-"""Power profiles, and planning a model and a clock against a deadline."""
+"""Power profiles, and the energy of a period."""

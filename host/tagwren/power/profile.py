@@ -1,25 +1,42 @@
 """What Tagwren knows of a board: its core, its clock steps and its power, each with a source.
 
-A profile is a TOML file, described in docs/simulate.md. The built-in ones are in `boards/`.
+A profile is a TOML file, described in docs/simulate.md. The built-in ones are in `profiles/`.
 """
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from tagwren.errors import TagwrenError
-from tagwren.files import StrPath, write_text
-from tagwren.units import format_size
+from pydantic import AfterValidator, Field
+
+from tagwren.io import StrPath, TagwrenError, format_size
+from tagwren.io.settings import (
+    SECONDS,
+    WATTS,
+    Choice,
+    Megahertz,
+    Section,
+    Unit,
+    Volts,
+    Whole,
+    as_list,
+    parsed,
+    plain_key,
+)
+from tagwren.io.units import parse_size
+from tagwren.toolchain.targets import Cpu
 
 Source = Literal["measured", "simulated", "assumed"]
 Rail = Literal["core", "board"]
-Cpu = Literal["xscale", "cortex-m0", "cortex-m4"]
 Replacement = Literal["round-robin", "lru"]
 
 MAX_CACHE_BYTES = 16 << 20
 MAX_MISS_PENALTY = 100_000
+_MAX_MEMORY_BYTES = 256 << 20
 _BY_STRENGTH: tuple[Source, ...] = ("assumed", "simulated", "measured")
-_BUILT_IN = Path(__file__).with_name("boards")
+_BUILT_IN = Path(__file__).with_name("profiles")
 
 
 def weakest(*sources: Source) -> Source:
@@ -28,11 +45,11 @@ def weakest(*sources: Source) -> Source:
 
 
 @dataclass(frozen=True)
-class Figure:
+class Figure(Section):
     """A number and where it came from. `uncertainty` is half of a 95% interval."""
 
     value: float
-    source: Source
+    source: Choice[Source] = "assumed"
     note: str = ""
     uncertainty: float | None = None
 
@@ -41,34 +58,59 @@ class Figure:
         return f"{self.source} ({self.note})" if self.note else self.source
 
 
-@dataclass(frozen=True)
-class Step:
-    mhz: float
-    busy_power_w: Figure
-    idle_power_w: Figure
-    volts: float | None = None
+def _figure(given: object, unit: Unit, zero: bool = False) -> dict[str, Any]:
+    """A bare number names no source, so it counts as assumed."""
+    table = dict(given) if isinstance(given, Mapping) else {"value": given}
+    for key in table:
+        if plain_key(key) in ("value", "uncertainty"):
+            table[key] = unit.read(table[key], zero or plain_key(key) == "uncertainty")
+    return table
+
+
+def _size(given: object) -> int:
+    if (size := parse_size(str(given))) > _MAX_MEMORY_BYTES:
+        raise TagwrenError(f"it can be at most {format_size(_MAX_MEMORY_BYTES)}.")
+    return size
+
+
+def _crc32(given: object) -> str:
+    if not (isinstance(given, str) and re.fullmatch("[0-9a-f]{8}", given.lower())):
+        raise TagwrenError("it must be the eight hex digits of `tagwren inspect`, in quotes.")
+    return given.lower()
+
+
+_Power = Annotated[Figure, parsed(_figure, WATTS)]
+_Size = Annotated[int, parsed(_size)]
 
 
 @dataclass(frozen=True)
-class Latency:
+class Step(Section):
+    mhz: Megahertz
+    busy_power_w: _Power
+    idle_power_w: Annotated[Figure, parsed(_figure, WATTS, True)]
+    volts: Volts | None = None
+
+
+@dataclass(frozen=True)
+class Latency(Section):
     """The time that one model took over `words` words at one step, and its power meanwhile."""
 
     model: str
-    crc32: str
-    mhz: float
-    words: int
-    seconds: Figure
-    busy_power_w: Figure | None = None
+    crc32: Annotated[str, parsed(_crc32)]
+    mhz: Megahertz
+    words: Annotated[Whole, Field(ge=1, le=2**31)]
+    seconds: Annotated[Figure, parsed(_figure, SECONDS)]
+    busy_power_w: _Power | None = None
 
 
 @dataclass(frozen=True)
-class Cache:
+class Cache(Section):
     """`size` and `line` are in bytes. The number of sets need not be a power of two."""
 
-    size: int
-    ways: int
-    line: int
-    replacement: Replacement = "round-robin"
+    size: _Size
+    ways: Annotated[Whole, Field(ge=1, le=1024)]
+    line: _Size
+    replacement: Choice[Replacement] = "round-robin"
 
     def __post_init__(self) -> None:
         if not 4 <= self.line <= 4096 or self.line & (self.line - 1):
@@ -90,30 +132,43 @@ class Cache:
 
 
 @dataclass(frozen=True)
-class Core:
+class Core(Section):
     """What the simulator needs. Where there is no cache, memory answers without delay."""
 
-    cpu: Cpu
-    flash_bytes: int
+    cpu: Choice[Cpu]
+    flash_bytes: _Size
     """The room for one model."""
-    ram_bytes: int
-    miss_penalty: int = 0
+    ram_bytes: _Size
+    miss_penalty: Annotated[Whole, Field(le=MAX_MISS_PENALTY)] = 0
     """Cycles, the same at every step."""
     icache: Cache | None = None
     dcache: Cache | None = None
-    source: Source = "assumed"
+    source: Choice[Source] = "assumed"
     note: str = ""
 
 
+def _with_penalty(core: object) -> object:
+    keys = set(map(plain_key, core)) if isinstance(core, Mapping) else set()
+    if keys & {"icache", "dcache"} and "miss_penalty" not in keys:
+        raise TagwrenError("miss_penalty is missing. A core with a cache needs one.")
+    return core
+
+
+def _rising(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    if not steps or len({step.mhz for step in steps}) < len(steps):
+        raise ValueError("give one [[steps]] table for each clock, and no two with the same mhz.")
+    return tuple(sorted(steps, key=lambda step: step.mhz))
+
+
 @dataclass(frozen=True)
-class Profile:
+class Profile(Section):
     """A board. Without a `core` it cannot be simulated, and plans rest on its `latencies`."""
 
     name: str
-    rail: Rail
-    steps: tuple[Step, ...]
-    core: Core | None = None
-    latencies: tuple[Latency, ...] = ()
+    rail: Choice[Rail]
+    steps: Annotated[tuple[Step, ...], parsed(as_list), AfterValidator(_rising)]
+    core: Annotated[Core | None, parsed(_with_penalty)] = None
+    latencies: Annotated[tuple[Latency, ...], parsed(as_list)] = ()
     description: str = ""
 
     def step(self, mhz: float) -> Step:
@@ -171,16 +226,3 @@ def profile_path(name_or_path: StrPath) -> Path:
             f"Give a profile's file, or one of {', '.join(board_names())}."
         )
     return path
-
-
-def load_profile(name_or_path: StrPath) -> Profile:
-    """A built-in board by name, or a profile from its file."""
-    from tagwren.power.profile_file import read
-
-    return read(profile_path(name_or_path))
-
-
-def write_profile(profile: Profile, path: StrPath) -> None:
-    from tagwren.power.profile_file import render
-
-    write_text(path, render(profile))

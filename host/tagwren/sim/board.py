@@ -2,33 +2,31 @@
 
 import bisect
 import contextlib
+import pkgutil
 import random
 import selectors
 import socket
 import threading
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple
 
 from tagwren.boards.board import BoardError
-from tagwren.boards.firmware import build_elf
-from tagwren.boards.flash_file import open_flash_file
-from tagwren.boards.images import flash_image
-from tagwren.clock import Clock, RealClock
-from tagwren.files import StrPath
-from tagwren.power.profile import Profile, load_profile
-from tagwren.sim.chip import Surroundings
-from tagwren.sim.elf import read_program
-from tagwren.sim.nrf51 import Nrf51
-from tagwren.sim.pxa270 import Pxa270
+from tagwren.boards.firmware.build import build_elf
+from tagwren.boards.firmware.flash_file import open_flash_file
+from tagwren.boards.firmware.images import flash_image
+from tagwren.boards.table import BOARDS, SIMULATED_BOARDS
+from tagwren.io import StrPath
+from tagwren.io.clock import Clock, RealClock
+from tagwren.power.profile import Profile
+from tagwren.power.profile_file import load_profile
+from tagwren.sim.chips.chip import Chip, Hardware
+from tagwren.sim.limits import DEFAULT_BOARD
+from tagwren.toolchain.elf import read_program
 
-_CHIPS: dict[str, tuple[str, type[Pxa270 | Nrf51]]] = {
-    "xscale": ("pxa270", Pxa270),
-    "cortex-m0": ("microbit", Nrf51),
-}
 _KEEP_UP_S = 0.2
 _REMEMBERED_CHANGES = 500_000
 
 
-class Stretch(NamedTuple):
+class PowerInterval(NamedTuple):
     start_s: float
     end_s: float
     mhz: float
@@ -40,7 +38,7 @@ class _PowerCut(Exception):
     pass
 
 
-class SimulatedBoard:
+class SimulatedBoard(contextlib.AbstractContextManager["SimulatedBoard"]):
     """Serves one connection at a time from a thread, until it is closed.
 
     It runs no faster than `clock`, and works out what it did meanwhile whenever it is asked.
@@ -55,14 +53,16 @@ class SimulatedBoard:
         clock: Clock | None = None,
         flash_file: StrPath | None = None,
     ) -> None:
-        self.profile = profile or load_profile("pxa270")
+        self.profile = profile or load_profile(DEFAULT_BOARD)
         core = self.profile.core
-        if not core or core.cpu not in _CHIPS:
+        names = [name for name in SIMULATED_BOARDS if core and BOARDS[name].cpu == core.cpu]
+        if not core or not names:
             raise BoardError(
                 f"There is no simulated board for {self.profile.name}: use a profile with the "
-                "core of pxa270 or of microbit."
+                f"core of {' or '.join(SIMULATED_BOARDS)}."
             )
-        name, self._chip_type = _CHIPS[core.cpu]
+        name = self.profile.name if self.profile.name in names else names[0]
+        self._chip_type: Any = pkgutil.resolve_name(f"tagwren.sim.chips.{BOARDS[name].chip}")
         self.stuck_clock = False
         """A fault: the clock step stays as it is, whatever the firmware asks for."""
         self._clock = clock or RealClock()
@@ -79,7 +79,7 @@ class SimulatedBoard:
             )
             # The chip and the board refer to each other, so only a collection would free this.
             stack.callback(self._cells.release)
-            self._around = Surroundings(
+            self._hardware = Hardware(
                 core, program, self._cells, self._change_flash, self._note_power
             )
             self._file = None
@@ -94,9 +94,6 @@ class SimulatedBoard:
             self._stack = stack.pop_all()
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
@@ -113,7 +110,7 @@ class SimulatedBoard:
         if self._failure:
             raise BoardError(f"The simulated board has stopped. {self._failure}")
 
-    def activity(self, start_s: float, end_s: float) -> list[Stretch]:
+    def activity(self, start_s: float, end_s: float) -> list[PowerInterval]:
         """What the core did between two times by the clock, with no gaps."""
         with self._lock:
             self._run(end_s)
@@ -123,7 +120,8 @@ class SimulatedBoard:
             changes = self._changes[first - 1 : last]
         edges = [start_s, *(time for time, _, _ in changes[1:]), end_s]
         return [
-            Stretch(edges[n], edges[n + 1], mhz, busy) for n, (_, mhz, busy) in enumerate(changes)
+            PowerInterval(edges[n], edges[n + 1], mhz, busy)
+            for n, (_, mhz, busy) in enumerate(changes)
         ]
 
     def job_seconds(self, mhz: float, cold: bool) -> float:
@@ -149,7 +147,7 @@ class SimulatedBoard:
         self._operations_until_cut = after_operations
 
     def _power_on(self, time: float) -> None:
-        self._chip = self._chip_type(self._around, time)
+        self._chip: Chip = self._chip_type(self._hardware, time)
         self._chip.run(time)
 
     def _note_power(self, time: float, mhz: float, busy: bool) -> None:
@@ -214,7 +212,7 @@ class SimulatedBoard:
         if self._stopped in ready:
             return False
         if self._client and self._client in ready:
-            if not self._converse(self._client):
+            if not self._relay(self._client):
                 selector.unregister(self._client)
                 self._client.close()
                 self._client = None
@@ -231,7 +229,7 @@ class SimulatedBoard:
                 self._run(self._clock.now())
         return True
 
-    def _converse(self, client: socket.socket) -> bool:
+    def _relay(self, client: socket.socket) -> bool:
         """False once the host has hung up."""
         try:
             data = client.recv(65536)

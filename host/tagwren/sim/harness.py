@@ -1,25 +1,23 @@
 """Running the real runtime on a simulated core, through device/simulator/harness.c."""
 
-import ctypes
+import struct
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from tagwren.errors import TagwrenError
-from tagwren.modelfile.tagger import encode_token
-from tagwren.power.profile import Core, Cpu
-from tagwren.progress import Progress
-from tagwren.resources import bundled
-from tagwren.sim.counters import Counters
-from tagwren.sim.machine import SimulationFault
+from tagwren.boards.board import encode_sentences
+from tagwren.boards.protocol import text_items
+from tagwren.io import Progress, TagwrenError, bundled, format_size
+from tagwren.power.profile import Core
+from tagwren.sim.core.counters import Counters
+from tagwren.sim.core.machine import SimulationFault
 from tagwren.sim.program import SPARE_RAM, boot, build_program, counting_by_function
-from tagwren.units import format_size
+from tagwren.toolchain.targets import Cpu
 
 _MODEL, _TEXT = 0x1000_0000, 0x4000_4000
 # All that is written shares the stack's region, where unicorn's stores are quickest.
 _JOB, _TAGS, _WORKSPACE = SPARE_RAM, SPARE_RAM + 64, SPARE_RAM + (2 << 20) + 0x4000
-_END_OF_SENTENCE = b"\xff"
 _STACK_RESERVE = 1024
 _PAGE = 4096
 
@@ -28,26 +26,13 @@ class DoesNotFit(TagwrenError):
     """The model is too big for the board's flash or RAM."""
 
 
-class _Job(ctypes.LittleEndianStructure):
-    _fields_ = tuple(
-        (name, ctypes.c_uint32)
-        for name in [
-            "model_bytes",
-            "model_size",
-            "wwin",
-            "fwin",
-            "workspace",
-            "text",
-            "text_end",
-            "tags",
-            "model",
-            "next_tag",
-        ]
-    )
+# harness.c's job: the model and its size, wwin, fwin, the workspace, the text and its end, the
+# tags, the opened model, and where the next tag goes.
+_JOB_LAYOUT = struct.Struct("<10I")
 
 
 @dataclass(frozen=True)
-class Pass:
+class TaggedPass:
     """One pass over the text."""
 
     tags: list[int]
@@ -63,11 +48,7 @@ def build_harness(cpu: Cpu) -> Path:
 
 
 def pack_text(sentences: Sequence[Sequence[str]]) -> bytes:
-    return b"".join(
-        b"".join(bytes([len(token)]) + token for token in map(encode_token, sentence))
-        + _END_OF_SENTENCE
-        for sentence in sentences
-    )
+    return b"".join(text_items(encode_sentences(sentences)))
 
 
 def check_fit(what: str, needed: int, memory: str, available: int) -> None:
@@ -92,8 +73,8 @@ class Harness:
         self._words = words
         self._machine.map_flash(_MODEL, _whole_pages(len(model)))[: len(model)] = model
         self._machine.map_flash(_TEXT, _whole_pages(len(text)))[: len(text)] = text
-        job = _Job(_MODEL, len(model), wwin, fwin, _WORKSPACE, _TEXT, _TEXT + len(text), _TAGS)
-        self._machine.write(_JOB, bytes(job))
+        job = _MODEL, len(model), wwin, fwin, _WORKSPACE, _TEXT, _TEXT + len(text), _TAGS, 0, 0
+        self._machine.write(_JOB, _JOB_LAYOUT.pack(*job))
 
         self._check(self._machine.call(self._program.symbols["harness_open"], _JOB))
         self._workspace = self._machine.call(self._program.symbols["harness_workspace_size"], _JOB)
@@ -101,7 +82,7 @@ class Harness:
         check_fit(what, self._workspace + _STACK_RESERVE, "RAM", core.ram_bytes)
         self._machine.make_cold()
 
-    def tag(self, by_function: bool, progress: Progress) -> Pass:
+    def tag(self, by_function: bool, progress: Progress) -> TaggedPass:
         machine = self._machine
         before, reported = machine.counters, False
 
@@ -121,11 +102,10 @@ class Harness:
         if reported:  # A short job passes in silence.
             report()
         tags = list(machine.read(_TAGS, self._tagged()))
-        return Pass(tags, machine.counters - before, functions, self._workspace)
+        return TaggedPass(tags, machine.counters - before, functions, self._workspace)
 
     def _tagged(self) -> int:
-        job = _Job.from_buffer_copy(self._machine.read(_JOB, ctypes.sizeof(_Job)))
-        return job.next_tag - _TAGS
+        return _JOB_LAYOUT.unpack(self._machine.read(_JOB, _JOB_LAYOUT.size))[-1] - _TAGS
 
     @staticmethod
     def _check(status: int) -> None:

@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from tagwren.power.profile import Core, Cpu
-from tagwren.resources import bundled
-from tagwren.sim.build import target_flags
-from tagwren.sim.counters import Counters
-from tagwren.sim.elf import Program, function_names
-from tagwren.sim.machine import Machine
-from tagwren.toolchain import compile_c
+from tagwren.io import bundled
+from tagwren.power.profile import Core
+from tagwren.sim.core.counters import Counters
+from tagwren.sim.core.machine import Machine
+from tagwren.toolchain.compiler import compile_c
+from tagwren.toolchain.elf import Program, function_names
+from tagwren.toolchain.targets import Cpu, target_flags
 
 # As in device/simulator/link.ld.
 _CODE, _RAM, _REGION_BYTES = 0x0001_0000, 0x2000_0000, 64 << 20
@@ -22,7 +22,7 @@ _MAX_INSTRUCTIONS = 10**10
 
 
 @dataclass(frozen=True)
-class Run:
+class ProgramResult:
     result: int
     """What the entry function returned, as an unsigned word."""
     counters: Counters
@@ -81,7 +81,7 @@ def run_program(
     flags: Sequence[str] = (),
     setup: str | None = None,
     warm: bool = False,
-) -> Run:
+) -> ProgramResult:
     """Compiles C or assembly for `core`, and counts one call of `entry`, which takes nothing.
 
     The function `setup` runs first and is not counted. Caches then start cold, unless `warm`
@@ -98,4 +98,4 @@ def run_program(
     with counting_by_function(machine, program) as functions:
         result = machine.call(program.symbols[entry], limit=_MAX_INSTRUCTIONS)
     code_bytes = program.symbols["constants_end"] - _CODE
-    return Run(result, machine.counters - before, functions, code_bytes)
+    return ProgramResult(result, machine.counters - before, functions, code_bytes)

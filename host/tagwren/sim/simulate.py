@@ -6,15 +6,14 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
 
-from tagwren.errors import TagwrenError
-from tagwren.modelfile.tagger import Tagger
+from tagwren.io import Progress, TagwrenError, silent
 from tagwren.power.energy import job_energy
 from tagwren.power.profile import Profile, Source, weakest
-from tagwren.progress import Progress, silent
-from tagwren.sim import memo
-from tagwren.sim.counters import Counters
+from tagwren.sim import cache
+from tagwren.sim.core.counters import Counters
 from tagwren.sim.harness import Harness, build_harness, check_fit, pack_text
 from tagwren.sim.limits import MAX_FWIN, MAX_WORDS, MAX_WWIN
+from tagwren.tagging.tagger import Tagger
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
@@ -86,13 +85,13 @@ def simulate(
 
     job = (core, tagger.data, pack_text(sentences), words, wwin, fwin)
     key = (build_harness(core.cpu).name, job)
-    result = None if by_function else memo.recall((key, warm))
+    result = None if by_function else cache.read((key, warm))
     if result is None:
         harness = Harness(*job)
         if warm:
-            memo.keep((key, False), harness.tag(False, progress))
+            cache.write((key, False), harness.tag(False, progress))
         result = harness.tag(by_function, progress)
-        memo.keep((key, warm), result)
+        cache.write((key, warm), result)
 
     steps = []
     for step in profile.steps:

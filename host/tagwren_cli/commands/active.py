@@ -7,20 +7,26 @@ from typing import Any
 
 import click
 
-from tagwren.active.strategies import COSTS, parse_strategy
-from tagwren.active.wording import format_time
-from tagwren.files import check_writable
+from tagwren.active.selection.strategies import COSTS, parse_strategy
+from tagwren.io import Output, format_time
+from tagwren.learn.learners import LEARNERS
 from tagwren_cli import active_output, options
-from tagwren_cli.corpus_options import corpus_options, token_options
+from tagwren_cli.corpus_options import CORPUS_KEYS, corpus_options, token_options
 from tagwren_cli.options import PATH, Parsed, json_option, seed_option
 from tagwren_cli.output import notice, print_facts, print_json, progress_bar
+from tagwren_cli.output_options import (
+    OUT_FILE,
+    OUT_PATH,
+    OUT_PLOT,
+    writes,
+)
 
 _STRATEGY = Parsed("strategy", lambda text: parse_strategy(text).name)
 
 _project = click.argument("project", type=PATH)
 _files = click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
 _learner = click.option(
-    "--learner", type=click.Choice(["nb", "maxent", "crf"]), default="crf", show_default=True
+    "--learner", type=click.Choice(LEARNERS.names), default="crf", show_default=True
 )
 _cost = click.option(
     "--cost",
@@ -34,7 +40,7 @@ _other_strategy = click.option(
 )
 _out_file = options.together(
     click.option(
-        "-o", "--out", type=PATH, required=True, metavar="FILE", help="The file to write."
+        "-o", "--out", type=OUT_FILE, required=True, metavar="FILE", help="The file to write."
     ),
     click.option(
         "--output",
@@ -57,7 +63,7 @@ def command() -> None:
 
 
 @command.command()
-@_project
+@click.argument("project", type=OUT_PATH)
 @_files
 @click.option("--tags", metavar="NAMES", help="A tag for every token: NOUN,VERB or 'NN , .'")
 @click.option("--spans", metavar="NAMES", help="The types of span to mark, such as PER,LOC.")
@@ -75,8 +81,9 @@ def command() -> None:
 @token_options
 @seed_option
 @json_option
+@writes
 def init(
-    project: Path,
+    project: Output,
     files: tuple[Path, ...],
     tags: str | None,
     spans: str | None,
@@ -99,10 +106,10 @@ def init(
         raise click.UsageError("Give the labels with either --tags or --spans.")
     if held_out > 0.5:
         raise click.UsageError("--held-out can be at most 50%: the rest is what trains the model.")
-    from tagwren.active.project import create_project
-    from tagwren.active.records import Settings
-    from tagwren.active.scheme import Scheme
-    from tagwren.corpus.reading import read_tokens
+    from tagwren.active.project.project import create_project
+    from tagwren.active.project.records import Settings
+    from tagwren.active.selection.scheme import Scheme
+    from tagwren.corpus.passages import read_tokens
 
     scheme = Scheme.typed(tags or spans or "", spans=spans is not None)
     pool = (tokens for file in files for tokens in read_tokens(file, **reading))
@@ -130,7 +137,7 @@ def annotate(project: Path, port: int | None, strategy: str | None) -> None:
     Example:
       tagwren active annotate names.db
     """
-    from tagwren.active.server import serving
+    from tagwren.active.web.server import serving
 
     with contextlib.ExitStack() as stack, contextlib.suppress(KeyboardInterrupt):
         with progress_bar() as progress:
@@ -150,14 +157,15 @@ def annotate(project: Path, port: int | None, strategy: str | None) -> None:
 @_other_strategy
 @click.option("--reclaim", is_flag=True, help="First take back what is still out in batches.")
 @json_option
-def select(project: Path, out: Path, output: str | None, as_json: bool, **choice: Any) -> None:
+@writes
+def select(project: Path, out: Output, output: str | None, as_json: bool, **choice: Any) -> None:
     """Write the next batch to a file, to label elsewhere.
 
     \b
     Example:
       tagwren active select names.db -n 50 -o batch.json
     """
-    from tagwren.active.exchange import select_batch
+    from tagwren.active.exchange.batches import select_batch
 
     with progress_bar() as progress:
         batch = select_batch(project, out, format=output, progress=progress, **choice)
@@ -188,7 +196,7 @@ def import_(project: Path, files: tuple[Path, ...], as_json: bool, **reading: An
     Example:
       tagwren active import names.db batch.tsv
     """
-    from tagwren.active.exchange import import_answers
+    from tagwren.active.exchange.batches import import_answers
 
     counts = asdict(import_answers(project, files, **reading))
     if as_json:
@@ -204,14 +212,15 @@ def import_(project: Path, files: tuple[Path, ...], as_json: bool, **reading: An
     "--only", type=click.Choice(["training", "held-out"]), help="Leave out the other sentences."
 )
 @json_option
-def export(project: Path, out: Path, output: str | None, only: str | None, as_json: bool) -> None:
+@writes
+def export(project: Path, out: Output, output: str | None, only: str | None, as_json: bool) -> None:
     """Write the answers. The model's labels stay apart from a person's.
 
     \b
     Example:
       tagwren active export names.db -o names.conllu --only training
     """
-    from tagwren.active.exchange import export_answers
+    from tagwren.active.exchange.batches import export_answers
 
     held_out = None if only is None else only == "held-out"
     count = export_answers(project, out, format=output, held_out=held_out)
@@ -235,7 +244,7 @@ def labels(
     Example:
       tagwren active labels names.db --add PRODUCT --rename LOC PLACE
     """
-    from tagwren.active.project import open_project
+    from tagwren.active.project.project import open_project
 
     with open_project(project) as opened:
         if add or rename:
@@ -249,16 +258,17 @@ def labels(
 
 @command.command()
 @_project
-@click.option("--plot", type=options.PLOT, help="Draw the learning curve: PNG, SVG or PDF.")
+@click.option("--plot", type=OUT_PLOT, help="Draw the learning curve: PNG, SVG or PDF.")
 @json_option
-def status(project: Path, plot: Path | None, as_json: bool) -> None:
+@writes
+def status(project: Path, plot: Output | None, as_json: bool) -> None:
     """Show the time spent, the score, and whether more labelling still pays.
 
     \b
     Example:
       tagwren active status names.db --plot curve.png
     """
-    from tagwren.active.status import project_status
+    from tagwren.active.project.status import project_status
 
     result = project_status(project)
     if as_json:
@@ -266,8 +276,8 @@ def status(project: Path, plot: Path | None, as_json: bool) -> None:
     else:
         active_output.print_status(result)
     if plot:
-        from tagwren.active.plots import plot_status
-        from tagwren.plotting import save_plot
+        from tagwren.active.project.plot import plot_status
+        from tagwren.io.plotting import save_plot
 
         save_plot(plot_status(result), plot)
 
@@ -295,12 +305,13 @@ def status(project: Path, plot: Path | None, as_json: bool) -> None:
 @click.option("--times", metavar="COLUMN", help="The column, or comment, of real seconds.")
 @click.option("--true-cost", is_flag=True, help="Let selection see each cost, as the paper does.")
 @click.option("--stop-at-target", is_flag=True, help="Quicker, with shorter curves.")
-@click.option("-o", "--out", type=PATH, metavar="DIR", help="Draw the learning curves here.")
+@click.option("-o", "--out", type=OUT_PATH, metavar="DIR", help="Draw the learning curves here.")
 @click.option("--jobs", type=click.IntRange(1, 256), help="Runs at once.  [default: one a core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @corpus_options
 @seed_option
 @json_option
+@writes
 def compare(
     files: tuple[Path, ...],
     learner: str,
@@ -308,7 +319,7 @@ def compare(
     times: str | None,
     true_cost: bool,
     stop_at_target: bool,
-    out: Path | None,
+    out: Output | None,
     as_json: bool,
     **others: Any,
 ) -> None:
@@ -318,22 +329,21 @@ def compare(
     Example:
       tagwren active compare uner:dev --strategies random,recommended,lc+bcr+sesal -o curves
     """
-    from tagwren.active.compare import compare, recorded_times
-    from tagwren.active.simulation import Setup
+    from tagwren.active.experiments.compare import compare, recorded_times
+    from tagwren.active.experiments.plots import COMPARISON_FILES, write_comparison
+    from tagwren.active.experiments.simulation import Experiment
     from tagwren.corpus.reading import read_corpus
 
     if out:
-        check_writable(out)
-    reading = {key: others.pop(key) for key in ("word", "label", "format", "encoding", "skip_bad")}
+        out.check_files(COMPARISON_FILES)
+    reading = {key: others.pop(key) for key in CORPUS_KEYS}
     corpus = read_corpus(files, number=times, **reading)
     seconds = recorded_times(corpus, times) if times else None
     others |= {"horizon": 0} if stop_at_target else {}
     with progress_bar() as progress:
-        setup = Setup(corpus.sentences, learner, cost, true_cost, seconds)
+        setup = Experiment(corpus.sentences, learner, cost, true_cost, seconds)
         comparison = compare(setup, progress=progress, **others)
     if out:
-        from tagwren.active.plots import write_comparison
-
         write_comparison(comparison, out)
     if as_json:
         print_json(comparison.to_json())

@@ -1,37 +1,41 @@
 import contextlib
 import signal
-from pathlib import Path
 
 import click
 
-from tagwren_cli.board_options import AGENT_BOARDS
-from tagwren_cli.options import PATH
+from tagwren.boards.table import BOARDS, SIMULATED_BOARDS
+from tagwren.io import Output
 from tagwren_cli.output import notice
+from tagwren_cli.output_options import (
+    OUT_PATH,
+    writes,
+)
 
 
-@click.command()
-@click.argument("board", type=click.Choice(AGENT_BOARDS, case_sensitive=False), metavar="BOARD")
+@click.command(
+    epilog=f"BOARD is {' or '.join(SIMULATED_BOARDS)}. With --qemu it may be any of "
+    f"{', '.join(name for name in BOARDS if BOARDS[name].qemu)}."
+)
+@click.argument("board", type=click.Choice(BOARDS, case_sensitive=False), metavar="BOARD")
 @click.option("--qemu", is_flag=True, help="Run it in QEMU, which checks behaviour but not timing.")
 @click.option(
     "--flash-file",
-    type=PATH,
+    type=OUT_PATH,
     metavar="FILE",
     help="Keep the board's flash, and so its models, in this file.",
 )
-def command(board: str, qemu: bool, flash_file: Path | None) -> None:
+@writes
+def command(board: str, qemu: bool, flash_file: Output | None) -> None:
     """Run a simulated board until it is stopped. The first line printed is its port.
-
-    BOARD is pxa270 or microbit. With --qemu it may also be linux-armv5, linux-armv7 or
-    linux-aarch64.
 
     \b
     Example:
       tagwren board pxa270 --flash-file board.flash
     """
-    if board.startswith("linux") and not qemu:
+    if board not in SIMULATED_BOARDS and not qemu:
         raise click.UsageError(f"Only QEMU runs the {board} firmware: add --qemu.")
-    from tagwren.boards.qemu import QemuBoard
-    from tagwren.power.profile import load_profile
+    from tagwren.boards.firmware.qemu import QemuBoard
+    from tagwren.power.profile_file import load_profile
     from tagwren.sim.board import SimulatedBoard
 
     # So that `kill`, or closing the terminal, stops QEMU too.

@@ -1,13 +1,16 @@
 import itertools
 import sys
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import click
 
-from tagwren.progress import Progress
+from tagwren.io import Output, Progress
 from tagwren_cli import output
-from tagwren_cli.options import PATH, json_option
+from tagwren_cli.options import json_option
+from tagwren_cli.output_options import (
+    OUT_PATH,
+    writes,
+)
 from tagwren_cli.plan_output import print_plan
 
 
@@ -32,7 +35,7 @@ class _PassingBar:
 @click.option(
     "-o",
     "--out",
-    type=PATH,
+    type=OUT_PATH,
     default="tagwren-demo",
     show_default=True,
     metavar="DIR",
@@ -40,7 +43,8 @@ class _PassingBar:
 )
 @click.option("--offline", is_flag=True, help="Use only the ready models and the bundled sample.")
 @json_option
-def command(out: Path, offline: bool, as_json: bool) -> None:
+@writes
+def command(out: Output, offline: bool, as_json: bool) -> None:
     """Train, simulate, plan, flash and measure, with no hardware.
 
     It trains on the English Web Treebank, which it downloads unless TAGWREN_DATA holds it.
@@ -49,7 +53,7 @@ def command(out: Path, offline: bool, as_json: bool) -> None:
     Example:
       tagwren demo -o demo --offline
     """
-    from tagwren.power.plan import Plan
+    from tagwren.planning.plan import Plan
     from tagwren_lab.experiments.demo import Heading, run_demo
 
     numbers = itertools.count(1)
@@ -67,7 +71,7 @@ def command(out: Path, offline: bool, as_json: bool) -> None:
         else:
             click.echo(item)
 
-    with closing(bar):
+    with closing(bar), out.lock():
         figures = run_demo(out, offline=offline, show=show, progress=bar)
     if as_json:
         output.print_json(figures)

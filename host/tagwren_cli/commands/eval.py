@@ -9,7 +9,7 @@ from tagwren_cli.corpus_options import corpus_options
 from tagwren_cli.options import json_option
 
 if TYPE_CHECKING:
-    from tagwren.corpus.evaluation import Evaluation
+    from tagwren.tagging.evaluation import Evaluation
 
 _CONFUSIONS_SHOWN = 10
 
@@ -31,8 +31,8 @@ def command(
       tagwren eval my.twm commands.csv --label slot --json
     """
     from tagwren import load
-    from tagwren.corpus.evaluation import evaluate
     from tagwren.corpus.reading import read_corpus
+    from tagwren.tagging.evaluation import evaluate
 
     tagger = load(model)
     corpus = read_corpus(files, usual_label=tagger.info.label, tags=tagger.tags, **reading)

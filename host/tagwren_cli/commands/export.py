@@ -3,10 +3,16 @@ from pathlib import Path
 
 import click
 
-from tagwren.export.c_source import check_name
-from tagwren.modelfile.loading import load
-from tagwren_cli.options import PATH, Parsed, json_option, out_dir_option
+from tagwren.export.c import check_name, generate, write_export
+from tagwren.io import Output, check_writable
+from tagwren.power.profile import board_names
+from tagwren.tagging.loading import load
+from tagwren_cli.options import PATH, Parsed, json_option
 from tagwren_cli.output import print_facts, print_json
+from tagwren_cli.output_options import (
+    out_dir_option,
+    writes,
+)
 
 
 @click.command()
@@ -31,29 +37,34 @@ from tagwren_cli.output import print_facts, print_json
     "--board",
     default="microbit",
     show_default=True,
-    help="Whose core the sizes are for: microbit, cortex-m4, pxa270 or a profile's file.",
+    help=f"Whose core the sizes are for: {', '.join(board_names())} or a profile's file.",
 )
 @json_option
-def command(model: Path, out: Path, name: str, board: str, as_json: bool) -> None:
+@writes
+def command(model: Path, out: Output, name: str, board: str, as_json: bool) -> None:
     """Write a model and the runtime as C for your own firmware, and say what they take.
 
     \b
     Example:
       tagwren export penn/maxent-32KB --to c -o tagger
     """
-    from tagwren.export.c import export_c
+    from tagwren.power.profile_file import load_profile
+    from tagwren.sim.footprint import measure_footprint
 
-    exported = export_c(load(model), out, name=name, board=board)
-    size = exported.footprint
+    tagger, core = load(model), load_profile(board).simulated_core()
+    check_writable(out)
+    generated = generate(tagger, name)
+    size = measure_footprint(generated, name, tagger.info, core)  # It runs the self-test too.
+    files = write_export(generated, out)
     if as_json:
         totals = {"flash_bytes": size.flash_bytes, "ram_bytes": size.ram_bytes}
-        print_json(totals | dataclasses.asdict(size) | {"files": list(map(str, exported.files))})
+        print_json(totals | dataclasses.asdict(size) | {"files": list(map(str, files))})
         return
     flash = f"model {size.model_bytes:,} + runtime and tokeniser {size.code_bytes:,}"
     ram = f"workspace {size.workspace_bytes:,} + stack in the self-test {size.stack_bytes:,}"
     print_facts(
         [
-            ("Wrote", f"{len(exported.files)} files in {out}; start from CMakeLists.txt"),
+            ("Wrote", f"{len(files)} files in {out}; start from CMakeLists.txt"),
             ("Core", f"{size.cpu}, cross-compiled; the self-test passed there (simulated)"),
             ("Flash", f"{size.flash_bytes:,} bytes: {flash}"),
             ("RAM", f"{size.ram_bytes:,} bytes: {ram}"),

@@ -2,15 +2,20 @@ from pathlib import Path
 
 import click
 
-from tagwren_cli.board_options import AGENT_BOARDS
-from tagwren_cli.options import PATH, json_option, out_dir_option
+from tagwren.boards.table import BOARDS
+from tagwren.io import Output
+from tagwren_cli.options import PATH, json_option
 from tagwren_cli.output import notice, print_json
+from tagwren_cli.output_options import (
+    out_dir_option,
+    writes,
+)
 
 
-@click.command()
+@click.command(epilog=f"BOARD is {', '.join(BOARDS)} or micropython.")
 @click.argument(
     "board",
-    type=click.Choice((*AGENT_BOARDS, "micropython"), case_sensitive=False),
+    type=click.Choice((*BOARDS, "micropython"), case_sensitive=False),
     metavar="BOARD",
 )
 @out_dir_option
@@ -31,20 +36,19 @@ from tagwren_cli.output import notice, print_json
     help="A C file of your own to build in, such as a core voltage hook.",
 )
 @json_option
+@writes
 def command(
-    board: str, out: Path, defines: tuple[str, ...], sources: tuple[Path, ...], as_json: bool
+    board: str, out: Output, defines: tuple[str, ...], sources: tuple[Path, ...], as_json: bool
 ) -> None:
     """Build the agent for a board. It runs any model, so it goes on the board only once.
-
-    BOARD is pxa270, microbit, linux-armv5, linux-armv7, linux-aarch64 or micropython.
 
     \b
     Example:
       tagwren firmware microbit -o firmware
     """
-    from tagwren.boards.firmware import build_firmware
+    from tagwren.boards.firmware.build import build_firmware
 
-    if board in AGENT_BOARDS:
+    if board in BOARDS:
         notice(f"Building the {board} firmware. A board's first build can take a minute or two.")
     firmware = build_firmware(board, out, defines=defines, sources=sources)
     if as_json:

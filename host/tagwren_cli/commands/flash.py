@@ -2,7 +2,7 @@ import dataclasses
 
 import click
 
-from tagwren.units import format_size
+from tagwren.io import format_size
 from tagwren_cli.board_options import port_option
 from tagwren_cli.options import json_option
 from tagwren_cli.output import notice, print_json, progress_bar
@@ -30,7 +30,7 @@ def command(model: str, port: str, as_json: bool) -> None:
       tagwren flash model.twm --port /dev/ttyACM0
     """
     from tagwren.boards.ports import open_board
-    from tagwren.modelfile.loading import load
+    from tagwren.tagging.loading import load
 
     tagger = load(model)
     try:

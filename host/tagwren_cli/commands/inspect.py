@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from tagwren.modelfile.loading import load
+from tagwren.tagging.loading import load
 from tagwren_cli.model_facts import facts_of, json_of, templates_of
 from tagwren_cli.options import PATH, json_option
 from tagwren_cli.output import print_facts, print_json

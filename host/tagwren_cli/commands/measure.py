@@ -1,16 +1,22 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from tagwren import units
+from tagwren.io import Output, units
 from tagwren_cli.job_options import board_options, chosen_profile
 from tagwren_cli.options import PATH, Parsed, json_option, list_of
 from tagwren_cli.output import print_facts, print_json, progress_bar
+from tagwren_cli.output_options import (
+    OUT_PATH,
+    guarded,
+    writes,
+)
+from tagwren_lab.meters.drivers import DEFAULT_METER, SCPI_METERS, meter_name
 
 if TYPE_CHECKING:
     from tagwren_lab.runs.run import Run
@@ -24,14 +30,16 @@ def _deadlines(text: str) -> str | list[float]:
 
 @click.command()
 @click.argument("run_file", metavar="[RUN.toml]", type=PATH, required=False)
-@click.option("-o", "--out", type=PATH, metavar="DIR", help="The folder to write, or to resume.")
+@click.option(
+    "-o", "--out", type=OUT_PATH, metavar="DIR", help="The folder to write, or to resume."
+)
 @click.option("--init", is_flag=True, help="Write a commented run file, by default run.toml.")
 @click.option("--dry-run", is_flag=True, help="Check the run and estimate its time; touch nothing.")
 @click.option("--sim", is_flag=True, help="Use the simulated board and meter.")
 @click.option(
     "--meter",
     metavar="NAME",
-    help="With --sim: 34461A, 34465A, 34401A, 2000, DMM6500 or generic.  [default: 34465A]",
+    help=f"With --sim: {', '.join(SCPI_METERS.names)}.  [default: {DEFAULT_METER}]",
 )
 @click.option(
     "--models",
@@ -58,9 +66,10 @@ def _deadlines(text: str) -> str | list[float]:
     help="With --sim: the same inputs and seed give the same result.  [default: 0]",
 )
 @json_option
+@writes
 def command(
     run_file: Path | None,
-    out: Path | None,
+    out: Output | None,
     init: bool,
     dry_run: bool,
     sim: bool,
@@ -97,12 +106,11 @@ def command(
         raise click.UsageError("Missing option '-o': the folder for the results.")
 
     from tagwren_cli.lab_output import print_results
-    from tagwren_lab.bench.dialects import dialect_name
-    from tagwren_lab.bench.session import DEFAULT_METER, rehearse, simulated_run
-    from tagwren_lab.runs.harness import measure
+    from tagwren_lab.bench.session import simulated_run
+    from tagwren_lab.measure import measure, rehearse
     from tagwren_lab.runs.runfile import read_run
 
-    meter = dialect_name(meter or DEFAULT_METER)
+    meter = meter_name(meter or DEFAULT_METER)
     if run_file:
         run = read_run(run_file)
     else:
@@ -122,7 +130,7 @@ def command(
 def _init(path: Path, as_json: bool) -> None:
     from tagwren_lab.runs.runfile import write_example
 
-    write_example(path)
+    write_example(replace(guarded(Output(path)), inputs=()))
     if as_json:
         print_json({"run_file": str(path)})
     else:

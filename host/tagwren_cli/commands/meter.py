@@ -5,17 +5,18 @@ import click
 
 from tagwren_cli.options import seed_option
 from tagwren_cli.output import notice
+from tagwren_lab.meters.drivers import SCPI_METERS
 
 
-@click.command()
+@click.command(epilog=f"NAME is one of these. {SCPI_METERS.describe()}.")
 @click.argument("name")
 @click.option("--serial", is_flag=True, help="Serve on a pseudo-terminal, as if over RS-232.")
 @seed_option
 def command(name: str, serial: bool, seed: int) -> None:
     """Run a simulated multimeter until it is stopped.
 
-    NAME is 34461A, 34465A, 34401A, 2000, DMM6500 or generic. It reads a steady 200 mA, or 50 mV
-    across a shunt of 0.25 ohms. The first line printed is its VISA resource, on loopback.
+    It reads a steady 200 mA, or 50 mV across a shunt of 0.25 ohms. The first line printed is its
+    VISA resource, on loopback.
 
     \b
     Example:

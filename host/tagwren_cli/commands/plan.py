@@ -3,12 +3,15 @@ from typing import Any
 
 import click
 
-from tagwren import files
-from tagwren.errors import TagwrenError
+from tagwren.io import Output, TagwrenError
 from tagwren.sim.limits import JOB_WORDS
 from tagwren_cli import output
 from tagwren_cli.job_options import chosen_profile, job_options
-from tagwren_cli.options import DURATION, ENERGY, PLOT, SHARE, json_option
+from tagwren_cli.options import DURATION, ENERGY, SHARE, json_option
+from tagwren_cli.output_options import (
+    OUT_PLOT,
+    writes,
+)
 from tagwren_cli.plan_output import print_plan
 
 
@@ -23,8 +26,9 @@ from tagwren_cli.plan_output import print_plan
 @click.option("--max-energy", type=ENERGY, help="The most that one job may use, such as 2mJ.")
 @job_options(JOB_WORDS)
 @click.option("--all", "every_step", is_flag=True, help="List every step of every model.")
-@click.option("--plot", type=PLOT, help="Draw score against energy: PNG, SVG or PDF.")
+@click.option("--plot", type=OUT_PLOT, help="Draw score against energy: PNG, SVG or PDF.")
 @json_option
+@writes
 def command(
     models: str,
     deadline: float,
@@ -37,7 +41,7 @@ def command(
     dcache: int | None,
     miss_penalty: int | None,
     every_step: bool,
-    plot: Path | None,
+    plot: Output | None,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -51,13 +55,15 @@ def command(
       tagwren plan penn --deadline 1.5s
       tagwren plan models --deadline 20ms --min-score 0.9 --profile run/profile.toml
     """
-    from tagwren.modelfile.loading import load
-    from tagwren.modelfile.manifest import read_models
-    from tagwren.power.plan import plan
-    from tagwren.sim.text import job_text
+    from tagwren.planning.plan import plan
+    from tagwren.sim.job import job_text
+    from tagwren.tagging.loading import load
+    from tagwren.tagging.manifest import read_models
 
     if plot:
-        files.check_writable(plot.parent)
+        from tagwren.io.plotting import PLOT_FILE
+
+        plot.check(PLOT_FILE)
     target = chosen_profile(board, profile, dcache, miss_penalty)
     manifest = read_models(models)
     contractions = load(manifest.models[0].path).info.contractions
@@ -73,8 +79,8 @@ def command(
             progress=progress,
         )
     if plot:
-        from tagwren.plotting import save_plot
-        from tagwren.power.plan_plot import plot_plan
+        from tagwren.io.plotting import save_plot
+        from tagwren.planning.plot import plot_plan
 
         save_plot(plot_plan(result), plot)
     if as_json:

@@ -3,8 +3,14 @@ from pathlib import Path
 
 import click
 
+from tagwren.io import Output
 from tagwren_cli.options import PATH, json_option
 from tagwren_cli.output import print_json, print_table
+from tagwren_cli.output_options import (
+    OUT_PATH,
+    guarded,
+    writes,
+)
 
 
 @click.command()
@@ -12,12 +18,13 @@ from tagwren_cli.output import print_json, print_table
 @click.option(
     "-o",
     "--out",
-    type=PATH,
+    type=OUT_PATH,
     metavar="DIR",
     help="The folder to write a comparison in.  [default: comparison]",
 )
 @json_option
-def command(folders: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
+@writes
+def command(folders: tuple[Path, ...], out: Output | None, as_json: bool) -> None:
     """Write the report of a run, or compare runs.
 
     With one folder from `tagwren measure`, finished or not, it writes that folder's results.csv,
@@ -35,9 +42,11 @@ def command(folders: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
     from tagwren_lab.report.page import write_report
 
     if len(folders) == 1:
-        print_results(write_report(folders[0]), as_json)
+        with (out := guarded(Output(folders[0]))).lock():
+            print_results(write_report(out), as_json)
         return
-    comparison = compare(folders, out or Path("comparison"))
+    with (out := out or guarded(Output(Path("comparison")))).lock():
+        comparison = compare(folders, out)
     if as_json:
         differences = [asdict(difference) for difference in comparison.differences]
         runs = list(comparison.runs)

@@ -1,12 +1,15 @@
 import importlib
 import textwrap
-from pathlib import Path
 
 import click
 
-from tagwren import files
+from tagwren.io import Output
 from tagwren_cli import output
-from tagwren_cli.options import json_option, out_dir_option
+from tagwren_cli.options import json_option
+from tagwren_cli.output_options import (
+    out_dir_option,
+    writes,
+)
 
 
 @click.command()
@@ -16,7 +19,8 @@ from tagwren_cli.options import json_option, out_dir_option
 @click.option("--quick", is_flag=True, help="Fewer points, in under two minutes.")
 @out_dir_option
 @json_option
-def command(name: str, quick: bool, out: Path, as_json: bool) -> None:
+@writes
+def command(name: str, quick: bool, out: Output, as_json: bool) -> None:
     """Redraw an experiment on open data, as a page with our figures beside the paper's.
 
     \b
@@ -29,7 +33,9 @@ def command(name: str, quick: bool, out: Path, as_json: bool) -> None:
     Example:
       tagwren reproduce windows --quick -o pages
     """
-    files.check_writable(out)
+    from tagwren_lab.experiments.page import files_of
+
+    out.check_files(files_of(name))
     experiment = importlib.import_module(f"tagwren_lab.experiments.{name}")
     with output.progress_bar() as progress:
         result = experiment.run(out, quick=quick, progress=progress)

@@ -3,9 +3,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from tagwren.io import format_si, format_size
 from tagwren.power.profile import Figure, Profile
 from tagwren.sim.limits import JOB_WORDS
-from tagwren.units import format_si, format_size
 from tagwren_cli import output
 from tagwren_cli.job_options import FWIN, WWIN, chosen_profile, describe, job_options, warm_option
 from tagwren_cli.options import json_option
@@ -46,9 +46,9 @@ def command(
       tagwren simulate penn/maxent-64KB
       tagwren simulate tagger.twm mail.txt --board microbit --words 20
     """
-    from tagwren.modelfile.loading import load
+    from tagwren.sim.job import job_text
     from tagwren.sim.simulate import simulate
-    from tagwren.sim.text import job_text
+    from tagwren.tagging.loading import load
 
     target = chosen_profile(board, profile, dcache, miss_penalty)
     tagger = load(model)

@@ -1,7 +1,7 @@
 import click
 
-from tagwren.errors import TagwrenError
-from tagwren.units import MEGAHERTZ, parse_quantity
+from tagwren.io import TagwrenError
+from tagwren.io.units import MEGAHERTZ, parse_quantity
 from tagwren_cli.board_options import port_option, print_status
 from tagwren_cli.options import Parsed, json_option
 from tagwren_cli.output import notice

@@ -4,9 +4,13 @@ from typing import Any
 
 import click
 
-from tagwren.units import format_size
-from tagwren_cli.options import COUNT, DURATION, SIZE, json_option, list_of, out_dir_option
+from tagwren.io import Output, format_size
+from tagwren_cli.options import COUNT, DURATION, SIZE, json_option, list_of
 from tagwren_cli.output import notice, print_json, print_table, progress_bar
+from tagwren_cli.output_options import (
+    out_dir_option,
+    writes,
+)
 from tagwren_cli.training_options import read_request, training_options
 
 
@@ -26,8 +30,9 @@ from tagwren_cli.training_options import read_request, training_options
 )
 @training_options
 @json_option
+@writes
 def command(
-    out: Path,
+    out: Output,
     features: list[int] | None,
     budget: list[int] | None,
     labelling: list[float] | None,
@@ -44,8 +49,8 @@ def command(
         raise click.UsageError("Give the sizes, as --features 1000,3000 or --budget 8KB,16KB.")
     if labelling and len(given["files"]) != 1:
         raise click.UsageError("--labelling takes one labelling project, and no other FILE.")
-    request = read_request(**given)
-    options = request.options | {"features": features or (), "budgets": budget or ()}
+    sentences, options = read_request(**given)
+    options |= {"features": features or (), "budgets": budget or ()}
     if labelling:
         _sweep_labelling(given["files"][0], out, labelling, options, as_json)
         return
@@ -56,7 +61,7 @@ def command(
         "dev": given["dev"] and given["dev"].name,
     }
     with progress_bar() as progress:
-        manifest = sweep(request.sentences, out, data=data, progress=progress, **options)
+        manifest = sweep(sentences, out, data=data, progress=progress, **options)
     if as_json:
         print_json(manifest.to_json() | {"plot": str(out / PLOT_NAME)})
         return
@@ -76,9 +81,9 @@ def command(
 
 
 def _sweep_labelling(
-    project: Path, out: Path, times: list[float], options: dict[str, Any], as_json: bool
+    project: Path, out: Output, times: list[float], options: dict[str, Any], as_json: bool
 ) -> None:
-    from tagwren.active.budgets import sweep_labelling
+    from tagwren.active.experiments.budgets import sweep_labelling
 
     with progress_bar() as progress:
         cells = sweep_labelling(project, out, times=times, progress=progress, **options)

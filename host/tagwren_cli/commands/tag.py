@@ -8,11 +8,11 @@ from typing import Any
 import click
 
 from tagwren.corpus.writing import OUTPUTS, format_tagged
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError
 from tagwren_cli.board_options import port_option
 from tagwren_cli.corpus_options import token_options
 
-_SENTENCES_A_REQUEST = 32
+_SENTENCES_PER_REQUEST = 32
 
 
 @click.command("tag")
@@ -43,7 +43,7 @@ def command(
     """
     from tagwren import load
     from tagwren.corpus.passages import read_passages
-    from tagwren.corpus.tagging import tag_passages, tag_passages_with
+    from tagwren.tagging.passages import tag_passages, tag_passages_with
     from tagwren_cli.output import notice
 
     if as_json and output == "conllu":
@@ -58,14 +58,14 @@ def command(
     live = file == "-"
     if live and sys.stdin and sys.stdin.isatty():
         notice("Type a sentence on each line, and end with Ctrl-D.")
-    passages = read_passages(file, contractions=tagger.info.contractions, mend=True, **reading)
+    passages = read_passages(file, contractions=tagger.info.contractions, lenient=True, **reading)
     with ExitStack() as stack:
         if port:
             from tagwren.boards.ports import open_board
 
             board = stack.enter_context(open_board(port))
             board.require_model(tagger)
-            batch = 1 if live else _SENTENCES_A_REQUEST
+            batch = 1 if live else _SENTENCES_PER_REQUEST
             tagged = tag_passages_with(partial(board.tag_many, tagger), passages, batch)
         else:
             tagged = tag_passages(tagger, passages, confidence=output == "json")

@@ -1,17 +1,22 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
-from tagwren.files import check_writable
+from tagwren.io import Output
+from tagwren.io.output import OutputIsInputError
+from tagwren.tagging.loading import MODEL_FILE
+from tagwren.tagging.scoring import METRIC_NAMES
 from tagwren_cli.model_facts import facts_of, json_of
-from tagwren_cli.options import COUNT, PATH, SIZE, json_option
+from tagwren_cli.options import COUNT, SIZE, json_option
 from tagwren_cli.output import print_facts, print_json, progress_bar
+from tagwren_cli.output_options import OUT_FILE, writes
 from tagwren_cli.training_options import read_request, training_options
 
 
 @click.command("train")
-@click.option("-o", "--out", type=PATH, required=True, metavar="M.twm", help="The model to write.")
+@click.option(
+    "-o", "--out", type=OUT_FILE, required=True, metavar="M.twm", help="The model to write."
+)
 @click.option(
     "--features",
     type=COUNT,
@@ -23,8 +28,9 @@ from tagwren_cli.training_options import read_request, training_options
 )
 @training_options
 @json_option
+@writes
 def command(
-    out: Path, features: int | None, budget: int | None, as_json: bool, **given: Any
+    out: Output, features: int | None, budget: int | None, as_json: bool, **given: Any
 ) -> None:
     """Train one model on labelled text, or on a labelling project.
 
@@ -34,21 +40,16 @@ def command(
     """
     if features and budget:
         raise click.UsageError("Give --features or --budget, not both.")
-    if any(out.resolve() == path.resolve() for path in (*given["files"], given["dev"]) if path):
-        raise click.UsageError(f"{out} is one of the files to read. Give -o another name.")
-    check_writable(out.parent)
+    try:
+        out.check(MODEL_FILE)
+    except OutputIsInputError as error:
+        raise click.UsageError(str(error)) from error
     from tagwren.learn.training import train
 
-    request = read_request(**given)
+    sentences, options = read_request(**given)
     with progress_bar() as progress:
-        trained = train(
-            request.sentences,
-            features=features,
-            budget=budget,
-            progress=progress,
-            **request.options,
-        )
-    trained.save(out)
+        trained = train(sentences, features=features, budget=budget, progress=progress, **options)
+    out.write(trained.tagger.data, MODEL_FILE)
 
     if as_json:
         scores = {"metric": trained.metric, "dev_score": trained.dev_score, "source": "measured"}
@@ -64,7 +65,7 @@ def command(
         cost = 100 * trained.quantising_cost
         change = f"cost {cost:.2f}" if cost >= 0 else f"gained {-cost:.2f}"
         facts += [
-            (f"Dev {trained.metric.replace('f1', 'F1')}", f"{trained.dev_score:.2%} (measured)"),
+            (f"Dev {METRIC_NAMES[trained.metric]}", f"{trained.dev_score:.2%} (measured)"),
             ("Quantising", f"{change} points, and clipped {trained.clipped} weights"),
         ]
     print_facts(facts)

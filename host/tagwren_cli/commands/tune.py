@@ -3,17 +3,22 @@ from typing import Any
 
 import click
 
-from tagwren import files
+from tagwren.io import Output, format_size
 from tagwren.sim.limits import FWINS, TUNING_WORDS, WWINS
-from tagwren.units import format_size
 from tagwren_cli import output
 from tagwren_cli.job_options import FWIN, WWIN, chosen_profile, describe, job_options, warm_option
-from tagwren_cli.options import Parsed, json_option, list_of, plot_path
+from tagwren_cli.options import Parsed, json_option, list_of
+from tagwren_cli.output_options import (
+    output_file,
+    plot_file,
+    writes,
+)
 
 
-def _plot_or_folder(text: str) -> Path:
-    path = Path(text)
-    return path / "tune.png" if path.is_dir() or not path.suffix else plot_path(text)
+def _plot_or_folder(text: str) -> Output:
+    out = output_file(text)
+    is_folder = not out.is_stream and (out.path.is_dir() or not out.path.suffix)
+    return out / "tune.png" if is_folder else plot_file(text)
 
 
 @click.command()
@@ -44,6 +49,7 @@ def _plot_or_folder(text: str) -> Path:
     help="The heat map: a .png, .svg or .pdf file, or a folder for tune.png.",
 )
 @json_option
+@writes
 def command(
     model: str,
     file: Path | None,
@@ -55,7 +61,7 @@ def command(
     wwin: list[int],
     fwin: list[int],
     warm: bool,
-    plot: Path,
+    plot: Output,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -67,12 +73,13 @@ def command(
     Example:
       tagwren tune penn/nb-paper-dense-3000 --dcache 4KB --words 20
     """
-    from tagwren.modelfile.loading import load
-    from tagwren.plotting import save_plot
-    from tagwren.sim.text import job_text
-    from tagwren.sim.tune import heat_map, tune
+    from tagwren.io.plotting import PLOT_FILE, save_plot
+    from tagwren.sim.job import job_text
+    from tagwren.sim.tune import tune
+    from tagwren.sim.tune_plot import heat_map
+    from tagwren.tagging.loading import load
 
-    files.check_writable(plot.parent)
+    plot.check(PLOT_FILE)
     target = chosen_profile(board, profile, dcache, miss_penalty)
     tagger = load(model)
     text = job_text(file, words, contractions=tagger.info.contractions, **reading)

@@ -26,9 +26,9 @@ class Circuit:
         if function != self._wiring.function:
             return np.zeros(len(starts))
         ohms = self._shunt_ohms or span.burden_ohms
-        stretches = self._board.activity(float(starts[0]), float(starts[-1] + aperture_s))
-        times = [stretches[0].start_s, *(stretch.end_s for stretch in stretches)]
-        amps = [self._amps(stretch.mhz, stretch.busy, ohms) for stretch in stretches]
+        intervals = self._board.activity(float(starts[0]), float(starts[-1] + aperture_s))
+        times = [intervals[0].start_s, *(interval.end_s for interval in intervals)]
+        amps = [self._amps(interval.mhz, interval.busy, ohms) for interval in intervals]
         charge = np.concatenate([[0], np.cumsum(np.diff(times) * amps)])
         passed = np.interp(starts + aperture_s, times, charge) - np.interp(starts, times, charge)
         return passed / aperture_s * (self._shunt_ohms or 1)

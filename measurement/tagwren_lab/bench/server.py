@@ -6,17 +6,16 @@ import select
 import socket
 import threading
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Self
+from contextlib import AbstractContextManager, suppress
 
-from tagwren.errors import TagwrenError
-from tagwren_lab.bench.instrument import Instrument
+from tagwren.io import TagwrenError
+from tagwren_lab.meters.simulator.instrument import Instrument
 
 _LONGEST_MESSAGE = 1 << 16
 _POLL_S = 0.05
 
 
-class MeterServer:
+class MeterServer(AbstractContextManager["MeterServer"]):
     """Serves from its own threads until it is closed. `resource` is its VISA address."""
 
     def __init__(self, instrument: Instrument, *, serial: bool = False) -> None:
@@ -26,9 +25,6 @@ class MeterServer:
         self._sockets: set[socket.socket] = set()
         instrument.on_serial = serial
         self.resource = self._start_serial() if serial else self._start_socket()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()

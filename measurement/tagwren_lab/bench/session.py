@@ -6,20 +6,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from tagwren.clock import VirtualClock
-from tagwren.files import StrPath
-from tagwren.power.profile import Profile, load_profile
-from tagwren.progress import Progress, silent
+from tagwren.io import StrPath
+from tagwren.io.clock import VirtualClock
+from tagwren.power.profile import Profile
+from tagwren.power.profile_file import load_profile
 from tagwren.sim.board import SimulatedBoard
 from tagwren.sim.limits import DEFAULT_BOARD, JOB_WORDS
 from tagwren_lab.bench.circuit import Circuit
-from tagwren_lab.bench.dialects import DIALECTS, dialect_name
-from tagwren_lab.bench.instrument import Instrument
 from tagwren_lab.bench.server import MeterServer
-from tagwren_lab.meters.connect import MeterAddress
-from tagwren_lab.report.page import write_report
-from tagwren_lab.runs.harness import take_points
-from tagwren_lab.runs.results import Results
+from tagwren_lab.meters.connect import MeterAddress, simulated_meter
+from tagwren_lab.meters.drivers import DEFAULT_METER, meter_name
+from tagwren_lab.meters.simulator.instrument import Instrument
 from tagwren_lab.runs.run import (
     DEFAULT_DEADLINES,
     Deadlines,
@@ -29,7 +26,6 @@ from tagwren_lab.runs.run import (
     checked_deadlines,
 )
 
-DEFAULT_METER = "34465A"
 _PEAK_DROP_V = 0.075
 _SHUNTS = [first * 10.0**power for power in range(-3, 4) for first in (1, 2.5, 5)]
 _TOLERANCE = 0.001
@@ -53,9 +49,9 @@ def simulated_bench(
     run: Run, truth: Profile, meter: str = DEFAULT_METER, *, serial: bool = False
 ) -> Iterator[Bench]:
     """A board that behaves as `truth` says and a meter, wired as `run` says, on a virtual clock."""
-    clock, seed, meter = VirtualClock(), run.method.seed, dialect_name(meter)
+    clock, seed, meter = VirtualClock(), run.method.seed, meter_name(meter)
     with SimulatedBoard(truth, clock=clock) as board:
-        instrument = DIALECTS[meter](Circuit(board, truth, run.wiring, seed), clock, seed)
+        instrument = simulated_meter(meter, Circuit(board, truth, run.wiring, seed), clock, seed)
         with MeterServer(instrument, serial=serial) as server:
             digest = hashlib.sha256(repr(truth).encode()).hexdigest()[:8]
             wired = replace(
@@ -98,33 +94,3 @@ def simulated_run(
         profile=profile,
         method=Method(seed=seed),
     )
-
-
-def rehearse(
-    run: Run, out_dir: StrPath, *, meter: str = DEFAULT_METER, progress: Progress = silent
-) -> Results:
-    """Does a run on the simulated bench, whatever ports it names."""
-    truth = run.profile or load_profile(DEFAULT_BOARD)
-    steps = run.steps or tuple(step.mhz for step in truth.steps)
-    with simulated_bench(replace(run, profile=truth, steps=steps), truth, meter) as bench:
-        take_points(bench.run, out_dir, bench.clock, progress)
-    return write_report(out_dir, progress=progress)
-
-
-def measure_simulated(
-    models: StrPath | Sequence[StrPath],
-    out_dir: StrPath,
-    *,
-    board: StrPath = DEFAULT_BOARD,
-    meter: str = DEFAULT_METER,
-    words: int = JOB_WORDS,
-    deadlines: Sequence[float] | Deadlines = DEFAULT_DEADLINES,
-    steps: Sequence[float] | None = None,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> Results:
-    """`measure` with no hardware. `models` is a folder, a ready name, or a list of model files."""
-    run = simulated_run(
-        models, board=board, words=words, deadlines=deadlines, steps=steps, seed=seed
-    )
-    return rehearse(run, out_dir, meter=meter, progress=progress)

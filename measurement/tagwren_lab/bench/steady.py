@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tagwren.clock import RealClock
-from tagwren_lab.bench.dialects import DIALECTS, dialect_name
+from tagwren.io.clock import RealClock
 from tagwren_lab.bench.server import MeterServer
+from tagwren_lab.meters.connect import simulated_meter
 from tagwren_lab.meters.meter import Function, Range, Readings
 
 STEADY: dict[Function, float] = {"current": 0.2, "voltage": 0.05}
@@ -16,4 +16,4 @@ def steady_load(function: Function, span: Range, starts: Readings, aperture_s: f
 
 def steady_meter(name: str, *, serial: bool = False, seed: int = 0) -> MeterServer:
     """Serves in real time until it is closed."""
-    return MeterServer(DIALECTS[dialect_name(name)](steady_load, RealClock(), seed), serial=serial)
+    return MeterServer(simulated_meter(name, steady_load, RealClock(), seed), serial=serial)

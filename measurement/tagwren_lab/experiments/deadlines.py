@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from tagwren.plotting import COLOURS, new_plot
+from tagwren.io import Progress, StrPath, silent
+from tagwren.io.plotting import COLOURS, new_plot
 from tagwren.power.energy import continuous_power
 from tagwren.power.profile import Profile
-from tagwren.progress import Progress, silent
 from tagwren.sim.limits import JOB_WORDS
 from tagwren.sim.simulate import simulate
 from tagwren_lab.experiments import lin
-from tagwren_lab.experiments.page import Finding, Table, publish
+from tagwren_lab.experiments.page import Finding, publish
+from tagwren_lab.report.sections import TextTable
 
 _DEADLINES = (1.5, 2.0, 2.5, 3.0)
 _PAPERS_SAVINGS = {1.5: 0.23, 3.0: 0.50}
@@ -23,7 +23,7 @@ _POWER = "Core power, W (simulated clock, assumed curve)"
 
 
 @dataclass(frozen=True)
-class Point:
+class DeadlineCost:
     kernel: str
     features: int
     accuracy: float
@@ -35,8 +35,8 @@ class Point:
     """Against the power of the fastest step."""
 
 
-def run(out: Path, *, quick: bool = False, progress: Progress = silent) -> dict[str, Any]:
-    setting = lin.Setting(progress)
+def run(out: StrPath, *, quick: bool = False, progress: Progress = silent) -> dict[str, Any]:
+    setting = lin.PaperSetup(progress)
     board, points = setting.board, []
     for row in setting.workloads(quick):
         for kernel, cycles in (("dense", row.dense_cycles), ("packed", row.packed_cycles)):
@@ -80,7 +80,7 @@ def run(out: Path, *, quick: bool = False, progress: Progress = silent) -> dict[
             ),
             (by_accuracy, "After figure 6."),
         ],
-        tables=[_table(points)],
+        tables={"The least clock and its power": _table(points)},
         data={"points": [asdict(point) for point in dict.fromkeys(points + quoted)]},
     )
 
@@ -89,24 +89,26 @@ def _saving(board: Profile, watts: float) -> float:
     return 1 - watts / board.steps[-1].busy_power_w.value
 
 
-def _points(board: Profile, kernel: str, size: int, accuracy: float, cycles: int) -> list[Point]:
+def _points(
+    board: Profile, kernel: str, size: int, accuracy: float, cycles: int
+) -> list[DeadlineCost]:
     points = []
     for deadline in _DEADLINES:
         mhz = cycles / deadline / 1e6
         power = continuous_power(board, mhz)
         saving = None if power is None else _saving(board, power)
-        points.append(Point(kernel, size, accuracy, deadline, mhz, power, saving))
+        points.append(DeadlineCost(kernel, size, accuracy, deadline, mhz, power, saving))
     return points
 
 
-def _outcome(point: Point) -> str:
+def _outcome(point: DeadlineCost) -> str:
     clock = f"{point.min_mhz:.3g} MHz"
     return (
         f"none (it needs {clock})" if point.saving is None else f"{point.saving:.1%} (at {clock})"
     )
 
 
-def _findings(board: Profile, points: list[Point]) -> list[Finding]:
+def _findings(board: Profile, points: list[DeadlineCost]) -> list[Finding]:
     at = {(point.kernel, point.deadline_s): point for point in points}
     why = {
         1.5: "The saving follows from the cycles. Ours come from an in-order XScale that waits 100 "
@@ -154,9 +156,9 @@ def _plot_steps(board: Profile) -> Figure:
 
 
 def _plot(
-    points: list[Point],
+    points: list[DeadlineCost],
     labels: tuple[str, str, str],
-    place: Callable[[Point], tuple[float, float | None]],
+    place: Callable[[DeadlineCost], tuple[float, float | None]],
 ) -> Figure:
     figure, axes = new_plot(*labels)
     # One packed curve stands for all four, which lie on top of each other.
@@ -169,11 +171,11 @@ def _plot(
     return figure
 
 
-def _table(points: list[Point]) -> Table:
+def _table(points: list[DeadlineCost]) -> TextTable:
     rows: dict[tuple[str, int], list[str]] = {}
     for point in sorted(points, key=lambda point: point.kernel):
         row = rows.setdefault((point.kernel, point.features), [point.kernel, f"{point.features:,}"])
         power = "too slow" if point.power_w is None else f"{point.power_w:.3f} W"
         row.append(f"{point.min_mhz:,.{0 if point.min_mhz > 10 else 2}f} MHz, {power}")
     headers = ["Kernel", "Features", *(f"{deadline:g} s" for deadline in _DEADLINES)]
-    return Table("The least clock and its power", headers, list(rows.values()))
+    return TextTable(headers, list(rows.values()))

@@ -7,31 +7,38 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tagwren import files
-from tagwren.active.demo import label_briefly
+from tagwren.active.experiments.demo import label_briefly
 from tagwren.boards.ports import open_board
 from tagwren.corpus import catalog, sample
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.sentence import Sentence
-from tagwren.errors import TagwrenError
+from tagwren.io import (
+    Output,
+    Progress,
+    StrPath,
+    TagwrenError,
+    bundled,
+    format_si,
+    format_size,
+    silent,
+)
+from tagwren.io.plotting import PLOT_FILE, save_plot
 from tagwren.learn.sweep import sweep
 from tagwren.learn.training import train as train_model
-from tagwren.modelfile.loading import load
-from tagwren.modelfile.manifest import Entry, Manifest, read_models
-from tagwren.modelfile.tagger import Tagger
-from tagwren.plotting import save_plot
-from tagwren.power.plan import Plan, plan
-from tagwren.power.plan_plot import plot_plan
-from tagwren.power.profile import load_profile
-from tagwren.progress import Progress, silent
-from tagwren.resources import bundled
+from tagwren.planning.plan import Plan, plan
+from tagwren.planning.plot import plot_plan
+from tagwren.power.profile_file import load_profile
 from tagwren.sim.board import SimulatedBoard
+from tagwren.sim.job import first_words, job_text
 from tagwren.sim.limits import DEFAULT_BOARD, JOB_WORDS, TUNING_WORDS
 from tagwren.sim.simulate import simulate
-from tagwren.sim.text import first_words, job_text
-from tagwren.sim.tune import heat_map, tune
-from tagwren.units import format_si, format_size
-from tagwren_lab.bench.session import measure_simulated
+from tagwren.sim.tune import tune
+from tagwren.sim.tune_plot import heat_map
+from tagwren.tagging.loading import MODEL_FILE, load
+from tagwren.tagging.manifest import Entry, Manifest, read_models
+from tagwren.tagging.tagger import Tagger
+from tagwren_lab.bench.session import simulated_run
+from tagwren_lab.measure import rehearse
 
 _log = logging.getLogger(__name__)
 
@@ -58,7 +65,7 @@ Show = Callable[[Heading | str | Plan], None]
 
 
 def run_demo(
-    out: files.StrPath,
+    out: StrPath,
     *,
     offline: bool = False,
     show: Show = lambda item: None,
@@ -69,8 +76,9 @@ def run_demo(
     With `offline`, or where the English Web Treebank cannot be had, it trains on the bundled
     sample and takes the ready models through the other steps.
     """
-    files.check_writable(out)
-    demo = _Demo(Path(out), show, progress)
+    out = Output.of(out)
+    out.check_files({"windows.png": PLOT_FILE, "plan.png": PLOT_FILE, "selected.twm": MODEL_FILE})
+    demo = _Demo(out, show, progress)
     ewt = _find_ewt(offline, progress)
     train = read_corpus(ewt["train"] if ewt else sample.POS, label="xpos").sentences
     dev = read_corpus(ewt["dev"], label="xpos").sentences if ewt else None
@@ -114,7 +122,7 @@ def _slashed(tags: Sequence[str]) -> str:
 class _Demo:
     """One method a step."""
 
-    def __init__(self, out: Path, show: Show, progress: Progress) -> None:
+    def __init__(self, out: Output, show: Show, progress: Progress) -> None:
         self.figures: dict[str, Any] = {}
         self._out, self._show, self._progress = out, show, progress
         self._board = load_profile(DEFAULT_BOARD)
@@ -220,7 +228,7 @@ class _Demo:
         labelled = label_briefly(corpus[:_POOL_SENTENCES], seconds=seconds)
         path = self._out / "selected.twm"
         trained = train_model(labelled.sentences, features=_SELECTED_FEATURES, label="xpos")
-        trained.save(path)
+        path.write(trained.tagger.data, MODEL_FILE)
         self._show(
             f"In {labelled.seconds / 60:.0f} minutes (assumed costs), a simulated annotator labels "
             f"{labelled.tokens:,} chosen words."
@@ -240,10 +248,9 @@ class _Demo:
         )
         # A run never overwrites another's results, so other inputs get a folder of their own.
         inputs = [(entry.name, entry.crc32) for entry in entries], self._board, self._text
-        results = measure_simulated(
-            list(dict.fromkeys(entry.path for entry in entries)),
+        results = rehearse(
+            simulated_run(list(dict.fromkeys(e.path for e in entries)), steps=_MEASURED_STEPS),
             self._out / f"bench-{zlib.crc32(repr(inputs).encode()):08x}",
-            steps=_MEASURED_STEPS,
             progress=self._progress,
         )
         if best := results.recommendation:

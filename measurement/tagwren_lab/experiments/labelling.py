@@ -1,24 +1,23 @@
 """Tomanek and Hahn's figures 1 to 6, on open data and with modelled seconds."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from tagwren.active.compare import Comparison, compare
-from tagwren.active.costs import ASSUMED, work_done
-from tagwren.active.layout import Floats, Layout
-from tagwren.active.plots import plot_curves
-from tagwren.active.selection import appraise
-from tagwren.active.simulation import Setup, Split
-from tagwren.active.strategies import BETA, parse_strategy
-from tagwren.active.wording import comparison_table
+from tagwren.active.experiments.compare import Comparison, compare, comparison_table
+from tagwren.active.experiments.plots import plot_curves
+from tagwren.active.experiments.simulation import Experiment, Split
+from tagwren.active.selection.costs import ASSUMED, work_done
+from tagwren.active.selection.layout import Floats, Layout
+from tagwren.active.selection.ranking import score_sentences
+from tagwren.active.selection.strategies import BETA, parse_strategy
 from tagwren.corpus.reading import read_corpus
-from tagwren.plotting import new_plot, style
-from tagwren.progress import Progress, silent
-from tagwren_lab.experiments.page import Finding, Table, publish
+from tagwren.io import Progress, StrPath, silent
+from tagwren.io.plotting import new_plot, style
+from tagwren_lab.experiments.page import Finding, publish
+from tagwren_lab.report.sections import TextTable
 
 _FILES = ("uner:dev", "uner:test", "uner:pud")
 _CAPS = ("lc+ccs=75%", "lc+ccs", "lc+ccs=90%")
@@ -52,14 +51,14 @@ _CURVES = {
 _HORIZON = 0.5  # As in the paper, the curves show the early rounds.
 
 
-def run(out: Path, *, quick: bool, progress: Progress = silent) -> dict[str, Any]:
+def run(out: StrPath, *, quick: bool, progress: Progress = silent) -> dict[str, Any]:
     """Writes labelling.html and labelling.json in `out`, and returns what the latter holds."""
     sentences = read_corpus(_FILES, word="2", label="3").sentences
-    setup = Setup(sentences[::3] if quick else sentences, "crf", true_cost=True)
+    setup = Experiment(sentences[::3] if quick else sentences, "crf", true_cost=True)
     split = Split(setup, [0])
-    costs, (doubt, margins) = _whole_costs(split), _utilities(split)
-    benefit = np.exp(BETA * doubt)
-    correlations = [float(np.corrcoef(values, margins)[0, 1]) for values in (doubt, benefit)]
+    costs, (uncertainty, margins) = _whole_costs(split), _utilities(split)
+    benefit = np.exp(BETA * uncertainty)
+    correlations = [float(np.corrcoef(values, margins)[0, 1]) for values in (uncertainty, benefit)]
     names = list(dict.fromkeys(name for names, _ in _CURVES.values() for name in names))
     runs, target = (3, 0.8) if quick else (20, 0.9)
     comparison = compare(
@@ -72,7 +71,7 @@ def run(out: Path, *, quick: bool, progress: Progress = silent) -> dict[str, Any
         for title, (names, caption) in _CURVES.items()
     ]
     plots.insert(0, (_plot_costs(costs), "Each sentence's cost under the assumed model."))
-    scatter = _plot_calibration(doubt, benefit, margins, correlations)
+    scatter = _plot_calibration(uncertainty, benefit, margins, correlations)
     plots.insert(3, (scatter, f"Unseen sentences, after training on {len(split.test)} others."))
     return publish(
         out,
@@ -89,7 +88,7 @@ def run(out: Path, *, quick: bool, progress: Progress = silent) -> dict[str, Any
         quick=quick,
         findings=_findings(comparison, quantiles, correlations),
         plots=plots,
-        tables=[Table("Mean cost to the target", *comparison_table(comparison))],
+        tables={"Mean cost to the target": TextTable(*comparison_table(comparison))},
         data={"cost_quantiles": quantiles, "correlations": correlations, **comparison.to_json()},
     )
 
@@ -105,11 +104,11 @@ def _utilities(split: Split) -> tuple[Floats, Floats]:
     learner.fit(split.encoded.take(sample), split.gold[split.layout.take(sample)[1]])
     prediction = learner.predict(split.encoded_test)
     layout = Layout(len(sentence.tokens) for sentence in split.test)
-    doubt, margins = (
-        appraise(prediction, layout, parse_strategy(name), ASSUMED, spans=True).utility
+    uncertainty, margins = (
+        score_sentences(prediction, layout, parse_strategy(name), ASSUMED, spans=True).utility
         for name in ("lc", "margin+bcr")
     )
-    return doubt, margins
+    return uncertainty, margins
 
 
 def _plot_costs(costs: Floats) -> Figure:
@@ -125,10 +124,13 @@ def _plot_costs(costs: Floats) -> Figure:
 
 
 def _plot_calibration(
-    doubt: Floats, benefit: Floats, margins: Floats, correlations: Sequence[float]
+    uncertainty: Floats, benefit: Floats, margins: Floats, correlations: Sequence[float]
 ) -> Figure:
     figure = Figure(figsize=(7.0, 3.6), layout="constrained")
-    panels = (("Figure 3: as it stands", doubt, "u"), ("Calibrated", benefit, f"exp({BETA:g} u)"))
+    panels = (
+        ("Figure 3: as it stands", uncertainty, "u"),
+        ("Calibrated", benefit, f"exp({BETA:g} u)"),
+    )
     for axes, (title, values, name), r in zip(
         figure.subplots(1, 2), panels, correlations, strict=True
     ):

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 from tagwren.corpus import catalog
 from tagwren.corpus.reading import read_corpus
-from tagwren.corpus.scoring import score
+from tagwren.io import Progress, silent
 from tagwren.learn.limit import Limit
 from tagwren.learn.training import Trainer
-from tagwren.modelfile.tagger import Tagger
-from tagwren.power.profile import load_profile
-from tagwren.progress import Progress, silent
+from tagwren.power.profile_file import load_profile
+from tagwren.sim.job import first_words
 from tagwren.sim.limits import JOB_WORDS
 from tagwren.sim.simulate import in_parallel, simulate
-from tagwren.sim.text import first_words
+from tagwren.tagging.scoring import score
+from tagwren.tagging.tagger import Tagger
 
 PAPER = (
     "Lin, Gu and Chakraborty, "
@@ -42,7 +42,7 @@ class Workload:
     packed_cycles: int
 
 
-class Setting:
+class PaperSetup:
     """The corpus and the board."""
 
     def __init__(self, progress: Progress) -> None:

@@ -1,14 +1,16 @@
 """The page that each experiment writes: our figures beside the paper's, then plots and data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from tagwren.files import write_json
-from tagwren_lab.pages import write_page
+from tagwren.io import FileKind, Output, StrPath, json_text
+from tagwren_lab.report.html import PAGE_FILE, write_page
+from tagwren_lab.report.sections import TextTable
+
+_DATA_FILE = FileKind("an experiment's data", rb'"quick": \w+,\s+"findings"')
 
 
 @dataclass(frozen=True)
@@ -22,15 +24,12 @@ class Finding:
     """Why the two differ."""
 
 
-@dataclass(frozen=True)
-class Table:
-    title: str
-    headers: Sequence[str]
-    rows: Sequence[Sequence[object]]
+def files_of(name: str) -> dict[str, FileKind]:
+    return {f"{name}.html": PAGE_FILE, f"{name}.json": _DATA_FILE}
 
 
 def publish(
-    out: Path,
+    out_dir: StrPath,
     name: str,
     *,
     title: str,
@@ -38,20 +37,15 @@ def publish(
     quick: bool,
     findings: Sequence[Finding],
     plots: Sequence[tuple[Figure, str]],
-    tables: Sequence[Table],
+    tables: Mapping[str, TextTable],
     data: dict[str, Any],
 ) -> dict[str, Any]:
-    """Writes `name`.html and `name`.json in `out`, and returns what the latter holds."""
+    """Writes `name`.html and `name`.json in `out_dir`, and returns what the latter holds."""
+    out = Output.of(out_dir)
     result = {"quick": quick, "findings": [asdict(finding) for finding in findings], **data}
-    write_page(
-        out / f"{name}.html",
-        "experiment",
-        title=title,
-        command=f"tagwren reproduce {name}{' --quick' if quick else ''}",
-        method=method,
-        findings=findings,
-        plots=plots,
-        tables=tables,
-    )
-    write_json(out / f"{name}.json", result)
+    command = f"tagwren reproduce {name}{' --quick' if quick else ''}"
+    parts = {"method": method, "findings": findings, "plots": plots, "tables": tables}
+    with out.lock():
+        write_page(out / f"{name}.html", "experiment", title=title, command=command, **parts)
+        (out / f"{name}.json").write(json_text(result), _DATA_FILE)
     return result

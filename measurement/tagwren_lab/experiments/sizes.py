@@ -1,23 +1,22 @@
 """Accuracy and workload against the number of features: figure 3 of Lin et al."""
 
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
-from tagwren.plotting import new_plot
-from tagwren.progress import Progress, silent
+from tagwren.io import Progress, StrPath, format_size, silent
+from tagwren.io.plotting import new_plot
 from tagwren.sim.limits import JOB_WORDS
-from tagwren.units import format_size
 from tagwren_lab.experiments import lin
-from tagwren_lab.experiments.page import Finding, Table, publish
+from tagwren_lab.experiments.page import Finding, publish
+from tagwren_lab.report.sections import TextTable
 
 _PAPERS_ACCURACY = 0.936
 
 
-def run(out: Path, *, quick: bool = False, progress: Progress = silent) -> dict[str, Any]:
-    setting = lin.Setting(progress)
+def run(out: StrPath, *, quick: bool = False, progress: Progress = silent) -> dict[str, Any]:
+    setting = lin.PaperSetup(progress)
     rows = setting.workloads(quick)
     sizes = [row.features for row in rows]
     rich = [setting.accuracy(tagger) for tagger in setting.train(sizes, "packed", "rich")]
@@ -35,7 +34,7 @@ def run(out: Path, *, quick: bool = False, progress: Progress = silent) -> dict[
             (_plot_workload(rows), "After figure 3(b), on a logarithmic scale."),
             (_plot_trade(rows), "After figure 3(c). Both kernels give the same tags."),
         ],
-        tables=[_table(rows, rich)],
+        tables={"Every size": _table(rows, rich)},
         data={"rows": [asdict(r) | {"rich_accuracy": a} for r, a in zip(rows, rich, strict=True)]},
     )
 
@@ -59,7 +58,7 @@ def _findings(rows: list[lin.Workload], rich: list[float]) -> list[Finding]:
             f"{quoted.dense_cycles / JOB_WORDS / 1e6:.2f} million dense, "
             f"{quoted.packed_cycles / JOB_WORDS:,.0f} packed",
             "simulated",
-            "After figure is implied by its power at a deadline of 1.5 s, and comes from "
+            "The paper's figure is implied by its power at a deadline of 1.5 s, and comes from "
             "SimpleScalar's out-of-order core, where ours is an in-order XScale. The packed "
             "kernel reads only the features that a word has.",
         ),
@@ -106,12 +105,11 @@ def _plot_trade(rows: list[lin.Workload]) -> Figure:
     )
 
 
-def _table(rows: list[lin.Workload], rich: list[float]) -> Table:
+def _table(rows: list[lin.Workload], rich: list[float]) -> TextTable:
     kernels = [
         f"{kernel} {what}" for what in ("size", "cycles a word") for kernel in ("Dense", "Packed")
     ]
-    return Table(
-        "Every size",
+    return TextTable(
         ["Features", "Accuracy", "With rich templates", *kernels],
         [
             [

@@ -1,15 +1,15 @@
 """Misses and the least clock over WWIN × FWIN: figures 8 and 9 of Lin et al."""
 
-from pathlib import Path
 from typing import Any
 
-from tagwren.progress import Progress, silent
+from tagwren.io import Progress, StrPath, format_size, silent
 from tagwren.sim.limits import TUNING_WORDS, WWINS
 from tagwren.sim.simulate import simulate
-from tagwren.sim.tune import Cell, Tuning, heat_map, tune
-from tagwren.units import format_size
+from tagwren.sim.tune import Cell, Tuning, tune
+from tagwren.sim.tune_plot import heat_map
 from tagwren_lab.experiments import lin
-from tagwren_lab.experiments.page import Finding, Table, publish
+from tagwren_lab.experiments.page import Finding, publish
+from tagwren_lab.report.sections import TextTable
 
 _DEADLINE = 5.0
 _CACHE_BYTES = 4096
@@ -18,8 +18,8 @@ _QUICK_WWINS, _QUICK_FWINS = (1, 10, 50), (1, 10, 50)
 _PAPERS_BEST, _PAPERS_WORST = (10, 50), (50, 1)
 
 
-def run(out: Path, *, quick: bool = False, progress: Progress = silent) -> dict[str, Any]:
-    setting = lin.Setting(progress)
+def run(out: StrPath, *, quick: bool = False, progress: Progress = silent) -> dict[str, Any]:
+    setting = lin.PaperSetup(progress)
     board, text = setting.board.what_if(dcache=_CACHE_BYTES), setting.text(TUNING_WORDS)
     [dense], [packed] = (setting.train([lin.FEATURES], layout) for layout in ("dense", "packed"))
     wwins, fwins = (_QUICK_WWINS, _QUICK_FWINS) if quick else (WWINS, _FWINS)
@@ -27,7 +27,7 @@ def run(out: Path, *, quick: bool = False, progress: Progress = silent) -> dict[
     lean = simulate(packed, text, board).counters
     misses = heat_map(tuning, {"Thousands of data-cache misses": lambda c: c.dcache_misses / 1000})
     clocks = heat_map(tuning, {f"The least MHz for {_DEADLINE:g} s": lambda c: _mhz(c.cycles)})
-    rows = [
+    rows = [["Packed", *_costs(lean.dcache_misses, lean.cycles)]] + [
         [f"WWIN {cell.wwin}, FWIN {cell.fwin}", *_costs(cell.dcache_misses, cell.cycles)]
         for cell in tuning.cells
     ]
@@ -46,13 +46,9 @@ def run(out: Path, *, quick: bool = False, progress: Progress = silent) -> dict[
             (misses, "After figure 8. The best is outlined."),
             (clocks, f"After figure 9. Any WWIN from {TUNING_WORDS} up holds the whole job."),
         ],
-        tables=[
-            Table(
-                "Every pair of windows",
-                ["Kernel", "Misses", "Cycles", "Least MHz"],
-                [["Packed", *_costs(lean.dcache_misses, lean.cycles)], *rows],
-            )
-        ],
+        tables={
+            "Every pair of windows": TextTable(("Kernel", "Misses", "Cycles", "Least MHz"), rows)
+        },
         data=tuning.to_json()
         | {"packed": {"dcache_misses": lean.dcache_misses, "cycles": lean.cycles}},
     )

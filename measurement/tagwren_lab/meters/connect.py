@@ -5,28 +5,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from tagwren.clock import Clock
-from tagwren_lab.meters.dmm6500 import KeithleyDMM6500
-from tagwren_lab.meters.generic import GenericMeter
-from tagwren_lab.meters.hp34401a import HP34401A
-from tagwren_lab.meters.keithley2000 import Keithley2000
-from tagwren_lab.meters.keysight34461a import Keysight34461A
-from tagwren_lab.meters.keysight34465a import Keysight34465A
-from tagwren_lab.meters.link import Link
+from tagwren.io.clock import Clock
+from tagwren_lab.meters.drivers import SCPI_METERS, VENDOR_METERS, meter_name
 from tagwren_lab.meters.meter import Meter, MeterError
-from tagwren_lab.meters.ni import NiDmm
-from tagwren_lab.meters.scpi import ScpiMeter
-
-NI_PREFIX = "ni:"
-# The first that matches is taken.
-_DRIVERS: tuple[type[ScpiMeter], ...] = (
-    Keysight34461A,
-    Keysight34465A,
-    HP34401A,
-    Keithley2000,
-    KeithleyDMM6500,
-    GenericMeter,
-)
+from tagwren_lab.meters.simulator.instrument import Instrument, Signal
+from tagwren_lab.meters.visa import VisaConnection
 
 
 @dataclass(frozen=True)
@@ -36,6 +19,11 @@ class MeterAddress:
     visa: str = "@py"
     timeout_s: float = 5.0
     baud: int = 9600
+
+    @property
+    def vendor(self) -> str | None:
+        prefix = self.resource.partition(":")[0].lower()
+        return prefix if prefix in VENDOR_METERS.names else None
 
 
 @contextmanager
@@ -47,14 +35,23 @@ def open_meter(address: MeterAddress, clock: Clock) -> Iterator[Meter]:
 
 
 def _connect(address: MeterAddress, clock: Clock) -> Meter:
-    if address.resource.lower().startswith(NI_PREFIX):
-        return NiDmm(address.resource[len(NI_PREFIX) :], clock, address.timeout_s)
-    link = Link(address.resource, visa=address.visa, timeout_s=address.timeout_s, baud=address.baud)
-    for driver in _DRIVERS:
-        if re.search(driver.model_pattern, link.identity, re.IGNORECASE):
-            return driver(link, clock)
-    link.close()
+    if address.vendor:
+        device = address.resource.partition(":")[2]
+        return VENDOR_METERS[address.vendor](device, clock, address.timeout_s)
+    connection = VisaConnection(
+        address.resource, visa=address.visa, timeout_s=address.timeout_s, baud=address.baud
+    )
+    for name in sorted(SCPI_METERS.names, key=lambda name: name == "generic"):
+        driver = SCPI_METERS[name]
+        if re.search(driver.model_pattern, connection.identity, re.IGNORECASE):
+            return driver(connection, clock)
+    connection.close()
     raise MeterError(
         f"What answers at {address.resource} is not a SCPI meter: it calls itself "
-        f"{link.identity[:60]!r}. Check meter.resource in the run file."
+        f"{connection.identity[:60]!r}. Check meter.resource in the run file."
     )
+
+
+def simulated_meter(name: str, signal: Signal, clock: Clock, seed: int = 0) -> Instrument:
+    driver = SCPI_METERS[meter_name(name)]
+    return driver.simulator(driver, signal, clock, seed)

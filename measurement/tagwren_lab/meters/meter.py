@@ -2,16 +2,20 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tagwren.errors import TagwrenError
+from tagwren.io import TagwrenError
+from tagwren.io.records import NonNegative, Positive
 
 Function = Literal["voltage", "current"]
 Readings = NDArray[np.float64]
+
+NODES: Mapping[Function, str] = {"voltage": "VOLT", "current": "CURR"}
 
 OVERLOAD = "overload"
 WRAPPED = "memory wrapped"
@@ -31,11 +35,11 @@ class LateReplyError(MeterError):
 class Range:
     """A range in volts or amperes, with its limits of error as a data sheet gives them."""
 
-    full_scale: float
-    percent_of_reading: float
-    percent_of_range: float
-    extra_offset: float = 0.0
-    burden_ohms: float = 0.0
+    full_scale: Positive
+    percent_of_reading: NonNegative
+    percent_of_range: NonNegative
+    extra_offset: NonNegative = 0.0
+    burden_ohms: NonNegative = 0.0
 
     @property
     def gain_limit(self) -> float:

@@ -5,12 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from tagwren.clock import Clock
-from tagwren_lab.meters.link import Link
-from tagwren_lab.meters.meter import Function, Meter, MeterError, Range, Readings, Timing, differs
+from tagwren.io.clock import Clock
+from tagwren_lab.meters.meter import Meter, MeterError, Range, Readings, Timing, differs
+from tagwren_lab.meters.simulator.instrument import Instrument
+from tagwren_lab.meters.visa import VisaConnection
 
-NODES: Mapping[Function, str] = {"voltage": "VOLT", "current": "CURR"}
-_BYTES_A_READING = 20
+_BYTES_PER_READING = 20
 _LONGEST_ERROR_QUEUE = 32
 _POLL_S = 0.05
 
@@ -18,24 +18,27 @@ _POLL_S = 0.05
 class ScpiMeter(Meter):
     model_pattern: ClassVar[str]
     """A regular expression that finds this meter in the reply to `*IDN?`."""
+    simulator: ClassVar[type[Instrument]]
     reset_commands: ClassVar[tuple[str, ...]] = ("*RST",)
-    farewell: ClassVar[tuple[str, ...]] = ("*RST",)
-    serial_farewell: ClassVar[tuple[str, ...]] = ("*RST", "SYST:LOC")
+    closing_commands: ClassVar[tuple[str, ...]] = ("*RST",)
+    serial_closing_commands: ClassVar[tuple[str, ...]] = ("*RST", "SYST:LOC")
 
-    def __init__(self, link: Link, clock: Clock) -> None:
-        self.identity = link.identity
-        self._link = link
+    def __init__(self, connection: VisaConnection, clock: Clock) -> None:
+        self.identity = connection.identity
+        self._connection = connection
         self._clock = clock
 
     def reset(self) -> None:
-        self._link.ask(*self.reset_commands, "*CLS", "*OPC?")
+        self._connection.ask(*self.reset_commands, "*CLS", "*OPC?")
         # *CLS should have emptied the queue; on some meters it does not.
         for _ in range(_LONGEST_ERROR_QUEUE):
             if self._next_error() is None:
                 break
 
     def close(self) -> None:
-        self._link.close(*(self.serial_farewell if self._link.serial else self.farewell))
+        self._connection.close(
+            *(self.serial_closing_commands if self._connection.serial else self.closing_commands)
+        )
 
     def _set(self, *commands: str) -> None:
         """Checks the error queue after each command, which also paces a slow serial meter."""
@@ -44,16 +47,16 @@ class ScpiMeter(Meter):
                 raise MeterError(f"The meter {self.identity} refused {command}: {error}.")
 
     def _next_error(self, *commands: str) -> str | None:
-        reply = self._link.ask(*commands, "SYST:ERR?")
+        reply = self._connection.ask(*commands, "SYST:ERR?")
         no_error = reply.partition(",")[0].strip() in ("0", "+0", "-0")
         return None if no_error else reply
 
     def _number(self, *messages: str, busy_s: float = 0.0) -> float:
-        reply = self._link.ask(*messages, busy_s=busy_s)
+        reply = self._connection.ask(*messages, busy_s=busy_s)
         try:
             return float(reply)
         except ValueError:
-            raise self._nonsense(messages[-1], reply) from None
+            raise self._not_a_number(messages[-1], reply) from None
 
     def _check_range(self, query: str, span: Range) -> None:
         if differs(found := self._number(query), span.full_scale):
@@ -64,19 +67,21 @@ class ScpiMeter(Meter):
 
     def _fetch(self, *messages: str, count: int, busy_s: float = 0.0) -> Readings:
         """Comma-separated readings, bare or in a `#` block, with or without their units."""
-        reply = self._link.ask(*messages, busy_s=busy_s, reply_bytes=_BYTES_A_READING * count)
+        reply = self._connection.ask(
+            *messages, busy_s=busy_s, reply_bytes=_BYTES_PER_READING * count
+        )
         try:
             text = reply[2 + int(reply[1]) :] if reply.startswith("#") else reply
             text = text.replace("VDC", "").replace("ADC", "")
             return np.array(text.split(",") if text else [], dtype=np.float64)
         except (ValueError, IndexError):
-            raise self._nonsense(messages[-1], reply) from None
+            raise self._not_a_number(messages[-1], reply) from None
 
     def _wait_until(
         self, finished: Callable[[], bool], burst_s: float, longest_pause_s: float = 1.0
     ) -> None:
         """Polls until a burst that should take `burst_s` has finished."""
-        deadline = self._clock.now() + 2 * burst_s + self._link.timeout_s
+        deadline = self._clock.now() + 2 * burst_s + self._connection.timeout_s
         while not finished():
             if self._clock.now() > deadline:
                 raise MeterError(
@@ -103,7 +108,7 @@ class ScpiMeter(Meter):
         coerced = differs(found_nplc, nplc) or abs(found_delay - delay) > 1e-3
         return Timing(reading_s + found_delay, apertures[nplc], coerced)
 
-    def _nonsense(self, query: str, reply: str) -> MeterError:
+    def _not_a_number(self, query: str, reply: str) -> MeterError:
         return MeterError(
             f"The meter {self.identity} answered {query} with {reply[:40]!r}, which is not "
             "a number. Check its cable, and that no other program is using it."

@@ -7,14 +7,13 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
-from tagwren.errors import TagwrenError
-from tagwren.files import StrPath, check_writable
-from tagwren_lab.pages import write_page
+from tagwren.io import Output, StrPath, TagwrenError
+from tagwren.io.csvfile import csv_file, write_csv
 from tagwren_lab.report import plots, sections, wording
 from tagwren_lab.report.fit import fit_profile
+from tagwren_lab.report.html import PAGE_FILE, write_page
 from tagwren_lab.report.page import require_figures
 from tagwren_lab.runs.results import Results, read_results
-from tagwren_lab.tables import write_csv
 
 _log = logging.getLogger(__name__)
 
@@ -41,7 +40,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class RunComparison:
     page: Path
     runs: dict[str, Results]
     differences: tuple[Difference, ...]
@@ -58,15 +57,16 @@ class Comparison:
         return sections.TextTable(headers, rows, 3)
 
 
-def compare(run_dirs: Sequence[StrPath], out_dir: StrPath) -> Comparison:
+def compare(run_dirs: Sequence[StrPath], out_dir: StrPath) -> RunComparison:
     """Writes comparison.html and comparison.csv, and changes nothing of the runs' own."""
     runs = dict(zip(_names(run_dirs), map(read_results, run_dirs), strict=True))
     for results in runs.values():
         require_figures(results)
-    check_writable(out_dir)
-    out, (first, *others) = Path(out_dir), runs
+    out, (first, *others) = Output.of(out_dir), runs
+    headers = [column.name for column in fields(Difference)]
+    out.check_files({"comparison.html": PAGE_FILE, "comparison.csv": csv_file(headers)})
     differences = tuple(d for name in others for d in _differences(runs[first], name, runs[name]))
-    comparison = Comparison(out / "comparison.html", runs, differences)
+    comparison = RunComparison(out.path / "comparison.html", runs, differences)
     caveats = _caveats(runs)
     for caveat in caveats:
         _log.warning(caveat)
@@ -74,10 +74,9 @@ def compare(run_dirs: Sequence[StrPath], out_dir: StrPath) -> Comparison:
     drawn = [_power(runs), _energy(runs)]
     for plot in filter(None, drawn):
         plot.save(out)
-    headers = [column.name for column in fields(Difference)]
     write_csv(out / "comparison.csv", headers, map(astuple, differences))
     write_page(
-        comparison.page,
+        out / "comparison.html",
         "comparison",
         title=f"{', '.join(others)} against {first}",
         comparison=comparison,

@@ -1,14 +1,13 @@
 """Writing a run's table, profile, plots and page from what its folder holds."""
 
-from tagwren.errors import TagwrenError
-from tagwren.files import StrPath, check_writable
-from tagwren.power.profile import write_profile
-from tagwren.progress import Progress, silent
-from tagwren_lab.pages import write_page
+from tagwren.io import Progress, StrPath, TagwrenError, silent
+from tagwren.io.csvfile import csv_file
+from tagwren.power.profile_file import PROFILE_FILE, write_profile
 from tagwren_lab.report import plots, sections, wording
 from tagwren_lab.report.fit import fit_profile
-from tagwren_lab.runs.folder import PLOTS, RunFolder
-from tagwren_lab.runs.results import Results, Row, collect
+from tagwren_lab.report.html import PAGE_FILE, write_page
+from tagwren_lab.runs.folder import PLOTS, PROFILE, REPORT, RESULTS, RunFolder
+from tagwren_lab.runs.results import COLUMNS, Results, Row, collect
 
 
 def require_figures(results: Results) -> None:
@@ -25,12 +24,13 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
     folder = RunFolder(run_dir)
     results = collect(folder)
     require_figures(results)
-    check_writable(folder.path)
+    out = folder.out
+    out.check_files({RESULTS: csv_file(COLUMNS), PROFILE: PROFILE_FILE, REPORT: PAGE_FILE})
     progress("Writing the report", 0, 1)
     setup, base = results.setup, folder.base_profile
     fitted = fit_profile(results, base)
-    results.write_table()
-    write_profile(fitted, results.profile)
+    results.write_table(out)
+    write_profile(fitted, out / PROFILE)
 
     best = results.recommendation
     # When nothing is in time, the page is about the nearest miss.
@@ -44,9 +44,9 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
         "trace": plots.trace(results, folder, traced),
     }
     for plot in filter(None, drawn.values()):
-        plot.save(folder.path / PLOTS)
+        plot.save(out / PLOTS)
     write_page(
-        results.report,
+        out / REPORT,
         "report",
         title=f"{setup.source.capitalize()} power and deadlines on {setup.board}",
         results=results,

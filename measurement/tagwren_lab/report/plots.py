@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,20 +16,21 @@ from matplotlib.ticker import (
     PercentFormatter,
 )
 
-from tagwren.plotting import COLOURS, new_plot, plain, save_plot, style
+from tagwren.io import Output
+from tagwren.io.csvfile import write_csv
+from tagwren.io.plotting import COLOURS, new_plot, plain, save_plot, style
 from tagwren.power.profile import Profile, weakest
 from tagwren_lab.report import wording
 from tagwren_lab.runs.analysis import mean_power
 from tagwren_lab.runs.folder import RunFolder
 from tagwren_lab.runs.records import Level, Setup
 from tagwren_lab.runs.results import Results, Row
-from tagwren_lab.tables import write_csv
 
 _MARKERS = "osD^vP<X>h"
 _PLOT_INCHES = (5.4, 3.5)
 _LEGEND_ROW_INCHES = 0.2
 _LEAST_TICK_GAP = 0.12
-_GAP_WORTH_A_BREAK = 10
+_AXIS_BREAK_RATIO = 10
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Plot:
     headers: Sequence[str]
     rows: Sequence[Sequence[object]]
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Output) -> None:
         save_plot(self.figure, folder / f"{self.name}.pdf")
         write_csv(folder / f"{self.name}.csv", self.headers, self.rows)
 
@@ -193,7 +193,7 @@ def _broken_axis(figure: Figure, axes: Axes, joules: list[float]) -> list[Axes]:
     """One panel, or two where a dense model would squeeze all the packed ones into a line."""
     ratios = [after / before for before, after in itertools.pairwise(joules)]
     panels = [(axes, joules)]
-    if len(joules) > 2 and max(ratios) > _GAP_WORTH_A_BREAK:
+    if len(joules) > 2 and max(ratios) > _AXIS_BREAK_RATIO:
         cut = ratios.index(max(ratios)) + 1
         grid = figure.add_gridspec(1, 2, width_ratios=(3, 1))
         axes.set_subplotspec(grid[0])
@@ -204,7 +204,7 @@ def _broken_axis(figure: Figure, axes: Axes, joules: list[float]) -> list[Axes]:
         panels = [(axes, joules[:cut]), (far, joules[cut:])]
     for panel, values in panels:
         margin = max(0.1 * (values[-1] - values[0]), 0.02 * values[-1])
-        if values[-1] > _GAP_WORTH_A_BREAK * values[0]:
+        if values[-1] > _AXIS_BREAK_RATIO * values[0]:
             panel.set(xscale="log", xlim=(values[0] / 1.5, values[-1] * 1.5))
         else:
             panel.set_xlim(values[0] - margin, values[-1] + margin)

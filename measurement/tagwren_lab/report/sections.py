@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tagwren.units import format_si
+from tagwren.io import format_si
 from tagwren_lab.report import wording
 from tagwren_lab.runs.records import Setup
 from tagwren_lab.runs.results import Results, Row

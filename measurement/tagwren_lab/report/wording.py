@@ -2,7 +2,8 @@
 
 import math
 
-from tagwren.units import format_si, si_scale
+from tagwren.io import format_si
+from tagwren.io.units import si_scale
 from tagwren_lab.runs.records import Setup
 from tagwren_lab.runs.results import Row
 

@@ -63,8 +63,8 @@ class _Errors:
 def mean_power(level: Level, wiring: Wiring, mhz: float, burden_ohms: float) -> float:
     """The mean over readings of (supply - drop) × current."""
     ohms = burden_ohms if wiring.shunt_ohms is None else wiring.shunt_ohms
-    amps_a_unit = 1.0 if wiring.shunt_ohms is None else 1 / ohms
-    current, current_square = level.mean * amps_a_unit, level.mean_square * amps_a_unit**2
+    amps_per_unit = 1.0 if wiring.shunt_ohms is None else 1 / ohms
+    current, current_square = level.mean * amps_per_unit, level.mean_square * amps_per_unit**2
     return wiring.volts_at(mhz) * current - ohms * current_square
 
 

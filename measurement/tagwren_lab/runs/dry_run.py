@@ -2,20 +2,21 @@
 
 from dataclasses import dataclass
 
-from tagwren.errors import TagwrenError
-from tagwren.power.profile import Profile, load_profile
+from tagwren.io import TagwrenError
+from tagwren.power.profile import Profile
+from tagwren.power.profile_file import load_profile
+from tagwren.sim.job import first_words
 from tagwren.sim.limits import DEFAULT_BOARD
 from tagwren.sim.simulate import simulate
-from tagwren.sim.text import first_words
 from tagwren_lab.runs import windows
 from tagwren_lab.runs.harness import spanning
+from tagwren_lab.runs.inputs import load_inputs
 from tagwren_lab.runs.ranging import PILOT_S
 from tagwren_lab.runs.run import Method, Run
-from tagwren_lab.runs.work import load_work
 
 _SAMPLE_WORDS = 40
 _FLASHED_BYTES_PER_S = 9000
-_SET_UP_A_BURST_S = 0.3
+_SET_UP_PER_BURST_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -31,29 +32,29 @@ class Forecast:
 
 def forecast(run: Run) -> Forecast:
     """Latencies come from the simulator, and the meter is taken to be a fast one."""
-    work, profile = load_work(run), _likely_profile(run)
+    inputs, profile = load_inputs(run), _likely_profile(run)
     by_step = run.wiring.volts if isinstance(run.wiring.volts, tuple) else ()
     own_steps = (run.profile or profile).steps
     steps = run.steps or tuple(mhz for mhz, _ in by_step) or tuple(s.mhz for s in own_steps)
-    sample = first_words(work.sentences, _SAMPLE_WORDS)
+    sample = first_words(inputs.sentences, _SAMPLE_WORDS)
     latencies = []
-    for tagger in work.taggers.values():
+    for tagger in inputs.taggers.values():
         try:
-            cycles = simulate(tagger, sample, profile, warm=True).cycles_per_word * work.words
+            cycles = simulate(tagger, sample, profile, warm=True).cycles_per_word * inputs.words
         except TagwrenError as error:
             raise TagwrenError(f"Cannot estimate the run on {profile.name}: {error}") from error
         latencies += [cycles / (mhz * 1e6) for mhz in steps]
     deadlines = spanning(latencies) if run.deadlines == "auto" else run.deadlines
 
-    seconds = sum(model.bytes for model in work.models) / _FLASHED_BYTES_PER_S
+    seconds = sum(model.bytes for model in inputs.models) / _FLASHED_BYTES_PER_S
     for latency in latencies:
         schedules = [windows.schedule(latency, d, run.method, None) for d in deadlines]
         # One batch serves all the deadlines that need one.
         tries = [s for s in schedules if s.periodic] + [s for s in schedules if not s.periodic][:1]
         seconds += sum(_try_seconds(latency, schedule, run.method) for schedule in tries)
     return Forecast(
-        models=tuple(work.taggers),
-        words=work.words,
+        models=tuple(inputs.taggers),
+        words=inputs.words,
         steps=steps,
         deadlines=deadlines,
         points=len(latencies) * len(deadlines),
@@ -73,4 +74,4 @@ def _try_seconds(latency: float, schedule: windows.Schedule, method: Method) -> 
     recording = method.windows * schedule.seconds + method.window_s + 3 * PILOT_S
     # Two timed jobs, a pilot over a whole one, and half a job's wait at every stop.
     waiting = (3 + bursts / 2) * latency
-    return method.warm_up_s + recording + waiting + bursts * _SET_UP_A_BURST_S
+    return method.warm_up_s + recording + waiting + bursts * _SET_UP_PER_BURST_S

@@ -2,40 +2,46 @@
 
 import io
 import json
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
 
-from tagwren.errors import TagwrenError
-from tagwren.files import StrPath, check_writable, write_bytes, write_json
-from tagwren.power.profile import Profile, load_profile, write_profile
-from tagwren.textfile import read_json
+from tagwren.io import OR_FORCE, Output, StrPath, TagwrenError, json_text, readable, write_bytes
+from tagwren.io.records import RecordError, read_record
+from tagwren.power.profile import Profile
+from tagwren.power.profile_file import load_profile, write_profile
 from tagwren_lab.meters.meter import Burst, Function, Readings
-from tagwren_lab.runs.records import Measurement, Point, Setup, from_json
+from tagwren_lab.runs.records import Measurement, Point, Setup
 
 FORMAT_VERSION = 1
 RESULTS, PROFILE, REPORT, PLOTS = "results.csv", "profile.toml", "report.html", "plots"
 _SETUP, _BASE_PROFILE = "run.json", "board.toml"
 
 
+T = TypeVar("T")
+
+
 class RunFolder:
-    def __init__(self, path: StrPath) -> None:
-        self.path = Path(path)
+    def __init__(self, path: StrPath, *, read: bool = True) -> None:
+        self.out, self.path = Output.of(path), Path(path)
         self.setup: Setup | None = None
         self.measurements: list[Measurement] = []
-        if (self.path / _SETUP).is_file():
+        if read and (self.path / _SETUP).is_file():
             self.setup = _read(self.path / _SETUP, Setup)
             files = self.path.glob("points/[0-9]*.json")
             self.measurements = sorted(
                 (_read(file, Measurement) for file in files), key=lambda one: one.number
             )
+            for one in self.measurements:
+                no_ohms = one.range and not (self.setup.wiring.shunt_ohms or one.range.burden_ohms)
+                if no_ohms or not set(one.points) <= set(self.setup.points):
+                    raise RecordError(
+                        f"{self.path} is damaged: point {one.number} does not fit its {_SETUP}. "
+                        "Restore it."
+                    )
 
     @property
     def done(self) -> set[Point]:
@@ -49,14 +55,12 @@ class RunFolder:
 
     def resumable(self, request: dict[str, str]) -> Setup | None:
         """The run to go on with, or None for a fresh start. Refuses to touch another's results."""
-        check_writable(self.path)
         if self.setup is None:
             ours = (RESULTS, PROFILE, REPORT, _BASE_PROFILE, "points", "raw", PLOTS)
             taken = [name for name in ours if (self.path / name).exists()]
             if taken:
                 raise TagwrenError(
-                    f"{self.path} already holds {taken[0]} from something else. "
-                    "Choose another folder with -o."
+                    f"{self.path} already holds {taken[0]} from something else. {OR_FORCE}"
                 )
             return None
         if not self.done:
@@ -69,11 +73,11 @@ class RunFolder:
         if before != now:
             raise TagwrenError(
                 f"{self.path} holds the results of a different run ({what}: {before[:120]} then, "
-                f"{now[:120]} now). Choose another folder with -o."
+                f"{now[:120]} now). {OR_FORCE}"
             )
 
     def start(self, setup: Setup, profile: Profile | None) -> None:
-        """Begins afresh. Tries that gave no figures are all that can be here, and they go."""
+        """Begins afresh, deleting tries that gave no figures or, if forced, another run."""
         for pattern in ("points/[0-9]*.json", "raw/[0-9]*.npz", _BASE_PROFILE, RESULTS):
             for old in self.path.glob(pattern):
                 old.unlink()
@@ -83,7 +87,7 @@ class RunFolder:
             write_profile(profile, self.path / _BASE_PROFILE)
 
     def save_setup(self, setup: Setup) -> None:
-        write_json(self.path / _SETUP, {"version": FORMAT_VERSION, **asdict(setup)})
+        _write(self.path / _SETUP, setup)
         self.setup = setup
 
     def next_number(self) -> int:
@@ -93,8 +97,7 @@ class RunFolder:
         return 1 + max([0, *used, *(one.number for one in self.measurements)])
 
     def add(self, measurement: Measurement) -> None:
-        path = self.path / "points" / f"{measurement.number:04d}.json"
-        write_json(path, {"version": FORMAT_VERSION, **asdict(measurement)})
+        _write(self.path / "points" / f"{measurement.number:04d}.json", measurement)
         self.measurements.append(measurement)
 
     def add_raw(self, number: int, part: str, burst: Burst, function: Function, meter: str) -> str:
@@ -122,57 +125,24 @@ class RunFolder:
             return None
 
 
-@contextmanager
-def claim(path: StrPath) -> Iterator[RunFolder]:
-    """The folder, for this process alone. One that it made and left empty is removed again."""
-    check_writable(path)
-    folder = Path(path)
-    made = not folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
+def _read(path: Path, kind: type[T]) -> T:
+    damaged = f"{path} is damaged, or is not from `tagwren measure`. Restore it or move it."
+    record = read_record(kind, path, FORMAT_VERSION, damaged)
+    if isinstance(record, Measurement) and not record.whole:
+        raise RecordError(f"{damaged} (Its readings are missing.)")
+    return record
+
+
+def _write(path: Path, record: Setup | Measurement) -> None:
+    write_bytes(path, readable(json_text({"version": FORMAT_VERSION, **asdict(record)})).encode())
+
+
+def open_for(path: StrPath, request: dict[str, str]) -> tuple[RunFolder, Setup | None]:
+    """The folder, and the run to resume in it if any. If forced, it may hold anything else."""
     try:
-        with _locked(folder):
-            yield RunFolder(folder)
-    finally:
-        if made and not any(folder.iterdir()):
-            folder.rmdir()
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    if sys.platform == "win32":  # There, the board's port already admits only one program.
-        yield
-        return
-    import fcntl
-
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise TagwrenError(
-                f"Another run is writing in {folder}. Wait for it, or choose another folder."
-            ) from None
-        except OSError:
-            pass  # Some network drives have no locks.
-        yield
-    finally:
-        os.close(handle)
-
-
-def _read(path: Path, kind: type) -> Any:
-    stored = read_json(path)
-    version = stored.get("version") if isinstance(stored, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise TagwrenError(
-            f"{path} is in format {version}, and this Tagwren reads up to {FORMAT_VERSION}. "
-            "Upgrade Tagwren."
-        )
-    try:
-        record = from_json(kind, stored)
-        if isinstance(record, Measurement) and not record.whole:
-            raise ValueError("its readings are missing")
-        return record
-    except ValueError as error:
-        raise TagwrenError(
-            f"{path} is damaged, or is not from `tagwren measure`: {error}. Restore it or move it."
-        ) from error
+        folder = RunFolder(path)
+        return folder, folder.resumable(request)
+    except TagwrenError:
+        if not Output.of(path).force:
+            raise
+        return RunFolder(path, read=False), None

@@ -10,23 +10,20 @@ import numpy as np
 
 from tagwren.boards.board import Board, BoardError, BoardRestarted, Status
 from tagwren.boards.ports import open_board
-from tagwren.clock import Clock, RealClock
-from tagwren.errors import TagwrenError
-from tagwren.files import StrPath
-from tagwren.power.profile import Profile, board_names, load_profile
-from tagwren.progress import Progress, silent
+from tagwren.io import Progress, StrPath, TagwrenError, silent
+from tagwren.io.clock import Clock
+from tagwren.power.profile import Profile, board_names
+from tagwren.power.profile_file import load_profile
 from tagwren.sim.simulate import simulate
 from tagwren_lab.meters.connect import open_meter
 from tagwren_lab.meters.meter import Meter
-from tagwren_lab.report.page import write_report
 from tagwren_lab.runs import ranging
-from tagwren_lab.runs.folder import RunFolder, claim
-from tagwren_lab.runs.point import Attempt, Rig, set_clock
-from tagwren_lab.runs.records import Point, Prediction, Setup
+from tagwren_lab.runs.folder import RunFolder, open_for
+from tagwren_lab.runs.inputs import RunInputs, describe, load_inputs
+from tagwren_lab.runs.point import Attempt, Instruments, set_clock
+from tagwren_lab.runs.records import Point, PredictedJob, Setup
 from tagwren_lab.runs.results import Results, collect
 from tagwren_lab.runs.run import Run
-from tagwren_lab.runs.runfile import read_run
-from tagwren_lab.runs.work import Work, describe, load_work
 
 _log = logging.getLogger(__name__)
 _TRIES = 2
@@ -35,39 +32,27 @@ _AUTO_MARGIN = 1.1
 _AUTO_TIMINGS = 3
 
 
-def measure(run: Run | StrPath, out_dir: StrPath, *, progress: Progress = silent) -> Results:
-    """Does what a run file asks, and writes results.csv, profile.toml and report.html.
-
-    Points that `out_dir` already holds from the same run are kept, and flagged ones are tried
-    again. However it ends, the board's clock is put back and the meter is freed.
-    """
-    run = run if isinstance(run, Run) else read_run(run)
-    take_points(run, out_dir, RealClock(), progress)
-    return write_report(out_dir, progress=progress)
-
-
 def take_points(run: Run, out_dir: StrPath, clock: Clock, progress: Progress = silent) -> Results:
     """The measuring alone, on any clock. Of the reports, it writes only results.csv."""
-    work = load_work(run)
-    request = describe(run, work)
-    with claim(out_dir) as folder:
-        setup = folder.resumable(request)
-        if setup is not None and folder.done >= set(setup.points):
-            _log.info("Every point is already in %s.", folder.path)
-        else:
-            try:
-                setup = _take(run, work, request, setup, folder, clock, progress)
-            except TagwrenError as error:
-                if not folder.done:
-                    raise
-                raise type(error)(f"{error} {_saved(folder)}") from error
-            except KeyboardInterrupt:
-                if folder.done:
-                    _log.info("Stopped. %s", _saved(folder))
+    inputs = load_inputs(run)
+    request = describe(run, inputs)
+    folder, setup = open_for(out_dir, request)
+    if setup is not None and folder.done >= set(setup.points):
+        _log.info("Every point is already in %s.", folder.path)
+    else:
+        try:
+            setup = _take(run, inputs, request, setup, folder, clock, progress)
+        except TagwrenError as error:
+            if not folder.done:
                 raise
-        predictions = setup.predictions or _predict(work, folder.base_profile, progress)
-        folder.save_setup(replace(setup, battery=run.battery, predictions=predictions))
-        return collect(folder)
+            raise type(error)(f"{error} {_saved(folder)}") from error
+        except KeyboardInterrupt:
+            if folder.done:
+                _log.info("Stopped. %s", _saved(folder))
+            raise
+    predictions = setup.predictions or _predict(inputs, folder.base_profile, progress)
+    folder.save_setup(replace(setup, battery=run.battery, predictions=predictions))
+    return collect(folder)
 
 
 def _saved(folder: RunFolder) -> str:
@@ -80,7 +65,7 @@ def _saved(folder: RunFolder) -> str:
 
 def _take(
     run: Run,
-    work: Work,
+    inputs: RunInputs,
     request: dict[str, str],
     setup: Setup | None,
     folder: RunFolder,
@@ -91,9 +76,9 @@ def _take(
         # Behind an open shunt the board has no power, and would only seem to be absent.
         ranging.pilot(meter, run.wiring)
         with open_board(run.port) as board, _restoring_clock(board) as status:
-            loader = _Loader(board, work)
+            loader = _Loader(board, inputs)
             if setup is None:
-                setup = _set_up(run, work, request, meter, loader, status)
+                setup = _set_up(run, inputs, request, meter, loader, status)
                 built_in = load_profile(status.board) if status.board in board_names() else None
                 folder.start(setup, run.profile or built_in)
             else:
@@ -102,7 +87,7 @@ def _take(
                 _log.info(
                     "Resuming: %d of %d points are done.", len(folder.done), len(setup.points)
                 )
-            _sweep(Rig(board, meter, clock, folder, setup), loader, work, progress)
+            _sweep(Instruments(board, meter, clock, folder, setup), loader, inputs, progress)
     return setup
 
 
@@ -124,25 +109,30 @@ def _restoring_clock(board: Board) -> Iterator[Status]:
 class _Loader:
     """Keeps the right model and the job on the board, also across a reboot."""
 
-    def __init__(self, board: Board, work: Work) -> None:
+    def __init__(self, board: Board, inputs: RunInputs) -> None:
         self.board = board
-        self._work = work
+        self._inputs = inputs
         self._boot_id: object = None
 
     def load(self, model: str) -> object:
         """Returns the boot id under which both are in place."""
-        tagger, status = self._work.taggers[model], self.board.status()
+        tagger, status = self._inputs.taggers[model], self.board.status()
         if status.model_crc32 != tagger.info.crc32:
             self.board.flash(tagger)
             status = self.board.status()
         if status.boot_id != self._boot_id:
-            self.board.load_job(self._work.sentences)
+            self.board.load_job(self._inputs.sentences)
             self._boot_id = status.boot_id
         return status.boot_id
 
 
 def _set_up(
-    run: Run, work: Work, request: dict[str, str], meter: Meter, loader: _Loader, status: Status
+    run: Run,
+    inputs: RunInputs,
+    request: dict[str, str],
+    meter: Meter,
+    loader: _Loader,
+    status: Status,
 ) -> Setup:
     own_steps = status.steps_mhz or tuple(filter(None, [status.mhz]))
     if not own_steps:
@@ -156,7 +146,7 @@ def _set_up(
             known = ", ".join(f"{step:g}" for step in own_steps)
             raise TagwrenError(f"{status.board} has no step of {mhz:g} MHz. Choose from {known}.")
         run.wiring.volts_at(mhz)
-    for tagger in work.taggers.values():
+    for tagger in inputs.taggers.values():
         loader.board.check_fit(tagger)
     return Setup(
         request=request,
@@ -166,18 +156,20 @@ def _set_up(
         wiring=run.wiring,
         method=run.method,
         battery=run.battery,
-        words=work.words,
-        models=work.models,
+        words=inputs.words,
+        models=inputs.models,
         steps=steps,
-        deadlines=_span_latencies(loader, work, steps)
+        deadlines=_span_latencies(loader, inputs, steps)
         if run.deadlines == "auto"
         else run.deadlines,
     )
 
 
-def _span_latencies(loader: _Loader, work: Work, steps: Sequence[float]) -> tuple[float, ...]:
+def _span_latencies(
+    loader: _Loader, inputs: RunInputs, steps: Sequence[float]
+) -> tuple[float, ...]:
     latencies = []
-    for model in work.taggers:
+    for model in inputs.taggers:
         loader.load(model)
         for mhz in (min(steps), max(steps)):
             set_clock(loader.board, mhz)
@@ -195,17 +187,19 @@ def spanning(latencies: Sequence[float]) -> tuple[float, ...]:
 
 def _shuffled(setup: Setup) -> list[Point]:
     """The models, then each one's points: flashing at every point would wear the board out."""
-    dice = random.Random(setup.method.seed)
-    turn = {model.name: dice.random() for model in setup.models}
-    return sorted(setup.points, key=lambda point: (turn[point[0]], dice.random()))
+    rng = random.Random(setup.method.seed)
+    turn = {model.name: rng.random() for model in setup.models}
+    return sorted(setup.points, key=lambda point: (turn[point[0]], rng.random()))
 
 
-def _sweep(rig: Rig, loader: _Loader, work: Work, progress: Progress) -> None:
-    folder, points = rig.folder, _shuffled(rig.setup)
+def _sweep(
+    instruments: Instruments, loader: _Loader, inputs: RunInputs, progress: Progress
+) -> None:
+    folder, points = instruments.folder, _shuffled(instruments.setup)
     settled = folder.done
     tags = {
-        name: [tag for sentence in tagger.tag_many(work.sentences) for tag in sentence]
-        for name, tagger in work.taggers.items()
+        name: [tag for sentence in tagger.tag_many(inputs.sentences) for tag in sentence]
+        for name, tagger in inputs.taggers.items()
     }
     for point in points:
         progress("Measuring", len(settled), len(points))
@@ -214,10 +208,10 @@ def _sweep(rig: Rig, loader: _Loader, work: Work, progress: Progress) -> None:
         model, mhz, _ = point
         result = None
         for _ in range(_TRIES):
-            attempt = Attempt(rig, point, loader.load(model))
-            result = attempt.run(work.taggers[model], tags[model], before=result)
+            attempt = Attempt(instruments, point, loader.load(model))
+            result = attempt.run(inputs.taggers[model], tags[model], before=result)
             folder.add(result)
-            collect(folder).write_table()
+            collect(folder).write_table(folder.out)
             if not result.flags:
                 break
             _log.warning(
@@ -227,16 +221,18 @@ def _sweep(rig: Rig, loader: _Loader, work: Work, progress: Progress) -> None:
     progress("Measuring", len(points), len(points))
 
 
-def _predict(work: Work, profile: Profile | None, progress: Progress) -> tuple[Prediction, ...]:
+def _predict(
+    inputs: RunInputs, profile: Profile | None, progress: Progress
+) -> tuple[PredictedJob, ...]:
     if profile is None or profile.core is None:
         return ()
     predictions = []
-    for done, (name, tagger) in enumerate(work.taggers.items()):
-        progress("Predicting", done, len(work.taggers))
+    for done, (name, tagger) in enumerate(inputs.taggers.items()):
+        progress("Predicting", done, len(inputs.taggers))
         try:
-            steps = simulate(tagger, work.sentences, profile, warm=True).steps
+            steps = simulate(tagger, inputs.sentences, profile, warm=True).steps
         except TagwrenError as error:
             _log.warning("There is no prediction for %s: %s", name, error)
             continue
-        predictions += [Prediction(name, s.mhz, s.seconds, s.job_energy_j) for s in steps]
+        predictions += [PredictedJob(name, s.mhz, s.seconds, s.job_energy_j) for s in steps]
     return tuple(predictions)

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tagwren.boards.board import Board, BoardRestarted, Status
-from tagwren.clock import Clock
-from tagwren.modelfile.tagger import Tagger
+from tagwren.io.clock import Clock
+from tagwren.tagging.tagger import Tagger
 from tagwren_lab.meters.meter import OVERLOAD, Burst, LateReplyError, Meter, Range
 from tagwren_lab.runs import ranging, windows
 from tagwren_lab.runs.folder import RunFolder
@@ -31,7 +31,7 @@ class _FlaggedError(Exception):
 
 
 @dataclass(frozen=True)
-class Rig:
+class Instruments:
     """The open instruments, and where their readings go."""
 
     board: Board
@@ -50,12 +50,14 @@ def set_clock(board: Board, mhz: float) -> float | None:
 class Attempt:
     """One try at one point. Any fault ends it, so that nothing doubtful is averaged in."""
 
-    def __init__(self, rig: Rig, point: Point, boot_id: object) -> None:
+    def __init__(self, instruments: Instruments, point: Point, boot_id: object) -> None:
         model, self._mhz, self._deadline = point
-        self._rig = rig
+        self._instruments = instruments
         self._boot_id = boot_id
-        self._result = Measurement(rig.folder.next_number(), model, self._mhz, (self._deadline,))
-        self._dice = random.Random(f"{rig.setup.method.seed} {point} {self._result.number}")
+        self._result = Measurement(
+            instruments.folder.next_number(), model, self._mhz, (self._deadline,)
+        )
+        self._rng = random.Random(f"{instruments.setup.method.seed} {point} {self._result.number}")
         self._latency = 0.0
 
     def run(self, tagger: Tagger, tags: list[str], before: Measurement | None) -> Measurement:
@@ -70,18 +72,18 @@ class Attempt:
         except LateReplyError:
             if before and LATE_REPLY in before.flags:
                 raise
-            self._rig.meter.reset()
+            self._instruments.meter.reset()
             flags = (LATE_REPLY,)
         return replace(self._result, flags=flags)
 
     def _measure(self, tagger: Tagger, tags: list[str], above: float) -> Measurement:
-        board, setup = self._rig.board, self._rig.setup
+        board, setup = self._instruments.board, self._instruments.setup
         self._check_clock(set_clock(board, self._mhz))
         cold_latency = board.time_job(cold=True)
         self._latency = max(board.time_job(), 1e-6)
         schedule = self._schedule(self._deadline)
         if not schedule.periodic:
-            done = self._rig.folder.done
+            done = self._instruments.folder.done
             served = tuple(
                 deadline
                 for deadline in setup.deadlines
@@ -93,10 +95,10 @@ class Attempt:
         span = self._warm_up_and_range(above)
         self._result = replace(self._result, range=span)
         busy = self._busy_pilot("pilot", span)
-        self._rig.clock.sleep(SETTLE_S)
-        idle, _ = self._record("idle", span, setup.method.window_s, *windows.dithers(1, self._dice))
+        self._instruments.clock.sleep(SETTLE_S)
+        idle, _ = self._record("idle", span, setup.method.window_s, *windows.dithers(1, self._rng))
         ranging.check_wiring(setup.wiring, busy, idle)
-        dithers = enumerate(windows.dithers(setup.method.windows, self._dice), 1)
+        dithers = enumerate(windows.dithers(setup.method.windows, self._rng), 1)
         taken = tuple(self._window(f"window{n}", span, schedule, dither) for n, dither in dithers)
         if board.job_tags(tagger) != tags:
             raise _FlaggedError(WRONG_TAGS)
@@ -108,33 +110,35 @@ class Attempt:
         return replace(self._result, idle=levels, windows=taken, cold_latency_s=cold_latency)
 
     def _schedule(self, deadline: float) -> windows.Schedule:
-        return windows.schedule(self._latency, deadline, self._rig.setup.method, self._rig.meter)
+        return windows.schedule(
+            self._latency, deadline, self._instruments.setup.method, self._instruments.meter
+        )
 
     def _start_batch(self) -> None:
-        self._rig.board.start_repeat(0)
-        self._rig.clock.sleep(SETTLE_S)
+        self._instruments.board.start_repeat(0)
+        self._instruments.clock.sleep(SETTLE_S)
 
     def _warm_up_and_range(self, above: float) -> Range:
-        rig, wiring = self._rig, self._rig.setup.wiring
+        instruments, wiring = self._instruments, self._instruments.setup.wiring
         self._start_batch()
-        rig.clock.sleep(rig.setup.method.warm_up_s)
-        burst = ranging.pilot(rig.meter, wiring, seconds=self._latency)
+        instruments.clock.sleep(instruments.setup.method.warm_up_s)
+        burst = ranging.pilot(instruments.meter, wiring, seconds=self._latency)
         self._keep("ranging", burst)
-        rig.board.stop_repeat()
-        return ranging.choose_range(rig.meter, wiring, burst, above)
+        instruments.board.stop_repeat()
+        return ranging.choose_range(instruments.meter, wiring, burst, above)
 
     def _busy_pilot(self, part: str, span: Range) -> Burst:
         self._start_batch()
-        burst = ranging.pilot(self._rig.meter, self._rig.setup.wiring, span)
+        burst = ranging.pilot(self._instruments.meter, self._instruments.setup.wiring, span)
         self._keep(part, burst)
-        self._rig.board.stop_repeat()
+        self._instruments.board.stop_repeat()
         return burst
 
     def _window(self, part: str, span: Range, schedule: windows.Schedule, dither: float) -> Window:
-        board = self._rig.board
+        board = self._instruments.board
         period = None
         if schedule.periodic:
-            period = round(self._deadline * (1 + self._dice.uniform(*_PERIOD_DITHER)), 6)
+            period = round(self._deadline * (1 + self._rng.uniform(*_PERIOD_DITHER)), 6)
             board.start_repeat(period)
         else:
             self._start_batch()
@@ -160,15 +164,15 @@ class Attempt:
         )
 
     def _record(self, part: str, span: Range, seconds: float, dither: float) -> tuple[Burst, str]:
-        setup = self._rig.setup
+        setup = self._instruments.setup
         function, readings = setup.wiring.function, setup.method.readings
-        burst = self._rig.meter.record(function, span, seconds, readings, dither)
+        burst = self._instruments.meter.record(function, span, seconds, readings, dither)
         return burst, self._keep(part, burst)
 
     def _keep(self, part: str, burst: Burst) -> str:
         """Saves a burst, sound or not, and ends the try if it is not."""
-        setup = self._rig.setup
-        name = self._rig.folder.add_raw(
+        setup = self._instruments.setup
+        name = self._instruments.folder.add_raw(
             self._result.number, part, burst, setup.wiring.function, setup.meter
         )
         if burst.faults:
@@ -176,7 +180,7 @@ class Attempt:
         return name
 
     def _check_board(self) -> Status:
-        status = self._rig.board.status()
+        status = self._instruments.board.status()
         if status.boot_id != self._boot_id:
             raise _FlaggedError(REBOOTED)
         if status.throttled:

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from tagwren.errors import TagwrenError
-from tagwren.units import format_si
+from tagwren.io import TagwrenError, format_si
 from tagwren_lab.meters.meter import Burst, Meter, Range
 from tagwren_lab.runs.run import Wiring
 

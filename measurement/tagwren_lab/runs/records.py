@@ -1,12 +1,11 @@
-"""What a run's folder holds, and its form in JSON."""
+"""What a run's folder holds."""
 
-import dataclasses
-import math
-import types
-import typing
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Annotated, Literal
 
+from pydantic import Field
+
+from tagwren.io.records import Count, NonNegative, Number, Positive, Share
 from tagwren_lab.meters.meter import Range
 from tagwren_lab.runs.run import Battery, Method, Wiring
 
@@ -22,17 +21,17 @@ class Model:
     layout: str
     task: str
     metric: str
-    score: float | None
+    score: Share | None
 
 
 @dataclass(frozen=True)
-class Prediction:
+class PredictedJob:
     """The simulator's figures for one job with warm caches, under the board's profile."""
 
     model: str
-    mhz: float
-    seconds: float
-    job_energy_j: float
+    mhz: Positive
+    seconds: Positive
+    job_energy_j: Positive
 
 
 @dataclass(frozen=True)
@@ -47,11 +46,11 @@ class Setup:
     wiring: Wiring
     method: Method
     battery: Battery
-    words: int
-    models: tuple[Model, ...]
-    steps: tuple[float, ...]
-    deadlines: tuple[float, ...]
-    predictions: tuple[Prediction, ...] = ()
+    words: Count
+    models: Annotated[tuple[Model, ...], Field(min_length=1)]
+    steps: tuple[Positive, ...]
+    deadlines: tuple[Positive, ...]
+    predictions: tuple[PredictedJob, ...] = ()
 
     @property
     def points(self) -> list[Point]:
@@ -62,21 +61,21 @@ class Setup:
 class Level:
     """Readings reduced to the two sums that their mean power needs."""
 
-    mean: float
-    mean_square: float
+    mean: Number
+    mean_square: NonNegative
 
 
 @dataclass(frozen=True)
 class Window:
     level: Level
-    readings: int
-    interval_s: float
-    aperture_s: float
-    period_s: float | None
+    readings: Count
+    interval_s: Positive
+    aperture_s: Positive
+    period_s: Positive | None
     """None when the jobs ran back to back."""
-    latency_s: float
+    latency_s: Positive
     overruns: int
-    temperature_c: float | None
+    temperature_c: Number | None
     raw: str
     """The file that holds the readings."""
 
@@ -90,13 +89,13 @@ class Measurement:
 
     number: int
     model: str
-    mhz: float
-    deadlines: tuple[float, ...]
+    mhz: Positive
+    deadlines: tuple[Positive, ...]
     flags: tuple[str, ...] = ()
     range: Range | None = None
     idle: tuple[Level, ...] = ()
     windows: tuple[Window, ...] = ()
-    cold_latency_s: float | None = None
+    cold_latency_s: NonNegative | None = None
 
     @property
     def whole(self) -> bool:
@@ -106,29 +105,3 @@ class Measurement:
     @property
     def points(self) -> list[Point]:
         return [(self.model, self.mhz, deadline) for deadline in self.deadlines]
-
-
-def from_json(kind: Any, value: Any) -> Any:
-    """The inverse of `dataclasses.asdict` and JSON. Raises ValueError for what does not fit."""
-    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
-    if origin in (types.UnionType, typing.Union):
-        for option in arguments:
-            try:
-                return from_json(option, value)
-            except ValueError:
-                continue
-    elif isinstance(kind, type) and dataclasses.is_dataclass(kind) and isinstance(value, dict):
-        hints = typing.get_type_hints(kind)
-        try:
-            return kind(**{key: from_json(hints[key], value[key]) for key in hints if key in value})
-        except TypeError as error:
-            raise ValueError(f"part of a {kind.__name__.lower()} is missing") from error
-    elif origin is tuple and isinstance(value, list):
-        kinds = arguments[:1] * len(value) if arguments[-1] is ... else arguments
-        return tuple(from_json(*pair) for pair in zip(kinds, value, strict=True))
-    elif kind is float and type(value) in (int, float):
-        if math.isfinite(value):
-            return float(value)
-    elif value in arguments if origin is Literal else type(value) is (origin or kind):
-        return value
-    raise ValueError(f"{str(value)[:40]} is out of place")

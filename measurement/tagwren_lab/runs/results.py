@@ -5,12 +5,11 @@ from dataclasses import astuple, dataclass, field, fields
 from pathlib import Path
 from statistics import fmean
 
-from tagwren.errors import TagwrenError
-from tagwren.files import StrPath
+from tagwren.io import Output, StrPath, TagwrenError
+from tagwren.io.csvfile import write_csv
 from tagwren_lab.runs.analysis import Estimate, estimate
 from tagwren_lab.runs.folder import PROFILE, REPORT, RESULTS, RunFolder
 from tagwren_lab.runs.records import Measurement, Model, Point, Setup
-from tagwren_lab.tables import write_csv
 
 
 @dataclass(frozen=True)
@@ -135,8 +134,8 @@ class Results:
             records[point] = dict.fromkeys(COLUMNS) | known
         return [records[point] for point in self.setup.points if point in records]
 
-    def write_table(self) -> None:
-        write_csv(self.table, COLUMNS, [list(record.values()) for record in self.records()])
+    def write_table(self, folder: Output) -> None:
+        write_csv(folder / RESULTS, COLUMNS, [list(record.values()) for record in self.records()])
 
 
 def read_results(folder: StrPath) -> Results:
@@ -165,6 +164,8 @@ def collect(folder: RunFolder) -> Results:
         for point, text in tried.items()
         if point in sound
     )
+    if any(not row.job_energy_j or not row.period_energy_j for row in rows):
+        raise TagwrenError(f"{folder.path} is damaged: a point has no energy. Restore it.")
     failed = {point: text for point, text in tried.items() if point not in sound}
     return Results(folder.path, setup, rows, failed, sound)
 

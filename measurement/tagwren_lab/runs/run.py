@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from tagwren.errors import TagwrenError
+from pydantic import Field
+
+from tagwren.io import TagwrenError
+from tagwren.io.records import Count, NonNegative, Positive, Share
 from tagwren.power.profile import Profile, Rail
 from tagwren.sim.limits import JOB_WORDS
 from tagwren_lab.meters.connect import MeterAddress
@@ -35,12 +38,12 @@ class Wiring:
     """Tolerances are fractions, and are limits rather than standard deviations."""
 
     rail: Rail
-    volts: float | tuple[tuple[float, float], ...]
+    volts: Positive | Annotated[tuple[tuple[Positive, Positive], ...], Field(min_length=1)]
     """The supply's, ahead of the shunt: one for all steps, or pairs of MHz and volts."""
-    volts_tolerance: float
-    shunt_ohms: float | None
+    volts_tolerance: Share
+    shunt_ohms: Positive | None
     """None when the current goes through the meter's own current range."""
-    shunt_tolerance: float
+    shunt_tolerance: Share
 
     @property
     def function(self) -> Function:
@@ -63,19 +66,19 @@ class Wiring:
 
 @dataclass(frozen=True)
 class Method:
-    windows: int = 5
-    window_s: float = 2.0
-    readings: int = 10_000
+    windows: Count = 5
+    window_s: Positive = 2.0
+    readings: Count = 10_000
     """In a window, unless the meter is too slow or its memory too small."""
-    warm_up_s: float = 1.0
+    warm_up_s: NonNegative = 1.0
     seed: int = 0
 
 
 @dataclass(frozen=True)
 class Battery:
-    capacity_mah: float = 1000.0
-    volts: float = 3.7
-    duty: float = 1.0
+    capacity_mah: Positive = 1000.0
+    volts: Positive = 3.7
+    duty: Share = 1.0
     """The share of periods that have a job. In the others the board idles."""
 
     @property

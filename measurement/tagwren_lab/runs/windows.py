@@ -12,7 +12,7 @@ from tagwren_lab.runs.records import Level
 from tagwren_lab.runs.run import Method
 
 # An edge is placed to within one reading, so this many keep its error well under 1%.
-_LEAST_READINGS_A_JOB = 200
+_LEAST_READINGS_PER_JOB = 200
 _LEAST_READINGS_IDLE = 20
 _LEAST_PERIODS = 2
 # A burst starts anywhere in a period, so it needs one more to hold whole ones, and a margin.
@@ -38,16 +38,16 @@ def schedule(latency_s: float, deadline_s: float, method: Method, meter: Meter |
     interval = meter.interval_for(seconds, method.readings) if meter else seconds / method.readings
     if (
         (meter is None or meter.evenly_spaced)
-        and latency_s >= _LEAST_READINGS_A_JOB * interval
+        and latency_s >= _LEAST_READINGS_PER_JOB * interval
         and deadline_s - latency_s >= _LEAST_READINGS_IDLE * interval
     ):
         return Schedule(True, seconds)
     return Schedule(False, math.ceil(method.window_s / latency_s) * latency_s)
 
 
-def dithers(count: int, dice: random.Random) -> list[float]:
+def dithers(count: int, rng: random.Random) -> list[float]:
     """A small stretch for each window's spacing, so that none stays in step with the load."""
-    shares = [(index + dice.random()) / count for index in range(count)]
+    shares = [(index + rng.random()) / count for index in range(count)]
     return [_LEAST_DITHER + (_MOST_DITHER - _LEAST_DITHER) * share for share in shares]
 
 

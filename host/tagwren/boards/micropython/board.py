@@ -8,27 +8,27 @@ from typing import Any
 
 from tagwren.boards.board import Board, BoardError, BoardRestarted, Flashed, Status
 from tagwren.boards.micropython.install import install
-from tagwren.boards.micropython.link import REINSTALL, Link, NotInstalled
+from tagwren.boards.micropython.link import REINSTALL, NotInstalled, ReplLink
 from tagwren.boards.tagging import Tagging
-from tagwren.modelfile.tagger import Tagger
-from tagwren.progress import Progress, silent
+from tagwren.io import Progress, silent
+from tagwren.tagging.tagger import Tagger
 
 # Generous guesses at slow work, for plain bytecode on a small core. They only delay an error.
 _READ_S = 10.0
-_OPEN_S_A_BYTE = 2e-4
+_OPEN_S_PER_BYTE = 2e-4
 _USUAL_MODEL_BYTES = 1 << 18
 _TOKEN_S = {"packed": 0.2, "dense": 2.0}
-_TOKENS_A_REQUEST = 128
-_MOST_FRUITLESS_TRIES = 3
+_TOKENS_PER_REQUEST = 128
+_MAX_STALLED_TRIES = 3
 _MOST_MHZ = 4000
 
 
 class MicroPythonBoard(Board):
-    def __init__(self, device: str, patience_s: float = 10.0) -> None:
+    def __init__(self, device: str, timeout_s: float = 10.0) -> None:
         super().__init__(f"mpy:{device}")
         if not device:
             raise BoardError("Name the device after mpy:, as in mpy:/dev/ttyACM0.")
-        self._link = Link(device, patience_s)
+        self._link = ReplLink(device, timeout_s)
         try:
             self._link.clear()
         except BaseException:
@@ -98,12 +98,12 @@ class MicroPythonBoard(Board):
         return super().flash(tagger, progress)
 
     def _activate(self, crc32: str, size: int = _USUAL_MODEL_BYTES) -> None:
-        self._call("A", struct.pack("<I", int(crc32, 16)), _READ_S + size * _OPEN_S_A_BYTE)
+        self._call("A", struct.pack("<I", int(crc32, 16)), _READ_S + size * _OPEN_S_PER_BYTE)
 
     def _upload(self, tagger: Tagger, progress: Progress) -> Flashed:
         crc32, data = tagger.info.crc32, tagger.data
         offset = first = furthest = self._resume(data)
-        sent = fruitless = 0
+        sent = stalled = 0
         while offset < len(data):
             progress("Flashing", offset, len(data))
             chunk = data[offset : offset + self._link.chunk_bytes]
@@ -111,8 +111,8 @@ class MicroPythonBoard(Board):
                 self._call("W", struct.pack("<I", offset) + chunk)
                 offset, sent = offset + len(chunk), sent + len(chunk)
             except BoardRestarted:
-                fruitless = 0 if offset > furthest else fruitless + 1
-                if fruitless == _MOST_FRUITLESS_TRIES:
+                stalled = 0 if offset > furthest else stalled + 1
+                if stalled == _MAX_STALLED_TRIES:
                     raise
                 furthest, offset = max(furthest, offset), self._resume(data)
         self._activate(crc32, len(data))
@@ -128,25 +128,25 @@ class MicroPythonBoard(Board):
         return 0
 
     def _tag(self, tagger: Tagger, tagging: Tagging) -> None:
-        fruitless = 0
+        stalled = 0
         while True:
             before = len(tagging.finished)
             try:
                 return self._tag_the_rest(tagger, tagging)
             except BoardRestarted:
-                fruitless = 0 if len(tagging.finished) > before else fruitless + 1
-                if fruitless == _MOST_FRUITLESS_TRIES:
+                stalled = 0 if len(tagging.finished) > before else stalled + 1
+                if stalled == _MAX_STALLED_TRIES:
                     raise
 
     def _tag_the_rest(self, tagger: Tagger, tagging: Tagging) -> None:
         info, items, start = tagger.info, tagging.resume(), 0
         while start < len(items):
             end, payload = start, struct.pack("<I?", int(info.crc32, 16), start > 0)
-            while end < min(len(items), start + _TOKENS_A_REQUEST):
+            while end < min(len(items), start + _TOKENS_PER_REQUEST):
                 if len(payload) >= self._link.chunk_bytes:
                     break
                 payload += items[end]
                 end += 1
-            work_s = info.bytes * _OPEN_S_A_BYTE + (end - start) * _TOKEN_S[info.layout]
+            work_s = info.bytes * _OPEN_S_PER_BYTE + (end - start) * _TOKEN_S[info.layout]
             tagging.receive(base64.b64decode(self._call("T", payload, work_s)))
             start = end

@@ -7,14 +7,13 @@ import sys
 import zlib
 from pathlib import Path
 
-from tagwren import __version__
 from tagwren.boards.board import BoardError
-from tagwren.boards.micropython.link import Link
-from tagwren.files import StrPath, check_writable, write_bytes, write_json
-from tagwren.resources import bundled
+from tagwren.boards.micropython.link import ReplLink
+from tagwren.io import VERSION, FileKind, Output, StrPath, bundled, json_text
 
 log = logging.getLogger(__name__)
 
+_INDEX_FILE = FileKind("the index of Tagwren's MicroPython port", rb'"urls".*"tagwren/')
 _STAGING = "tagwren_new"
 _COPY_S = 60.0
 _CHECK_S = 20.0
@@ -26,16 +25,15 @@ def _modules() -> list[Path]:
 
 def write_package(out_dir: StrPath) -> tuple[Path, ...]:
     """Writes the folder `tagwren`, and a package.json with which `mpremote mip` installs it."""
-    check_writable(out_dir)
-    names = {f"tagwren/{module.name}": module for module in _modules()}
-    for name, module in names.items():
-        write_bytes(Path(out_dir, name), module.read_bytes())
-    index = {"urls": [[name, name] for name in names], "version": __version__}
-    write_json(Path(out_dir, "package.json"), index)
-    return tuple(Path(out_dir, name) for name in (*names, "package.json"))
+    out, names = Output.of(out_dir), {f"tagwren/{module.name}": module for module in _modules()}
+    index = json_text({"urls": [[name, name] for name in names], "version": VERSION})
+    # The modules have no mark of their own, so the package.json beside them vouches for them.
+    kind = FileKind("from `tagwren firmware`", lambda _: (out.path / "package.json").exists())
+    files = {name: (module.read_bytes(), kind) for name, module in names.items()}
+    return out.write_files({**files, "package.json": (index, _INDEX_FILE)})
 
 
-def install(link: Link) -> None:
+def install(link: ReplLink) -> None:
     """Copies the port under another name, which it gives up only once every file reads back."""
     log.info("Installing Tagwren on %s, through mpremote.", link.device)
     modules = _modules()
@@ -58,7 +56,7 @@ def install(link: Link) -> None:
         )
 
 
-def _activate(link: Link, modules: list[Path]) -> str | None:
+def _activate(link: ReplLink, modules: list[Path]) -> str | None:
     """Returns what went wrong, if anything did."""
     names = [module.name for module in modules]
     check = (

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tagwren.boards.board import BoardError
-from tagwren.boards.micropython.repl import Garbled, Repl
+from tagwren.boards.micropython.repl import Repl, ReplOutOfSync
 from tagwren.boards.wire import SerialWire, no_answer, too_noisy
 
 PROTOCOL = 1
@@ -41,15 +41,15 @@ def _source(body: bytes) -> bytes:
     return b"_tw(b'" + _ESCAPED.sub(lambda match: b"\\x%02x" % match[0][0], whitened) + b"')"
 
 
-class Link:
-    def __init__(self, device: str, patience_s: float) -> None:
+class ReplLink:
+    def __init__(self, device: str, timeout_s: float) -> None:
         self.device = device
-        self.patience_s = patience_s
+        self.timeout_s = timeout_s
         self.chunk_bytes = _MOST_CHUNK // 2
         """How much data suits a request: long ones waste less, until the line is noisy."""
-        self._repl = Repl(SerialWire(device, patience_s))
+        self._repl = Repl(SerialWire(device, timeout_s))
         self._serial = secrets.randbits(16)
-        self._greeted = False
+        self._connected = False
 
     def close(self) -> None:
         with contextlib.suppress(BoardError):
@@ -61,21 +61,21 @@ class Link:
         """Lets another program have the device for a while."""
         self.close()
         yield
-        self._repl = Repl(SerialWire(self.device, self.patience_s))
+        self._repl = Repl(SerialWire(self.device, self.timeout_s))
 
     def _tries(self, source: bytes, extra_s: float) -> Iterator[tuple[bytes, bytes]]:
         """Runs `source` again for as long as the caller goes on asking, within the patience."""
         started, answers, prompt_s = time.monotonic(), 0, 0.5
-        allowed = self.patience_s
+        allowed = self.timeout_s
         while time.monotonic() < started + allowed:
             sent = time.monotonic()
             try:
-                answer = self._repl.run(source, self.patience_s / 2 + extra_s, prompt_s)
-            except Garbled:
-                prompt_s = min(2 * prompt_s, self.patience_s / 4)
+                answer = self._repl.run(source, self.timeout_s / 2 + extra_s, prompt_s)
+            except ReplOutOfSync:
+                prompt_s = min(2 * prompt_s, self.timeout_s / 4)
                 answer = None
             # Time spent on slow work is not lost patience, but it is granted only once.
-            allowed = max(allowed, self.patience_s + min(time.monotonic() - sent, extra_s))
+            allowed = max(allowed, self.timeout_s + min(time.monotonic() - sent, extra_s))
             if answer:
                 answers += 1
                 yield answer
@@ -97,9 +97,9 @@ class Link:
     def clear(self) -> None:
         """Frees the heap that the user's program took. A Unix build would only exit."""
         if self.run(_HAS_RESET)[0] == "True":
-            self._repl.soft_reset(self.patience_s / 2)
+            self._repl.soft_reset(self.timeout_s / 2)
 
-    def _greet(self) -> None:
+    def _handshake(self) -> None:
         chunk_bytes = self.chunk_bytes
         _, exception = self.run(_GREETING, _GREETING_S)
         self.chunk_bytes = chunk_bytes
@@ -111,10 +111,10 @@ class Link:
         if exception:
             advice = "It needs more free RAM." if "MemoryError" in exception else REINSTALL
             raise BoardError(f"Tagwren does not start on {self.device}: {exception}. {advice}")
-        self._greeted = True
+        self._connected = True
         _, protocol = self.call("H")
         if protocol != PROTOCOL:
-            self._greeted = False
+            self._connected = False
             raise BoardError(
                 f"Tagwren on {self.device} speaks protocol {protocol}, and this one speaks "
                 f"{PROTOCOL}. {REINSTALL}"
@@ -122,8 +122,8 @@ class Link:
 
     def call(self, command: str, payload: bytes = b"", extra_s: float = 0.0) -> tuple[str, Any]:
         """The outcome's name and its value. A board that restarts is greeted and asked again."""
-        if not self._greeted:
-            self._greet()
+        if not self._connected:
+            self._handshake()
         serial = self._serial = (self._serial + 1) & 0xFFFF
         source = _source(struct.pack("<Hc", serial, command.encode()) + payload)
         answers, last_traceback = self._tries(source, extra_s), b""
@@ -136,7 +136,7 @@ class Link:
                     outcome, value = json.loads(reply)[1]
                     return outcome, value
             if b"name '_tw' isn't defined" in traceback and command != "H":
-                self._greet()
+                self._handshake()
             elif b"agent.py" in traceback and traceback == last_traceback:
                 exception = traceback.decode(errors="replace").rpartition("\n")[2]
                 raise BoardError(f"Tagwren failed on {self.device}: {exception}. {REINSTALL}")

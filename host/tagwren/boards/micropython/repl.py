@@ -15,7 +15,7 @@ _QUIET_S = 0.5
 _KEPT_BYTES = 1 << 20
 
 
-class Garbled(Exception):
+class ReplOutOfSync(Exception):
     """The board did not say what the REPL says next."""
 
 
@@ -37,7 +37,7 @@ class Repl:
                 self._received = self.heard = (self._received + data)[-_KEPT_BYTES:]
                 give_up = now + _QUIET_S
             if now > min(give_up, chatter_ends) and not done(self._received):
-                raise Garbled
+                raise ReplOutOfSync
 
     def _take(self, count: int) -> bytes:
         self._wait(lambda received: len(received) >= count)
@@ -65,11 +65,11 @@ class Repl:
                 room += window
             else:
                 self.wire.write(_END if signal == _END else b"")
-                raise Garbled
+                raise ReplOutOfSync
         self.wire.write(_END)
         while self._take(1) != _END:
             if len(self._received) > window:
-                raise Garbled
+                raise ReplOutOfSync
 
     def run(self, source: bytes, wait_s: float, prompt_s: float = _QUIET_S) -> tuple[bytes, bytes]:
         """Returns what the code printed, and its traceback if it raised. Neither is checked."""

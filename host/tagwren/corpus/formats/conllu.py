@@ -5,34 +5,35 @@ Only what could make us misread a word or a tag is checked: the ids and the coun
 
 import functools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from tagwren.corpus.formats.table import Block, Table, shorten
+from tagwren.corpus.formats.format import Match, TableFormat
+from tagwren.corpus.tables.delimited import METADATA, NON_WORD_ID
+from tagwren.corpus.tables.head import Head
+from tagwren.corpus.tables.table import Block, Table, shorten
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 SPAN_KEY = "NER"
 """CoNLL-U has no column for span labels, so they go in MISC under this key."""
-NOT_A_WORD = re.compile(r"[0-9]{1,9}(?:-([0-9]{1,9})|\.[0-9]+)")
-"""The id of a range or an empty node."""
 
 _SPAN_LABEL = re.compile(rf"(?:^|[|\s]){SPAN_KEY}=([^|]*)")
 
 
-def fits(lines: Sequence[str]) -> float:
-    """The share of these lines that are a word's or a range's."""
-
-    def is_row(line: str) -> bool:
-        cells = line.rstrip().split("\t") if "\t" in line.strip() else line.split()
-        if len(cells) != len(COLUMNS) or not re.fullmatch(r"[0-9]+([-.][0-9]+)?", cells[0]):
-            return False
-        return "\t" in line or "_" in cells
-
-    return sum(map(is_row, lines)) / len(lines)
+def _is_row(line: str) -> bool:
+    cells = line.rstrip().split("\t") if "\t" in line.strip() else line.split()
+    if len(cells) != len(COLUMNS) or not re.fullmatch(r"[0-9]+([-.][0-9]+)?", cells[0]):
+        return False
+    return "\t" in line or "_" in cells
 
 
-def table(head: Sequence[str]) -> Table:
-    separator = "\t" if any("\t" in line.strip() for line in head) else None
-    spans = any(_SPAN_LABEL.search(line) for line in head if not line.startswith("#"))
+def _match(head: Head) -> Match:
+    only_comments = not head.content and any(map(METADATA.match, head.lines))
+    return Match.CERTAIN if only_comments or head.share(_is_row) >= 0.3 else Match.NONE
+
+
+def _table(head: Head, contractions: str) -> Table:
+    separator = "\t" if any("\t" in line.strip() for line in head.lines) else None
+    spans = any(_SPAN_LABEL.search(line) for line in head.lines if not line.startswith("#"))
     names = (*COLUMNS, SPAN_KEY) if spans else COLUMNS
     return Table(functools.partial(_parse, separator, spans), names, frozenset({0}))
 
@@ -77,9 +78,12 @@ def _parse(separator: str | None, spans: bool, lines: Iterable[str]) -> Iterator
             if spans:
                 cells.append(found[1] if (found := _SPAN_LABEL.search(cells[9])) else "_")
             block.add(cells, number)
-        elif other := NOT_A_WORD.fullmatch(cells[0]):
+        elif other := NON_WORD_ID.fullmatch(cells[0]):
             promised = max(promised, (int(other[1] or 0), number))
         else:
             block.refuse(number, f"the id is {shorten(cells[0])} where {words + 1} should come")
     if kept:
         yield ended()
+
+
+CONLLU = TableFormat(_match, _table)

@@ -7,23 +7,33 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from tagwren.corpus.formats import names
+from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.formats.markup import label_text
-from tagwren.corpus.formats.table import Block, Table, parse_lines
-from tagwren.corpus.spans import Span
+from tagwren.corpus.tables import names
+from tagwren.corpus.tables.head import Head
+from tagwren.corpus.tables.table import Block, Table, parse_lines
+from tagwren.text.spans import Span
 
+_JSON_LINE = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\["|"[^"]*"\s*[,\]]|\]\s*$|$))')
+_DOCUMENT = re.compile(r"\s*(\[\s*[{\[]|[{\[] *\n)")  # A list of objects, or one over many lines.
 _SPAN_KEYS = ("spans", "entities", "label", "labels")
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
 
-def is_document(head: Sequence[str]) -> bool:
-    """Whether this is a list of objects, or one object spread over many lines."""
-    return re.match(r"\s*(\[\s*[{\[]|[{\[] *\n)", "\n".join(head)) is not None
+def _match(head: Head) -> Match:
+    found = _JSON_LINE.match("".join(head.content[:1])) or head.share(_JSON_LINE.match) > 0.5
+    return Match.CERTAIN if found else Match.NONE
 
 
-def table(head: Sequence[str], asked: Sequence[str], contractions: str) -> Table:
+def _table(head: Head, contractions: str) -> Table:
+    if _DOCUMENT.match("\n".join(head.lines)):
+        raise ValueError(
+            "is one JSON document. Write it as JSON Lines, with an object like "
+            '{"tokens": ["Hi"], "tags": ["UH"]} on each line, or give --format text.'
+        )
     keys: dict[str, None] = {}
-    for line in head:
+    asked = head.asked
+    for line in head.lines:
         with suppress(ValueError):
             keys |= dict.fromkeys(_columns(line, asked, contractions))
     parse_line = functools.partial(_parse_line, tuple(keys), asked, contractions)
@@ -112,3 +122,6 @@ def _span(item: object) -> Span:
         ) if kind.strip():
             return Span(start, end, kind.strip())
     raise ValueError('a span should be like [7, 11, "city"], or have "start", "end" and "type"')
+
+
+JSON_LINES = TableFormat(_match, _table)

@@ -4,9 +4,11 @@ import functools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from tagwren.corpus.formats.table import Block, Table, parse_lines, shorten
-from tagwren.corpus.spans import OUTSIDE, Span, to_labels
-from tagwren.corpus.tokeniser import split_words
+from tagwren.corpus.formats.format import Match, TableFormat
+from tagwren.corpus.tables.head import Head
+from tagwren.corpus.tables.table import Block, Table, parse_lines, shorten
+from tagwren.text.spans import OUTSIDE, Span, to_labels
+from tagwren.text.tokeniser import split_words
 
 # Rasa's files may give a value after the type, as in (city:oslo); (https://…) is a link.
 _TYPE = r"\w(?:[\w.-]|[^\x00-\x7f\s\w])*"  # To `\w`, the vowel signs of Hindi are no letters.
@@ -19,17 +21,19 @@ _HEADING = re.compile(r"\s*(#+(\s|$)|(-\s+)?(version|nlu|intent|examples):)")
 _SECTION = re.compile(r"(?:\s*-|##)\s+(intent|synonym|regex|lookup):")
 
 
-def table(contractions: str) -> Table:
+def _match(head: Head) -> Match:
+    is_rasa = any(map(_SECTION.match, head.lines))
+    marked = any(map(_has_mark, head.lines)) if head.labelled else head.share(_has_mark) >= 0.25
+    return Match.STRONG if is_rasa or marked else Match.NONE
+
+
+def _table(head: Head, contractions: str) -> Table:
     parse_line = functools.partial(_parse_line, contractions)
     return Table(lambda lines: parse_lines(_examples(lines), parse_line))
 
 
-def has_mark(line: str) -> bool:
+def _has_mark(line: str) -> bool:
     return bool(_MARK.search(line) or _RASA_MARK.search(line))
-
-
-def is_rasa(head: Sequence[str]) -> bool:
-    return any(map(_SECTION.match, head))
 
 
 def _examples(lines: Iterable[str]) -> Iterator[str]:
@@ -78,3 +82,6 @@ def label_text(text: str, spans: Sequence[Span], contractions: str) -> tuple[lis
         done = end
     after = split_words(text[done:], contractions)
     return tokens + after, labels + [OUTSIDE] * len(after)
+
+
+MARKUP = TableFormat(_match, _table, has_columns=False)

@@ -3,8 +3,11 @@
 import functools
 from collections.abc import Iterable, Iterator, Sequence
 
-from tagwren.corpus.formats.columns import METADATA, parse_pairs, split
-from tagwren.corpus.formats.table import Block, Table, parse_lines, shorten
+from tagwren.corpus.formats.format import Match, TableFormat
+from tagwren.corpus.tables import names
+from tagwren.corpus.tables.delimited import METADATA, parse_pairs, split
+from tagwren.corpus.tables.head import Head
+from tagwren.corpus.tables.table import Block, Table, parse_lines, shorten
 
 _SEPARATORS = ("/", "_", "|")
 
@@ -15,16 +18,25 @@ def _pair(item: str, separator: str) -> list[str] | None:
     return [item[:place], item[place + 1 :]] if place > 0 else None
 
 
-def tags(lines: Sequence[str]) -> tuple[str, list[str]]:
+def _tags(lines: Sequence[str]) -> tuple[str, list[str]]:
     """The likeliest separator, and the tags that it would give."""
     items = [item for line in lines for item in split(line, None)]
     found = {s: [pair[1] for item in items if (pair := _pair(item, s))] for s in _SEPARATORS}
     return max(found.items(), key=lambda entry: len(entry[1]))
 
 
-def table(head: Sequence[str], token_a_line: bool) -> Table:
-    separator = tags(head)[0]
-    if token_a_line:
+def _match(head: Head) -> Match:
+    items = sum(len(split(line, None)) for line in head.content)
+    tags = _tags(head.content)[1]
+    if len(tags) < 0.75 * items or not any(tag[0].isalpha() for tag in tags):
+        return Match.NONE
+    tag_like = names.repeat(tags) or (len(tags) > 1 and all(map(names.is_tag_like, tags)))
+    return Match.STRONG if head.labelled or tag_like else Match.NONE
+
+
+def _table(head: Head, contractions: str) -> Table:
+    separator = _tags(head.content)[0]
+    if head.is_token_list():
         return Table(functools.partial(_parse_as_columns, separator))
     parse_line = functools.partial(_parse_line, separator)
     return Table(functools.partial(parse_lines, parse_line=parse_line))
@@ -43,3 +55,6 @@ def _parse_line(separator: str, line: str, block: Block, number: int) -> None:
         if not (pair := _pair(item, separator)):
             raise ValueError(f"{shorten(item)} has no tag: write it as word{separator}TAG")
         block.add(pair, number)
+
+
+SLASHED = TableFormat(_match, _table, has_columns=False)

@@ -1,0 +1,1 @@
+"""Batches and answers as files, for labelling in another tool."""

@@ -1,0 +1,164 @@
+"""Label Studio's JSON: tasks with predictions out, annotations in."""
+
+import itertools
+import json
+import logging
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from tagwren.active.exchange.entries import Incoming, Labels, Outgoing
+from tagwren.active.selection.scheme import Scheme
+from tagwren.io import TagwrenError
+from tagwren.text.spans import Span, to_labels, to_spans
+
+_log = logging.getLogger(__name__)
+
+Bounds = list[tuple[int, int]]
+PoolTokens = Callable[[str | None, Sequence[str], str], Sequence[str]]
+"""Gives the project's tokens for a task's id, its text split at spaces, and its place."""
+
+
+def format_tasks(entries: Sequence[Outgoing], scheme: Scheme) -> str:
+    """A person's labels go out as annotations, and the model's only as predictions."""
+    tasks = []
+    for entry in entries:
+        data: dict[str, Any] = {"text": " ".join(entry.tokens), "sid": entry.sid}
+        task: dict[str, Any] = {"data": data}
+        if entry.held_out:
+            data["held_out"] = True
+        if any(entry.suggestions):
+            result = _regions(entry.tokens, entry.suggestions, scheme, "p")
+            task["predictions"] = [{"model_version": "tagwren", "result": result}]
+        if any(entry.labels):
+            result = _regions(entry.tokens, entry.labels, scheme, "a")
+            timed = {} if entry.seconds is None else {"lead_time": entry.seconds}
+            task["annotations"] = [{"result": result, **timed}]
+            if None in entry.labels:
+                # Without this, every token outside a region would come back as a person's O.
+                data["unanswered"] = [n for n, label in enumerate(entry.labels) if label is None]
+                data["continued"] = _continued(entry.labels) if scheme.spans else []
+        tasks.append(task)
+    return json.dumps(tasks, indent=1, ensure_ascii=False) + "\n"
+
+
+def _continued(labels: Labels) -> list[int]:
+    """Where regions start that carry on a span from a token that was not asked."""
+    return [span.start for span in to_spans(labels) if labels[span.start] == f"I-{span.type}"]
+
+
+def _regions(tokens: Sequence[str], labels: Labels, scheme: Scheme, prefix: str) -> list[Any]:
+    text = " ".join(tokens)
+    bounds = _bounds(text, tokens)
+    tagged = [Span(index, index + 1, label) for index, label in enumerate(labels) if label]
+    regions = []
+    for first, end, name in to_spans(labels) if scheme.spans else tagged:
+        start, stop = bounds[first][0], bounds[end - 1][1]
+        value = {"start": start, "end": stop, "text": text[start:stop], "labels": [name]}
+        names = {"from_name": "label", "to_name": "text", "type": "labels"}
+        regions.append({"id": f"{prefix}{first}", **names, "value": value})
+    return regions
+
+
+def _bounds(text: str, tokens: Sequence[str]) -> Bounds:
+    """Where each token lies in a text that has the same letters, however it is spaced."""
+    letters = [index for index, character in enumerate(text) if not character.isspace()]
+    ends = list(itertools.accumulate(len("".join(token.split())) for token in tokens))
+    return [(letters[a], letters[b - 1] + 1) for a, b in itertools.pairwise([0, *ends])]
+
+
+def read_tasks(
+    tasks: Any, name: str, scheme: Scheme, pool_tokens: PoolTokens
+) -> Iterator[Incoming]:
+    """The answer to each task of an export: its ground truth, or else its newest annotation."""
+    for number, task in enumerate(tasks if isinstance(tasks, list) else [tasks], 1):
+        place = f"{name}, task {number}"
+        try:
+            yield _read_task(task, place, scheme, pool_tokens)
+        except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
+            raise TagwrenError(
+                f"{place} is not as Label Studio writes it: it needs data.text, and annotations "
+                "whose results have a start, an end and labels. Export as JSON, not JSON-MIN."
+            ) from error
+
+
+def _read_task(task: Any, place: str, scheme: Scheme, pool_tokens: PoolTokens) -> Incoming:
+    data = task["data"]
+    sid = None if data.get("sid") is None else str(data["sid"])
+    text = unicodedata.normalize("NFC", data["text"])
+    tokens = tuple(pool_tokens(sid, text.split(), place))
+    labels: Labels = (None,) * len(tokens)
+    places = (place,) * len(tokens)
+    if not task.get("annotations"):
+        return Incoming(place, sid, tokens, labels, places, None)
+    annotation = max(reversed(task["annotations"]), key=_precedence)
+    seconds = None if annotation.get("lead_time") is None else float(annotation["lead_time"])
+    if annotation.get("was_cancelled"):
+        return Incoming(place, sid, tokens, labels, places, seconds, skipped=True)
+
+    bounds = _bounds(text, tokens)
+    values = [region["value"] for region in annotation["result"] if _is_span(region)]
+    spans = sorted({_span(value, data["text"], bounds, place) for value in values})
+    for before, after in itertools.pairwise(spans):
+        if after.start < before.end:
+            raise TagwrenError(f"{place}: two spans overlap at {tokens[after.start]!r}.")
+    unanswered = set(data.get("unanswered", ()))
+    if scheme.spans:
+        tags = to_labels(spans, len(tokens))
+        labels = tuple(
+            None if tag == "O" and n in unanswered else tag for n, tag in enumerate(tags)
+        )
+        continued = {n for n in data.get("continued", ()) if n - 1 in unanswered}
+        labels = tuple(
+            f"I-{tag[2:]}" if n in continued and tag and tag != "O" and not labels[n - 1] else tag
+            for n, tag in enumerate(labels)
+        )
+    else:
+        names = {index: span.type for span in spans for index in range(span.start, span.end)}
+        labels = tuple(map(names.get, range(len(tokens))))
+    return Incoming(place, sid, tokens, labels, places, seconds)
+
+
+def _precedence(annotation: Any) -> tuple[bool, bool, str]:
+    when = annotation.get("updated_at") or annotation.get("created_at") or ""
+    return not annotation.get("was_cancelled"), bool(annotation.get("ground_truth")), str(when)
+
+
+def _is_span(region: Any) -> bool:
+    """Relations, choices and comments may stand beside the spans."""
+    return region.get("type", "labels") == "labels"
+
+
+def _span(value: Any, text: str, bounds: Bounds, place: str) -> Span:
+    start, end = _checked_offsets(value, text, place)
+    marked = text[start:end]
+    where = f"{place}: the span {start} to {end}, {marked!r},"
+    # A drag of the mouse often takes in a space, and the pool's text is composed.
+    start, end = start + len(marked) - len(marked.lstrip()), start + len(marked.rstrip())
+    start, end = (len(unicodedata.normalize("NFC", text[:offset])) for offset in (start, end))
+    starts, ends = zip(*bounds, strict=True)
+    if start not in starts or end not in ends or start >= end:
+        raise TagwrenError(f"{where} is off the tokens' edges. Mark whole tokens.")
+    if not isinstance(value["labels"], list) or len(value["labels"]) != 1:
+        raise TagwrenError(f"{where} needs exactly one label.")
+    name = unicodedata.normalize("NFC", value["labels"][0])
+    return Span(starts.index(start), ends.index(end) + 1, name)
+
+
+def _checked_offsets(value: Any, text: str, place: str) -> tuple[int, int]:
+    """Offsets in code points. Some versions count UTF-16 units, which the span's text shows."""
+    start, end, marked = value["start"], value["end"], value.get("text")
+    if 0 <= start < end <= len(text) and (
+        marked is None or text[start:end].split() == marked.split()
+    ):
+        return start, end
+    units = [0, *itertools.accumulate(1 + (ord(character) > 0xFFFF) for character in text)]
+    if marked and start in units and end in units:
+        mended = units.index(start), units.index(end)
+        if text[slice(*mended)].split() == marked.split():
+            _log.info(
+                "%s: the span %d to %d counts UTF-16 units; repaired to %d to %d.",
+                *(place, start, end, *mended),
+            )
+            return mended
+    raise TagwrenError(f"{place}: the span {start} to {end}, {marked!r}, does not match the text.")

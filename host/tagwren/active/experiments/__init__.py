@@ -1,0 +1,1 @@
+"""Simulated labelling, and what labelling time buys."""

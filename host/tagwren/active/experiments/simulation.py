@@ -1,0 +1,181 @@
+"""Labelling a corpus whose labels are known, with a simulated annotator."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tagwren.active.selection.costs import ASSUMED, TOKENS, CostModel, Work, fit_costs, work_done
+from tagwren.active.selection.layout import Floats, Ints, Layout, Mask
+from tagwren.active.selection.ranking import pick, rank, score_sentences
+from tagwren.active.selection.scheme import UNLABELLED, Scheme, flatten, without_clashes
+from tagwren.active.selection.strategies import SEED_SENTENCES, Strategy
+from tagwren.corpus.sentence import Sentence
+from tagwren.io import TagwrenError
+from tagwren.learn.incremental import ActiveLearner, Prediction
+from tagwren.tagging.scoring import score
+
+_LEAST_BATCH = 20
+_LEAST_SENTENCES = 50
+
+
+class CurvePoint(NamedTuple):
+    """What has been spent so far, and the score that it bought."""
+
+    seconds: float
+    tokens: float
+    sentences: float
+    score: float
+
+
+@dataclass(frozen=True)
+class Experiment:
+    sentences: Sequence[Sentence]
+    learner: str
+    cost: str = "seconds"
+    true_cost: bool = False
+    times: Floats | None = None
+    """The real seconds that each whole sentence took, if they are known."""
+
+
+class Split:
+    """A random tenth of a corpus to score on, and the rest as a pool, in random order."""
+
+    def __init__(self, setup: Experiment, seed: Sequence[int]) -> None:
+        if len(setup.sentences) < _LEAST_SENTENCES:
+            raise TagwrenError(
+                f"The corpus has {len(setup.sentences)} sentences, and simulating the labelling "
+                f"of it needs at least {_LEAST_SENTENCES}."
+            )
+        self.setup = setup
+        self.scheme = Scheme.of(setup.sentences)
+        self.scheme.check_size()
+        order = np.random.default_rng(seed).permutation(len(setup.sentences))
+        test, pool = np.split(order, [len(order) // 10])
+        self.test = [setup.sentences[index] for index in test]
+        self.pool = [setup.sentences[index] for index in pool]
+        self.times = None if setup.times is None else setup.times[pool]
+        self.layout = Layout(len(sentence.tokens) for sentence in self.pool)
+        self.gold = flatten(self.scheme.numbers(sentence.labels) for sentence in self.pool)
+        self._test_layout = Layout(len(sentence.tokens) for sentence in self.test)
+        encoded = self.new_learner().encode([s.tokens for s in (*self.pool, *self.test)])
+        self.encoded = encoded.take(np.arange(len(pool)))
+        self.encoded_test = encoded.take(np.arange(len(pool), len(order)))
+
+    def new_learner(self) -> ActiveLearner:
+        return ActiveLearner(self.setup.learner, self.scheme.tags)
+
+    def score(self, learner: ActiveLearner) -> float:
+        names = np.array(self.scheme.tags, dtype=object)[learner.predict(self.encoded_test).tags]
+        predicted = self._test_layout.rows(names.tolist())
+        return score((s.labels for s in self.test), predicted, spans=self.scheme.spans).main
+
+    def whole_pool_score(self) -> float:
+        learner = self.new_learner()
+        learner.fit(self.encoded, self.gold)
+        return self.score(learner)
+
+
+class SimulatedLabelling:
+    """One strategy's labelling of one split's pool."""
+
+    def __init__(self, split: Split, strategy: Strategy) -> None:
+        self._split, self._strategy = split, strategy
+        self.learner = split.new_learner()
+        self._done = np.zeros(len(split.pool), dtype=bool)
+        self._by_person = np.zeros(split.layout.tokens, dtype=bool)
+        self._tags = np.full(split.layout.tokens, UNLABELLED, dtype=np.int32)
+        self._work = Work(np.zeros(len(split.pool)), np.zeros(len(split.pool)))
+        self._seconds = np.zeros(len(split.pool))
+
+    @property
+    def pool_is_empty(self) -> bool:
+        return bool(self._done.all())
+
+    def rounds(self, budget_seconds: float = np.inf) -> Iterator[CurvePoint]:
+        """Labels a batch and retrains, until the pool, a cap or the budget leaves nothing."""
+        split = self._split
+        batch: Ints = np.arange(SEED_SENTENCES)
+        tokens = int(split.layout.offsets[SEED_SENTENCES])
+        suggested: Ints = np.full(tokens, UNLABELLED)
+        asked = np.ones(tokens, dtype=bool)
+        while self._answer(batch, suggested, asked, budget_seconds):
+            done = np.flatnonzero(self._done)
+            self.learner.fit(split.encoded.take(done), self._tags[split.layout.take(done)[1]])
+            spent = float(self._seconds.sum()), int(self._by_person.sum()), len(done)
+            yield CurvePoint(*spent, split.score(self.learner))
+            if self.pool_is_empty:
+                return
+            batch, suggested, asked = self._select(max(_LEAST_BATCH, len(done) // 10))
+
+    def sentences(self) -> list[Sentence]:
+        """What has been labelled, as the learner was given it."""
+        split = self._split
+        return [
+            Sentence(split.pool[n].tokens, split.scheme.labels(self._tags[split.layout.of(n)]))
+            for n in np.flatnonzero(self._done).tolist()
+        ]
+
+    def _select(self, size: int) -> tuple[Ints, Ints, Mask]:
+        """The next sentences, and for their tokens the suggestions and which are asked."""
+        split, strategy = self._split, self._strategy
+        free = np.flatnonzero(~self._done)
+        if strategy.utility == "random":
+            suggested = self.learner.predict(split.encoded.take(free[:size])).tags
+            return free[:size], suggested, np.ones(len(suggested), dtype=bool)
+        prediction = self.learner.predict(split.encoded.take(free))
+        layout = Layout(split.layout.lengths[free])
+        truth = partial(self._true_costs, free, prediction) if split.setup.true_cost else None
+        scored = score_sentences(
+            prediction, layout, strategy, self._costs(), split.scheme.spans, truth
+        )
+        ranked = rank(strategy, scored.utility, scored.cost)
+        batch = pick(strategy, scored, ranked, lambda n: split.pool[free[n]].tokens, size)
+        places = layout.take(batch)[1]
+        return free[batch], prediction.tags[places], scored.asked[places]
+
+    def _costs(self) -> CostModel:
+        """The model that selection may use: real times are known only for what is labelled."""
+        if self._split.setup.cost == "tokens":
+            return TOKENS
+        if self._split.times is None:
+            return ASSUMED
+        work = Work(*(counts[self._done] for counts in self._work))
+        return fit_costs(work, self._seconds[self._done])
+
+    def _true_costs(self, sentences: Ints, prediction: Prediction, asked: Mask) -> Floats:
+        work, seconds = self._charge(sentences, prediction.tags, asked)
+        return TOKENS.seconds(work) if self._split.setup.cost == "tokens" else seconds
+
+    def _charge(self, sentences: Ints, suggested: Ints, asked: Mask) -> tuple[Work, Floats]:
+        """A real time is for a whole sentence, so a part pays its share by the assumed model."""
+        split = self._split
+        layout, places = split.layout.take(sentences)
+        gold, spans = split.gold[places], split.scheme.spans
+        work = work_done(gold, suggested, asked, layout, spans)
+        if split.times is None:
+            return work, ASSUMED.seconds(work)
+        whole = work_done(gold, suggested, np.ones_like(asked), layout, spans)
+        return work, split.times[sentences] * ASSUMED.seconds(work) / ASSUMED.seconds(whole)
+
+    def _answer(self, batch: Ints, suggested: Ints, asked: Mask, budget_seconds: float) -> bool:
+        """Labels as much of a batch as the budget allows. Returns whether that was anything."""
+        if not len(batch):
+            return False
+        split = self._split
+        work, seconds = self._charge(batch, suggested, asked)
+        count = int((self._seconds.sum() + np.cumsum(seconds) <= budget_seconds).sum())
+        batch = batch[:count]
+        layout, places = split.layout.take(batch)
+        asked, suggested = asked[: layout.tokens], suggested[: layout.tokens]
+        supplied = suggested if self._strategy.trains_on_models_labels else UNLABELLED
+        tags = np.where(asked, split.gold[places], supplied)
+        self._tags[places] = without_clashes(tags, asked, layout) if split.scheme.spans else tags
+        self._by_person[places] = asked
+        self._done[batch] = True
+        self._seconds[batch] = seconds[:count]
+        for totals, counts in zip(self._work, work, strict=True):
+            totals[batch] = counts[:count]
+        return count > 0

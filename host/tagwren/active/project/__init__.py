@@ -1,0 +1,1 @@
+"""A labelling project: its file, its answers, and its rounds of selection."""

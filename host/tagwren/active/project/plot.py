@@ -1,0 +1,24 @@
+"""Drawing a project's learning curve."""
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from tagwren.active.project.status import ProjectStatus
+from tagwren.io import TagwrenError
+from tagwren.io.plotting import COLOURS, new_plot
+from tagwren.tagging.scoring import METRIC_TITLES
+
+
+def plot_status(status: ProjectStatus) -> Figure:
+    """A project's score against the time spent."""
+    if not status.curve:
+        raise TagwrenError("There is no learning curve to draw yet. Label some more sentences.")
+    title = f"On {status.held_out:,} held-out sentences, with the 95% interval"
+    figure, axes = new_plot(title, "Minutes of labelling", METRIC_TITLES[status.metric])
+    minutes = [stage.seconds / 60 for stage in status.curve]
+    low, high = zip(*(stage.interval for stage in status.curve), strict=True)
+    axes.plot(minutes, [stage.score for stage in status.curve], "o-")
+    axes.fill_between(minutes, low, high, color=COLOURS[0], alpha=0.15, lw=0)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.set_xlim(left=0)
+    return figure

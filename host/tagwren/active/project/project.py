@@ -1,0 +1,228 @@
+"""A labelling project: a pool of sentences, the labels, and the log of answers."""
+
+import json
+import logging
+import sqlite3
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, astuple, dataclass
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field, Json, ValidationError
+
+from tagwren.active.project import store
+from tagwren.active.project.records import Answer, Offer, PoolSentence, Settings, State
+from tagwren.active.project.store import pack
+from tagwren.active.selection.scheme import UNLABELLED, Scheme
+from tagwren.active.selection.strategies import check_cost, parse_strategy
+from tagwren.io import EMPTY_FILE, Output, StrPath, TagwrenError, locked
+from tagwren.io.records import RecordError, adapter, parse_record
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+
+_SENTENCE = "s.id, s.tokens, s.draw, s.held_out"
+_ANSWERS = f"""
+    SELECT {_SENTENCE}, a.state, a.tokens, a.tags, a.by_person,
+           a.seconds, a.predicted_seconds, a.read, a.decisions
+    FROM answers a JOIN sentences s ON s.id = a.sentence"""
+_LATEST = "SELECT max(id) FROM answers GROUP BY sentence"
+_ANSWERED = f"SELECT sentence FROM answers WHERE id IN ({_LATEST}) AND state != 'withdrawn'"
+_WAITING = "SELECT sentence FROM offers WHERE sentence NOT IN (SELECT sentence FROM answers)"
+
+_Tags = Json[tuple[Annotated[int, Field(ge=UNLABELLED)], ...]]
+_Flags = Json[tuple[bool, ...]]
+_Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_AnswerRow = tuple[
+    State, Json[tuple[str, ...]], _Tags, _Flags, _Amount | None, _Amount | None, _Amount, _Amount
+]
+_OfferRow = tuple[_Tags, Json[tuple[float, ...]], _Flags, _Amount | None]
+
+
+@dataclass(frozen=True)
+class _Pool:
+    """The rows of the settings table that `Settings` does not hold."""
+
+    pool: str
+    labels: tuple[str, ...]
+    spans: bool
+
+
+def create_project(
+    path: StrPath, pool: Iterable[Sequence[str]], scheme: Scheme, settings: Settings
+) -> int:
+    """Starts a project on `pool`'s token lists, each distinct one once. Returns how many."""
+    scheme.check()
+    check_cost(parse_strategy(settings.strategy), settings.cost)
+    values = asdict(settings) | {"labels": scheme.names, "spans": scheme.spans}
+    with locked(path, wait=False):
+        Output.of(path).check(EMPTY_FILE)
+        size, repeats = store.write_new(
+            path, pool, values, held_out_share=settings.held_out_share, seed=settings.seed
+        )
+    if repeats:
+        _log.info("Left out %s repeats of sentences already in the pool.", f"{repeats:,}")
+    return size
+
+
+@contextmanager
+def open_project(path: StrPath, *, verify: bool = True) -> Iterator["Project"]:
+    """The project at `path`, for use in this thread."""
+    with store.connect(path, verify) as db:
+        yield Project(Path(path), db)
+
+
+class Project:
+    def __init__(self, path: Path, db: sqlite3.Connection) -> None:
+        self.path = path
+        self._db = db
+        self.settings = self._settings(Settings)
+        self.pool_name = self._settings(_Pool).pool
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Shuts out other writers, and keeps all of the block's changes or none."""
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def _settings(self, kind: type[T]) -> T:
+        pairs = (f'"{name}":{value}' for name, value in self._db.execute("SELECT * FROM settings"))
+        return parse_record(kind, "{" + ",".join(pairs) + "}", "its settings cannot be read")
+
+    def _sentence(self, row: Sequence[Any]) -> PoolSentence:
+        """The sentence's draw serves as its checksum."""
+        number, tokens, *drawn = row[:4]
+        expected = store.draw(tokens, self.settings.seed, self.settings.held_out_share)
+        _require(tuple(drawn) == expected, f"sentence {number}")
+        return PoolSentence(number, tuple(json.loads(tokens)), expected[1])
+
+    def scheme(self) -> Scheme:
+        return Scheme(*astuple(self._settings(_Pool))[1:])
+
+    def change_labels(
+        self, *, add: Sequence[str] = (), rename: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        """Renames labels, old to new, in every answer at once; then adds others."""
+        with self.transaction():
+            scheme, new_names = self.scheme(), dict(rename)
+            if unknown := [old for old in new_names if old not in scheme.names]:
+                known = ", ".join(scheme.names)
+                raise TagwrenError(f"There is no label {unknown[0]}. The labels are {known}.")
+            renamed = (new_names.get(name, name) for name in scheme.names)
+            names = tuple(unicodedata.normalize("NFC", name) for name in (*renamed, *add))
+            Scheme(names, scheme.spans).check()
+            self._db.execute("UPDATE settings SET value = ? WHERE name = 'labels'", (pack(names),))
+
+    def size(self) -> int:
+        return self._db.execute("SELECT max(id) FROM sentences").fetchone()[0]
+
+    def _sentences(self, condition: str, *values: object) -> list[PoolSentence]:
+        query = f"SELECT {_SENTENCE} FROM sentences s WHERE {condition}"
+        return [self._sentence(row) for row in self._db.execute(query, values)]
+
+    def sentence(self, number: int) -> PoolSentence | None:
+        found = self._sentences("id = ?", number) if 0 < number <= self.size() else []
+        return found[0] if found else None
+
+    def find(self, tokens: Sequence[str]) -> PoolSentence | None:
+        """The pool's sentence with this text, however it is split into tokens."""
+        found = self._sentences("letters = ?", store.letters_hash(tokens))
+        return min(found, key=lambda sentence: sentence.tokens != tuple(tokens), default=None)
+
+    def candidates(self, at_once: int) -> Iterator[list[PoolSentence]]:
+        """Every sentence that is not held out, a part at a time so that no lock is held long."""
+        for start in range(0, self.size(), at_once):
+            if part := self._sentences(
+                "id > ? AND id <= ? AND NOT held_out", start, start + at_once
+            ):
+                yield part
+
+    def at_random(self, count: int, *, held_out: bool, besides: set[int]) -> list[PoolSentence]:
+        """The next sentences in the project's seeded order, leaving out the ids in `besides`."""
+        return self._sentences(
+            "held_out = ? AND id NOT IN (SELECT value FROM json_each(?)) ORDER BY draw LIMIT ?",
+            held_out,
+            pack(list(besides)),
+            count,
+        )
+
+    def taken(self) -> set[int]:
+        """The sentences that are labelled, skipped, or out in a batch."""
+        return {number for (number,) in self._db.execute(f"{_ANSWERED} UNION {_WAITING}")}
+
+    def held_out_among(self, numbers: Iterable[int]) -> int:
+        query = "SELECT count(*) FROM sentences WHERE held_out AND id IN "
+        values = (pack(list(numbers)),)
+        return self._db.execute(query + "(SELECT value FROM json_each(?))", values).fetchone()[0]
+
+    def log(self) -> list[Answer]:
+        """Every answer ever given, oldest first."""
+        return self._answers("TRUE")
+
+    def log_of(self, sentence: int) -> list[Answer]:
+        """One sentence's answers. Their count is its revision."""
+        return self._answers("s.id = ?", sentence)
+
+    def _answers(self, condition: str, *values: object) -> list[Answer]:
+        rows = self._db.execute(f"{_ANSWERS} WHERE {condition} ORDER BY a.id", values).fetchall()
+        answers = [Answer(self._sentence(row), *_parse(_AnswerRow, row[4:])) for row in rows]
+        tag_count = len(self.scheme().tags)
+        _require(all(answer.is_consistent(tag_count) for answer in answers), "an answer")
+        return answers
+
+    def log_length(self) -> int:
+        return self._db.execute("SELECT count(*) FROM answers").fetchone()[0]
+
+    def record(self, answer: Answer) -> None:
+        lists = map(pack, (answer.tokens, answer.tags, [int(own) for own in answer.by_person]))
+        times = answer.seconds, answer.predicted_seconds, answer.read, answer.decisions
+        self._db.execute(
+            "INSERT INTO answers VALUES (NULL,?,?,?,?,?,?,?,?,?)",
+            (answer.sentence.id, answer.state, *lists, *times),
+        )
+
+    def send_out(self, offers: Iterable[Offer], reclaiming: bool) -> None:
+        """Notes a batch that went to a file, so that nothing else asks for its sentences."""
+        if reclaiming:
+            self._db.execute(f"DELETE FROM offers WHERE sentence IN ({_WAITING})")
+        for offer in offers:
+            lists = map(pack, (offer.tags, offer.confidence, [int(one) for one in offer.asked]))
+            self._db.execute(
+                "INSERT OR REPLACE INTO offers VALUES (?,?,?,?,?)",
+                (offer.sentence.id, *lists, offer.predicted_seconds),
+            )
+
+    def offer_for(self, sentence: PoolSentence) -> Offer | None:
+        query = "SELECT tags, confidence, asked, predicted_seconds FROM offers WHERE sentence = ?"
+        if (row := self._db.execute(query, (sentence.id,)).fetchone()) is None:
+            return None
+        offer = Offer(sentence, *_parse(_OfferRow, row))
+        lengths = set(map(len, (sentence.tokens, offer.tags, offer.confidence, offer.asked)))
+        _require(len(lengths) == 1 and max(offer.tags) < len(self.scheme().tags), "a batch")
+        return offer
+
+    def waiting(self) -> set[int]:
+        """The sentences out in batches that have not come back."""
+        return {number for (number,) in self._db.execute(_WAITING)}
+
+
+def latest_answers(log: Iterable[Answer]) -> list[Answer]:
+    """Each sentence's last answer, in the order of their first, unless it was withdrawn."""
+    last = {answer.sentence.id: answer for answer in log}
+    return [answer for answer in last.values() if answer.state != "withdrawn"]
+
+
+def _require(intact: bool, what: str) -> None:
+    if not intact:
+        raise RecordError(f"{what} cannot be read")
+
+
+def _parse(kind: Any, row: Sequence[Any]) -> Any:
+    try:
+        return adapter(kind).validate_python(row)
+    except ValidationError as error:
+        raise RecordError("an answer or a batch cannot be read") from error

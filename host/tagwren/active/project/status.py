@@ -1,0 +1,185 @@
+"""How a project stands: the time spent, its held-out score, and whether more labelling pays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tagwren.active.project.bootstrap import interval, resamples
+from tagwren.active.project.project import latest_answers, open_project
+from tagwren.active.project.records import Answer, Settings
+from tagwren.active.project.rounds import fit
+from tagwren.active.project.time_spent import TimeSpent, account_time
+from tagwren.active.project.training import labelled_in
+from tagwren.active.selection.costs import CostModel
+from tagwren.active.selection.layout import Floats, Layout
+from tagwren.active.selection.scheme import Scheme
+from tagwren.active.selection.strategies import parse_strategy
+from tagwren.io import StrPath
+from tagwren.learn.incremental import ActiveLearner
+from tagwren.tagging.scoring import score
+
+LEAST_HELD_OUT = 20
+"""With fewer held-out sentences than this, no verdict is given."""
+
+_SHARES_OF_TIME = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
+_WORTHWHILE_GAIN = 0.01
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The model as it would have been after `seconds`, scored on today's held-out sentences."""
+
+    seconds: float
+    sentences: int
+    score: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Gain:
+    """What the second half of the time added to the score."""
+
+    score: float
+    interval: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class CostFit:
+    model: CostModel
+    source: str
+    times: int
+    error: float | None
+    prediction_error: float | None
+
+
+@dataclass(frozen=True)
+class ProjectStatus:
+    strategy: str
+    learner: str
+    labels: tuple[str, ...]
+    pool: int
+    labelled: int
+    held_out: int
+    """How many of the labelled sentences are held out."""
+    skipped: int
+    waiting: int
+    tokens_by_person: int
+    tokens_by_model: int
+    seconds: float
+    modelled_seconds: float
+    """The part of `seconds` that stands in for breaks and for answers with no time."""
+    breaks: int
+    budget_seconds: float | None
+    cost: CostFit
+    metric: str
+    score: float | None
+    interval: tuple[float, float] | None
+    curve: list[Stage]
+    gain: Gain | None
+    still_pays: bool | None
+    """None while the held-out sentences cannot tell."""
+
+
+def project_status(path: StrPath) -> ProjectStatus:
+    with open_project(path) as project:
+        log, scheme, settings = project.log(), project.scheme(), project.settings
+        pool, waiting = project.size(), len(project.waiting())
+    time_spent, answers = account_time(log), latest_answers(log)
+    held_out = labelled_in(log, held_out=True)
+    curve, gain = _learning_curve(log, time_spent, held_out, scheme, settings)
+    return ProjectStatus(
+        strategy=settings.strategy,
+        learner=settings.learner,
+        labels=scheme.names,
+        pool=pool,
+        labelled=sum(answer.state == "labelled" for answer in answers),
+        held_out=len(held_out),
+        skipped=sum(answer.state == "skipped" for answer in answers),
+        waiting=waiting,
+        tokens_by_person=sum(sum(answer.by_person) for answer in answers),
+        tokens_by_model=sum(tag >= 0 for answer in answers for tag in answer.models_tags),
+        seconds=time_spent.seconds,
+        modelled_seconds=time_spent.modelled_seconds,
+        breaks=time_spent.breaks,
+        budget_seconds=settings.budget_seconds,
+        cost=CostFit(
+            time_spent.model,
+            time_spent.source,
+            time_spent.times,
+            time_spent.error,
+            time_spent.prediction_error,
+        ),
+        metric=scheme.metric,
+        score=curve[-1].score if curve else None,
+        interval=curve[-1].interval if curve else None,
+        curve=curve,
+        gain=gain,
+        still_pays=_verdict(gain) if gain and len(held_out) >= LEAST_HELD_OUT else None,
+    )
+
+
+def _verdict(gain: Gain) -> bool | None:
+    low, high = gain.interval
+    if low > 0 and gain.score >= _WORTHWHILE_GAIN:
+        return True
+    return False if high < _WORTHWHILE_GAIN else None
+
+
+def _learning_curve(
+    log: Sequence[Answer],
+    time_spent: TimeSpent,
+    held_out: Sequence[Answer],
+    scheme: Scheme,
+    settings: Settings,
+) -> tuple[list[Stage], Gain | None]:
+    if not held_out:
+        return [], None
+    spent, draws = np.cumsum(time_spent.charged), resamples(len(held_out))
+    stages: dict[int, Stage] = {}
+    resampled = {}
+    for share in _SHARES_OF_TIME:
+        entries = int(np.searchsorted(spent, share * spent[-1], side="right"))
+        if answers := labelled_in(log[:entries], held_out=False):
+            learner = ActiveLearner(settings.learner, scheme.tags, seed=settings.seed)
+            fit(learner, answers, parse_strategy(settings.strategy))
+            right, chances = _tally(learner, held_out, scheme)
+            if not chances.any():
+                continue
+            resampled[share] = draws @ right / np.maximum(draws @ chances, 0.5)
+            value = float(right.sum() / chances.sum())
+            spread = _widened(interval(resampled[share]), right.sum(), chances.sum())
+            stages[len(answers)] = Stage(float(spent[entries - 1]), len(answers), value, spread)
+            resampled[share] = np.append(resampled[share], value)
+    gain = None
+    # A model that has found nothing yet has not levelled off.
+    if resampled.keys() >= {0.5, 1} and resampled[1][-1] > 0:
+        change = resampled[1] - resampled[0.5]
+        gain = Gain(float(change[-1]), interval(change[:-1]))
+    return list(stages.values()), gain
+
+
+def _tally(
+    learner: ActiveLearner, held_out: Sequence[Answer], scheme: Scheme
+) -> tuple[Floats, Floats]:
+    """For each sentence, the two counts whose totals' ratio is the score."""
+    tokens = [answer.tokens for answer in held_out]
+    predicted = learner.predict(learner.encode(tokens)).tags.tolist()
+    rows: list[tuple[float, float]] = []
+    for answer, tags in zip(held_out, Layout(map(len, tokens)).rows(predicted), strict=True):
+        names = [scheme.tags[tag] for tag in tags]
+        scores = score([scheme.labels(answer.tags)], [names], spans=scheme.spans)
+        if spans := scores.spans:
+            rows.append((spans.correct, (spans.gold + spans.predicted) / 2))
+        else:
+            rows.append((scores.accuracy * scores.tokens, scores.tokens))
+    right, chances = np.array(rows, dtype=float).T
+    return right, chances
+
+
+def _widened(bootstrap: tuple[float, float], right: float, chances: float) -> tuple[float, float]:
+    """Resampling sentences that are all right finds no doubt, so Wilson's bounds apply too."""
+    z = 1.96
+    half = z * np.sqrt(max(right * (chances - right), 0) / chances + z**2 / 4)
+    low, high = (right + z**2 / 2 + np.array([-half, half])) / (chances + z**2)
+    return max(0.0, min(bootstrap[0], float(low))), min(1.0, max(bootstrap[1], float(high)))

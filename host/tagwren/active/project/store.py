@@ -1,0 +1,165 @@
+"""The SQLite file of a labelling project: its tables, making it and opening it."""
+
+import hashlib
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from tagwren.io import StrPath, TagwrenError, check_writable
+from tagwren.io.files import replacing
+from tagwren.io.records import RecordError, check_version
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = b"TWal"
+_APPLICATION_ID_OFFSET = 68
+_BUSY_SECONDS = 60
+_BREAKS = re.compile(r"[\t-\r\x1c-\x1e\x85\u2028\u2029]")  # These would break a batch's rows.
+
+_CHECKS = (
+    "PRAGMA quick_check",
+    "PRAGMA integrity_check(answers)",
+    "SELECT iif(count(*) = max(id), 'ok', 'sentences are missing') FROM sentences",
+)
+
+_TABLES = f"""
+PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE sentences (
+    id INTEGER PRIMARY KEY,
+    tokens TEXT NOT NULL,
+    letters INTEGER NOT NULL,      -- a hash of the text without its spaces
+    draw INTEGER NOT NULL UNIQUE,  -- a seeded hash of the tokens: the random order
+    held_out INTEGER NOT NULL
+);
+CREATE TABLE answers (             -- only ever added to; a sentence's last row stands
+    id INTEGER PRIMARY KEY,
+    sentence INTEGER NOT NULL REFERENCES sentences,
+    state TEXT NOT NULL CHECK (state IN ('labelled', 'skipped', 'withdrawn')),
+    tokens TEXT NOT NULL,
+    tags TEXT NOT NULL,
+    by_person TEXT NOT NULL,       -- for each token; if false, its tag is the model's
+    seconds REAL,
+    predicted_seconds REAL,
+    read REAL NOT NULL,
+    decisions REAL NOT NULL
+);
+CREATE INDEX answers_by_sentence ON answers (sentence);
+CREATE TABLE offers (              -- what was asked, with the model's suggestions
+    sentence INTEGER PRIMARY KEY REFERENCES sentences,
+    tags TEXT NOT NULL,
+    confidence TEXT NOT NULL,
+    asked TEXT NOT NULL,
+    predicted_seconds REAL
+);
+"""
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()) >> 1
+
+
+def letters_of(tokens: Iterable[str]) -> str:
+    """What splitting and merging tokens leave unchanged."""
+    return "".join("".join(tokens).split())
+
+
+def letters_hash(tokens: Iterable[str]) -> int:
+    return _hash(letters_of(tokens))
+
+
+def draw(packed_tokens: str, seed: int, held_out_share: float) -> tuple[int, bool]:
+    """A sentence's place in the random order, and whether it is held out."""
+    place = _hash(f"{seed}{packed_tokens}")
+    return place, place % 10_000 < held_out_share * 10_000
+
+
+def pack(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def is_project(path: StrPath) -> bool:
+    """Whether `path` is a labelling project, going by its content."""
+    try:
+        if not Path(path).is_file():
+            return False
+        with Path(path).open("rb") as file:
+            header = file.read(_APPLICATION_ID_OFFSET + len(_APPLICATION_ID))
+    except OSError:
+        return False
+    return header.startswith(b"SQLite format 3") and header.endswith(_APPLICATION_ID)
+
+
+def write_new(
+    path: StrPath,
+    pool: Iterable[Sequence[str]],
+    settings: Mapping[str, object],
+    *,
+    held_out_share: float,
+    seed: int,
+) -> tuple[int, int]:
+    """Makes the file, whole or not at all. Returns the sentences kept and the repeats left out."""
+    fingerprint, seen = hashlib.blake2b(digest_size=4), 0
+
+    def rows() -> Iterator[tuple[str, int, int, bool]]:
+        nonlocal seen
+        for sentence in pool:
+            if tokens := [_BREAKS.sub(" ", token.strip()) for token in sentence if token.strip()]:
+                packed = pack(tokens)
+                fingerprint.update(packed.encode())
+                seen += 1
+                yield packed, letters_hash(tokens), *draw(packed, seed, held_out_share)
+
+    with replacing(path) as scratch, _explained(path), closing(sqlite3.connect(scratch)) as db:
+        db.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;" + _TABLES)
+        db.execute("PRAGMA cache_size = -100000")
+        kept = db.executemany("INSERT OR IGNORE INTO sentences VALUES (NULL,?,?,?,?)", rows())
+        count = kept.rowcount
+        if count < 1:
+            raise TagwrenError("The text has no sentences. Give a file with something to label.")
+        db.execute("CREATE INDEX sentences_by_letters ON sentences (letters)")
+        values = {**settings, "pool": fingerprint.hexdigest()}
+        db.executemany("INSERT INTO settings VALUES (?,?)", [(k, pack(values[k])) for k in values])
+        db.commit()
+    return count, seen - count
+
+
+@contextmanager
+def connect(path: StrPath, verify: bool) -> Iterator[sqlite3.Connection]:
+    """A connection whose commits are on the disk when they return. `verify` reads every page."""
+    if not Path(path).exists():
+        raise TagwrenError(f"There is no project {path}. Start one with `tagwren active init`.")
+    # Closing the file here would drop the locks that other threads of a server hold on it.
+    if verify and not is_project(path):
+        raise TagwrenError(f"{path} is not a labelling project: `tagwren active init` makes those.")
+    with (
+        _explained(path),
+        closing(sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)) as db,
+    ):
+        check_version(path, db.execute("PRAGMA user_version").fetchone()[0], FORMAT_VERSION)
+        for check in _CHECKS if verify else ():
+            if (found := db.execute(check).fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(found.splitlines()[-1])
+        db.execute("PRAGMA synchronous = EXTRA")
+        yield db
+
+
+def require_writable(path: StrPath) -> None:
+    """Refuses before a person has labelled, not after. SQLite keeps a journal beside the file."""
+    check_writable(Path(path).parent)
+    if Path(path).exists() and not os.access(path, os.W_OK):
+        raise TagwrenError(f"{path} is read-only, so no answer could be saved. Work on a copy.")
+
+
+@contextmanager
+def _explained(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise TagwrenError(f"Cannot use the project {path}: {error}.") from error
+    except (sqlite3.DatabaseError, UnicodeDecodeError, RecordError) as error:
+        raise TagwrenError(f"The project {path} is damaged ({error}). Restore a copy.") from error

@@ -1,0 +1,1 @@
+"""Ranking unlabelled sentences by uncertainty and labelling cost."""

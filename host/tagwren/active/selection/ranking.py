@@ -1,0 +1,137 @@
+"""Which sentences to ask about, from the model's doubts and the predicted cost alone."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from tagwren.active.selection.costs import CostModel, work_expected
+from tagwren.active.selection.layout import Floats, Ints, Layout, Mask
+from tagwren.active.selection.strategies import Strategy
+from tagwren.learn.incremental import Prediction
+
+SHORTLIST_FACTOR = 6
+"""`pick` chooses a batch from this many times its size."""
+
+# How `recommended` works. A span's rare tags hide in small doubts, while a plain tag that is
+# more likely right than wrong is seldom worth the reading.
+_SPAN_THRESHOLD, _TAG_THRESHOLD = 0.95, 0.6
+_SPAN_COST_POWER = 0.5  # Dividing by the whole cost would use up the cheap sentences too soon.
+_REPEAT_DISCOUNT = 0.3
+
+
+@dataclass(frozen=True)
+class SentenceScores:
+    """What a strategy makes of some sentences. The first two are by token, the rest by sentence."""
+
+    asked: Mask
+    uncertainty: Floats
+    utility: Floats
+    cost: Floats
+    layout: Layout
+
+
+def score_sentences(
+    prediction: Prediction,
+    layout: Layout,
+    strategy: Strategy,
+    costs: CostModel,
+    spans: bool,
+    true_cost: Callable[[Mask], Floats] | None = None,
+) -> SentenceScores:
+    """`true_cost`, given the tokens asked, takes the place of the prediction from `costs`."""
+    asked = _asked(prediction.confidence, layout, strategy, spans)
+    uncertainty = 1 - prediction.margin
+    if strategy.utility == "lc":
+        utility = -np.expm1(prediction.log_probability, dtype=np.float64)
+    elif strategy.utility == "recommended":
+        utility = layout.sum(uncertainty * asked)
+    elif strategy.weighing == "bcr":
+        utility = layout.sum(uncertainty)
+    else:
+        utility = layout.sum(uncertainty) / layout.lengths
+    work = work_expected(prediction.tags, prediction.confidence, asked, layout, spans)
+    cost = costs.seconds(work) if true_cost is None else true_cost(asked)
+    if strategy.utility == "recommended" and spans:
+        cost = cost**_SPAN_COST_POWER
+    return SentenceScores(asked, uncertainty, utility, cost, layout)
+
+
+def _asked(confidence: Floats, layout: Layout, strategy: Strategy, spans: bool) -> Mask:
+    if strategy.threshold is None:
+        return np.ones(layout.tokens, dtype=bool)
+    unsure = confidence <= strategy.threshold
+    if strategy.utility != "recommended":
+        return unsure
+    # Opening a sentence is paid for, so ask something even where the model is sure.
+    least = layout.spread(np.minimum.reduceat(confidence, layout.offsets[:-1]))
+    asked = confidence <= np.maximum(least, _SPAN_THRESHOLD if spans else _TAG_THRESHOLD)
+    if spans:  # Neighbours are read anyway, and they show where a span ends.
+        asked |= unsure & (layout.previous(asked, False) | layout.following(asked, False))
+    return asked
+
+
+def rank(strategy: Strategy, utility: Floats, cost: Floats) -> Ints:
+    """Positions, the best first, without those over a cap. Ties keep the order given."""
+    merit, cost = utility, _divisible(cost)
+    if strategy.weighing == "lrk":
+        from scipy.stats import rankdata
+
+        merit = strategy.alpha * rankdata(utility) + (1 - strategy.alpha) * rankdata(-cost)
+    elif strategy.weighing == "bcr" and strategy.utility == "lc":
+        merit = strategy.beta * utility - np.log(cost)  # The logarithm of e^(β·u) / cost.
+    elif strategy.weighing in ("bcr", "bcr-raw") or strategy.utility == "recommended":
+        merit = utility / cost
+    order = np.argsort(-merit, kind="stable")
+    if strategy.weighing == "ccs" and len(order):
+        cap = strategy.cap_seconds or np.percentile(cost, strategy.cap_percentile)
+        order = order[cost[order] <= cap]
+    return order
+
+
+def _divisible(cost: Floats) -> Floats:
+    return np.maximum(cost, 1e-3)
+
+
+def pick(
+    strategy: Strategy,
+    scored: SentenceScores,
+    ranked: Ints,
+    tokens_of: Callable[[int], Sequence[str]],
+    size: int,
+) -> Ints:
+    """A batch from the head of `ranked`.
+
+    `recommended` avoids near-duplicates: once a word is asked in the batch, asking about it again
+    counts for less.
+    """
+    if strategy.utility != "recommended":
+        return ranked[:size]
+    shortlist = ranked[: SHORTLIST_FACTOR * size].tolist()
+    questions = []
+    for sentence in shortlist:
+        place, tokens = scored.layout.of(sentence), tokens_of(sentence)
+        worth = scored.uncertainty[place] / _divisible(scored.cost[sentence])
+        pairs = zip(tokens, worth.tolist(), strict=True)
+        questions.append(list(compress(pairs, scored.asked[place])))
+
+    times_asked: Counter[str] = Counter()
+
+    def entry(index: int) -> tuple[float, int]:
+        merit = sum(worth * _REPEAT_DISCOUNT ** times_asked[w] for w, worth in questions[index])
+        return -merit, index
+
+    # Merits only fall, so one that still heads the heap when brought up to date is the best.
+    heap = sorted(map(entry, range(len(shortlist))))
+    batch: list[int] = []
+    while heap and len(batch) < size:
+        current = entry(heapq.heappop(heap)[1])
+        if heap and current > heap[0]:
+            heapq.heappush(heap, current)
+        else:
+            batch.append(shortlist[current[1]])
+            times_asked.update({word for word, _ in questions[current[1]]})
+    return np.array(batch, dtype=np.int64)

@@ -1,0 +1,119 @@
+"""A task's labels, and the tag numbers that stand for them."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tagwren.active.selection.layout import Ints, Layout, Mask
+from tagwren.corpus.sentence import Sentence
+from tagwren.io import TagwrenError
+from tagwren.text.spans import is_span_labels
+
+UNLABELLED = -1
+OUTSIDE = 0
+MAX_TAGS = 255
+_MAX_NAME_BYTES = 60
+_PLACEHOLDERS = ("_", "?")
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """Plain tags, or span types whose tags are O, then B- and I- of each type in turn.
+
+    Adding a name at the end, or changing one, leaves every tag's number as it was.
+    """
+
+    names: tuple[str, ...]
+    spans: bool
+
+    @classmethod
+    def of(cls, sentences: Iterable[Sentence]) -> "Scheme":
+        """The scheme of a labelled corpus, whose spans are in IOB2."""
+        labels = {label for sentence in sentences for label in sentence.labels if label}
+        if is_span_labels(labels):
+            return cls(tuple(sorted({label[2:] for label in labels - {"O"}})), spans=True)
+        return cls(tuple(sorted(labels)), spans=False)
+
+    @classmethod
+    def typed(cls, text: str, *, spans: bool) -> "Scheme":
+        """Names parted by commas or, so that a comma can be a tag, by spaces.
+
+        A list like `O,B-PER,I-PER` means spans, whatever `spans` says.
+        """
+        words = unicodedata.normalize("NFC", text).split()
+        names = [name for word in words for name in (word.split(",") if word != "," else [word])]
+        names = [name for name in names if name]
+        if is_span_labels(names):
+            return cls(tuple(dict.fromkeys(name[2:] for name in names if name != "O")), spans=True)
+        return cls(tuple(names), spans)
+
+    @cached_property
+    def tags(self) -> tuple[str, ...]:
+        if not self.spans:
+            return self.names
+        return ("O", *(prefix + name for name in self.names for prefix in ("B-", "I-")))
+
+    @property
+    def metric(self) -> str:
+        return "f1" if self.spans else "accuracy"
+
+    @cached_property
+    def _numbers(self) -> dict[str | None, int]:
+        return {None: UNLABELLED} | {tag: number for number, tag in enumerate(self.tags)}
+
+    def knows(self, label: str | None) -> bool:
+        return label in self._numbers
+
+    def numbers(self, labels: Iterable[str | None]) -> list[int]:
+        return [self._numbers[label] for label in labels]
+
+    def labels(self, numbers: Iterable[int]) -> tuple[str | None, ...]:
+        return tuple(None if number == UNLABELLED else self.tags[number] for number in numbers)
+
+    def check(self) -> None:
+        """Refuses names that a model, or a batch in a file, could not hold."""
+        for position, name in enumerate(self.names):
+            if name.split() != [name] or not name.isprintable():
+                raise TagwrenError(f"{name!r} cannot be a label: use one word, with no spaces.")
+            if name in _PLACEHOLDERS or (self.spans and name == "O"):
+                raise TagwrenError(f"{name} stands for no label in files: choose another name.")
+            if len(name.encode()) > _MAX_NAME_BYTES:
+                raise TagwrenError(f"The label {name} is over {_MAX_NAME_BYTES} bytes: shorten it.")
+            if name in self.names[:position]:
+                raise TagwrenError(f"There is a label {name} already: choose another name.")
+        self.check_size()
+
+    def check_size(self) -> None:
+        if len(self.tags) < 2:
+            raise TagwrenError("Labelling needs at least two tags, or one span type.")
+        if len(self.tags) > MAX_TAGS:
+            raise TagwrenError(f"A model holds {MAX_TAGS} tags or {MAX_TAGS // 2} span types.")
+
+
+def stray_insides(tags: Ints, layout: Layout) -> Mask:
+    """The I- tags that continue nothing. One that follows an unlabelled token might."""
+    before = layout.previous(tags, OUTSIDE)
+    inside = (tags > OUTSIDE) & (tags % 2 == 0)
+    return inside & (before != UNLABELLED) & (before != tags) & (before != tags - 1)
+
+
+def entity_numbers(tags: Ints, layout: Layout) -> Ints:
+    """For each token, its entity's number from 1, or 0 outside them all."""
+    named = tags > OUTSIDE
+    after_gap = layout.previous(tags, OUTSIDE) == UNLABELLED
+    starts = named & ((tags % 2 == 1) | after_gap | stray_insides(tags, layout))
+    return np.cumsum(starts) * named
+
+
+def without_clashes(tags: Ints, by_person: Mask, layout: Layout) -> Ints:
+    """Span tags, less the model's wherever they and a neighbour's would break IOB2."""
+    stray = stray_insides(tags, layout)
+    clashing = stray | layout.following(stray & by_person, False)
+    return np.where(clashing & ~by_person, UNLABELLED, tags)
+
+
+def flatten(rows: Iterable[Sequence[int]]) -> Ints:
+    return np.fromiter((number for row in rows for number in row), dtype=np.int32)

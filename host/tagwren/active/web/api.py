@@ -1,0 +1,158 @@
+"""The page's requests: JSON in, JSON out. Tags travel as numbers, so renaming breaks nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tagwren.active.project import records
+from tagwren.active.project.project import Project, latest_answers
+from tagwren.active.project.records import Answer, Offer, PoolSentence, State
+from tagwren.active.project.rounds import NothingToSelectError
+from tagwren.active.project.store import letters_hash
+from tagwren.active.project.time_spent import account_time
+from tagwren.active.web.offers import OfferQueue
+from tagwren.io import TagwrenError
+
+Json = Mapping[str, Any]
+
+_HISTORY_ROWS = 100
+
+
+@dataclass(frozen=True)
+class _NextRequest:
+    tab: str
+
+
+@dataclass(frozen=True)
+class _AnswerRequest:
+    sentence: int
+    letters: str
+    revision: int
+    state: State
+    seconds: float | None = None
+    tokens: tuple[str, ...] = ()
+    tags: tuple[int, ...] = ()
+    by_person: tuple[bool, ...] = ()
+    suggested: tuple[int, ...] = ()
+    predicted_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class _HistoryRequest:
+    search: str
+
+
+@dataclass(frozen=True)
+class _LabelRequest:
+    name: str
+    replacing: str | None = None
+
+
+def _sentence_json(sentence: PoolSentence, revision: int) -> Json:
+    return {
+        "sentence": sentence.id,
+        "letters": str(letters_hash(sentence.tokens)),
+        "held_out": sentence.held_out,
+        "revision": revision,
+    }
+
+
+def _offer_json(offer: Offer, revision: int) -> Json:
+    return {
+        **_sentence_json(offer.sentence, revision),
+        "state": "withdrawn",
+        "tokens": offer.sentence.tokens,
+        "tags": offer.tags,
+        "confidence": offer.confidence,
+        "by_person": offer.asked,
+        "predicted_seconds": offer.predicted_seconds,
+    }
+
+
+def _answer_json(answer: Answer, revision: int) -> Json:
+    return {
+        **_sentence_json(answer.sentence, revision),
+        "state": answer.state,
+        "tokens": answer.tokens,
+        "tags": answer.tags,
+        "by_person": answer.by_person,
+    }
+
+
+def _labels(project: Project) -> Json:
+    scheme = project.scheme()
+    return {"labels": scheme.names, "spans": scheme.spans}
+
+
+def _progress(offers: OfferQueue, project: Project, request: Json) -> Json:
+    log = project.log()
+    return {
+        "name": project.path.name,
+        "labelled": sum(answer.state == "labelled" for answer in latest_answers(log)),
+        "seconds": account_time(log).seconds,
+        "budget_seconds": project.settings.budget_seconds,
+    }
+
+
+def _next(offers: OfferQueue, project: Project, request: _NextRequest) -> Json:
+    try:
+        offer = offers.next_offer(project, request.tab)
+    except NothingToSelectError as error:
+        return {**_labels(project), "item": None, "reason": str(error)}
+    # Read now, the revision could belong to an answer that came just after the offer was made.
+    earlier = project.log_of(offer.sentence.id)
+    while earlier and earlier[-1].state != "withdrawn":
+        earlier.pop()
+    return {**_labels(project), "item": _offer_json(offer, len(earlier))}
+
+
+def _answer(offers: OfferQueue, project: Project, request: _AnswerRequest) -> Json:
+    sentence = project.sentence(request.sentence)
+    if sentence is None or request.letters != str(letters_hash(sentence.tokens)):
+        raise TagwrenError("That sentence is from another project. Reload the page.")
+    if request.state == "labelled":
+        answer = records.labelled(
+            sentence,
+            project.scheme(),
+            tokens=request.tokens,
+            tags=request.tags,
+            by_person=request.by_person,
+            suggested=request.suggested,
+            seconds=request.seconds,
+            predicted_seconds=request.predicted_seconds,
+        )
+    else:
+        answer = records.no_labels(sentence, request.state, request.seconds)
+    return {"revision": offers.record(project, answer, request.revision)}
+
+
+def _history(offers: OfferQueue, project: Project, request: _HistoryRequest) -> Json:
+    """The latest answers whose text or labels hold the search."""
+    search, scheme, log = request.search.casefold(), project.scheme(), project.log()
+    revisions = Counter(answer.sentence.id for answer in log)
+
+    def matches(answer: Answer) -> bool:
+        labels = filter(None, scheme.labels(answer.tags))
+        return search in " ".join([*answer.tokens, *labels, answer.state]).casefold()
+
+    found = [answer for answer in reversed(latest_answers(log)) if matches(answer)]
+    items = [_answer_json(a, revisions[a.sentence.id]) for a in found[:_HISTORY_ROWS]]
+    return {**_labels(project), "items": items, "found": len(found)}
+
+
+def _label(offers: OfferQueue, project: Project, request: _LabelRequest) -> Json:
+    if request.replacing is None:
+        project.change_labels(add=[request.name])
+    else:
+        project.change_labels(rename=[(request.replacing, request.name)])
+    return _labels(project)
+
+
+ROUTES: dict[str, tuple[Callable[[OfferQueue, Project, Any], Json], type]] = {
+    "/api/next": (_next, _NextRequest),
+    "/api/answer": (_answer, _AnswerRequest),
+    "/api/history": (_history, _HistoryRequest),
+    "/api/label": (_label, _LabelRequest),
+    "/api/progress": (_progress, dict),
+}

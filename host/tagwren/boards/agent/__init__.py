@@ -1,0 +1,1 @@
+"""Boards that run the C agent, reached through the serial protocol."""

@@ -1,0 +1,1 @@
+"""Building a board's firmware, and running it in QEMU."""

@@ -1,0 +1,93 @@
+"""Building the agent for each board, with no toolchain but the one that pip installs."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tagwren.boards.firmware.images import flash_image, intel_hex, stripped
+from tagwren.boards.micropython.install import write_package
+from tagwren.boards.table import BOARDS, BoardType
+from tagwren.io import FileKind, Output, StrPath, TagwrenError, bundled
+from tagwren.toolchain.compiler import compile_c
+
+_ELF_FILE = FileKind("a program", rb"\A\x7fELF")
+_IMAGE_FILES = {
+    ".bin": FileKind("Tagwren's firmware", rb"\A.{,255}\0.{,255}tagwren "),
+    ".hex": FileKind("Intel HEX", rb"\A:[0-9A-F]{10}"),
+}
+_DEFINITION = re.compile(r"([A-Za-z_]\w*)(=.*)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Firmware:
+    board: str
+    image: Path
+    """What goes on the board."""
+    install: str
+    files: tuple[Path, ...]
+
+
+def _folders(target: BoardType) -> list[Path]:
+    parts = (["runtime"], ["store"], ["agent"], ["boards", target.folder])
+    return [bundled("device", *part) for part in parts]
+
+
+def _check_additions(board: str, defines: Sequence[str], sources: Sequence[StrPath]) -> None:
+    """A misspelt macro would build in silence, and leave the board with the wrong pin."""
+    files = [path for folder in _folders(BOARDS[board]) for path in folder.glob("*.[chS]")]
+    for source in map(Path, sources):
+        if not source.is_file():
+            raise TagwrenError(f"Cannot read {source}: there is no such file.")
+        files += [source, *source.parent.glob("*.h")]
+    used = {name for path in files for name in re.findall(rb"\w+", path.read_bytes())}
+    for definition in defines:
+        if not (found := _DEFINITION.fullmatch(definition)):
+            raise TagwrenError(f"Cannot read {definition!r}: write it like MARKER_GPIO=17.")
+        if found[1].encode() not in used:
+            raise TagwrenError(
+                f"Nothing in the {board} firmware uses {found[1]}. Check its spelling, and that "
+                "it is one of this board's."
+            )
+
+
+def build_elf(board: str, *, flags: Sequence[str] = (), sources: Sequence[StrPath] = ()) -> Path:
+    """The linked agent, in the cache. `sources` are the user's own, such as a voltage hook."""
+    target = BOARDS[board]
+    folders = _folders(target)
+    ours = [path for folder in folders for path in sorted(folder.glob("*.[cS]"))]
+    script = folders[-1] / "link.ld"
+    return compile_c(
+        f"{board}.elf",
+        [*ours, *map(Path, sources)],
+        [*target.flags, *flags],
+        include=folders,
+        linker_script=script if script.exists() else None,
+    )
+
+
+def build_firmware(
+    board: str, out_dir: StrPath, *, defines: Sequence[str] = (), sources: Sequence[StrPath] = ()
+) -> Firmware:
+    """Writes the image to put on a board and, for bare metal, the ELF file for a debugger."""
+    out = Output.of(out_dir)
+    if board == "micropython":
+        if defines or sources:
+            raise TagwrenError("The MicroPython port has no C, so it takes no macros or C files.")
+        index = shlex.quote(str(out / "package.json"))
+        install = f"Put it on the board with `mpremote mip install --target . {index}`."
+        return Firmware(board, out.path / "tagwren", install, write_package(out))
+    target = BOARDS[board]
+    image, kind = Path(target.image), _IMAGE_FILES.get(Path(target.image).suffix, _ELF_FILE)
+    (out / target.image).check(kind)
+    _check_additions(board, defines, sources)
+    elf = build_elf(board, flags=[f"-D{definition}" for definition in defines], sources=sources)
+    if target.runs_linux:
+        paths = out.write_files({target.image: (stripped(elf), kind)})
+        paths[0].chmod(paths[0].stat().st_mode | 0o111)
+    else:
+        data = intel_hex(elf) if image.suffix == ".hex" else flash_image(elf)
+        for_debugger = {f"{image.stem}.elf": (elf.read_bytes(), _ELF_FILE)}
+        paths = out.write_files({target.image: (data, kind)} | for_debugger)
+    return Firmware(board, paths[0], target.install, paths)

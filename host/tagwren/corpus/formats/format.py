@@ -1,0 +1,42 @@
+"""What a format must provide."""
+
+import enum
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from tagwren.corpus.tables.head import Head
+from tagwren.corpus.tables.table import Table
+from tagwren.text.passage import Passage
+
+
+class Match(enum.IntEnum):
+    """How strongly a file's first lines suggest a format. The strongest wins."""
+
+    NONE = 0
+    FALLBACK = 1
+    POSSIBLE = 2
+    LIKELY = 3
+    STRONG = 4
+    CERTAIN = 5
+
+
+@dataclass(frozen=True)
+class TableFormat:
+    """A format that can hold labels. It is parsed into a row for each token."""
+
+    match: Callable[[Head], Match]
+    table: Callable[[Head, str], Table]
+    """Also takes the tokeniser's `contractions`. A ValueError says what is wrong with the file."""
+    has_columns: bool = True
+    """Whether the user can choose among them, and so should hear which were taken."""
+    is_sheet: bool = False
+    """Whether a cell may hold a whole phrase. Other formats say what a token is."""
+
+
+@dataclass(frozen=True)
+class PlainFormat:
+    """A format with no labels, whose lines may be of any length."""
+
+    match: Callable[[Head], Match]
+    passages: Callable[[Iterable[str], str], Iterator[Passage]]
+    """Takes the text in pieces, and the tokeniser's `contractions`."""

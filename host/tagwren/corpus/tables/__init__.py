@@ -1,0 +1,1 @@
+"""Rows and columns of tokens, into which every labelled format is parsed."""

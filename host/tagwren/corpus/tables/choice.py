@@ -1,0 +1,140 @@
+"""Which of a table's columns hold the words and the labels."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from tagwren.corpus.tables import names
+from tagwren.corpus.tables.table import Table
+from tagwren.io import TagwrenError
+from tagwren.text.spans import OUTSIDE, is_span_label, is_span_labels, to_iob2
+
+_NEEDED = "a header like sentence,word,tag"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """A table's columns, with the cells of its first rows."""
+
+    file: str
+    table: Table
+    cells: Sequence[Sequence[str]]
+    parted: bool
+    """Whether those rows are known to be tokens in sentences, as against a plain list."""
+
+    def name(self, column: int) -> str:
+        """What `--word` and `--label` take to mean this column."""
+        name = self.table.names[column] if self.table.names else ""
+        return name if name and self.find(name) == column else str(column + 1)
+
+    def describe(self, column: int) -> str:
+        return f"column {self.name(column)}"
+
+    def find(self, asked: str) -> int | None:
+        asked = asked.strip()
+        if asked.isdecimal() and len(asked) < 10:
+            return int(asked) - 1 if 1 <= int(asked) <= len(self.cells) else None
+        if asked in self.table.names:
+            return self.table.names.index(asked)
+        return names.find(self.table.names, [asked])
+
+    def require(self, asked: str, option: str) -> int:
+        if (column := self.find(asked)) is None:
+            raise TagwrenError(
+                f"{self.file} has no column {asked!r}. Give {option} one of {self.listing()}."
+            )
+        return column
+
+    def word(self, asked: str | None) -> int:
+        """The column of tokens or, where `holds_text` says so, of raw text."""
+        if asked is not None:
+            return self.require(asked, "--word")
+        if (named := names.find(self.table.names, names.WORD)) is not None:
+            return named
+        named = names.find(self.table.names, names.SENTENCE)
+        if named is not None and named in self._free() and self.holds_text(named):
+            return named
+        worded = [c for c in self._free() if not all(map(names.is_number, self._values(c)))]
+        if len(worded) > 1 and self._tags_come_first(*worded[:2]):
+            return worded[1]
+        if len(worded) > 1 and all(map(self.holds_text, worded[1:])):
+            return worded[-1]  # A speaker or a time, and then what was said.
+        return next(iter(worded or self._free()), 0)
+
+    def holds_text(self, column: int) -> bool:
+        """Whether the cells are phrases, as against tokens of which a few hold a space."""
+        values = self._values(column)
+        if 2 * sum(value.count(" ") >= 2 for value in values) > len(values):
+            return True
+        # Commands can be as short as `lights on`, but so can a tag, like `proper noun`.
+        spaced = 0 if self.parted else sum(" " in value for value in values)
+        return spaced >= 2 and spaced > 0.6 * len(values) and not names.repeat(values)
+
+    def _tags_come_first(self, first: int, second: int) -> bool:
+        tags, words = self._values(first), self._values(second)
+        if not all(map(names.is_tag_like, tags)) or all(map(names.is_tag_like, words)):
+            return False
+        return is_span_labels(tags) or len(set(tags)) < len(set(words))
+
+    def label(self, asked: str | None, word: int, usual: str, tags: Collection[str]) -> int:
+        """With no column `asked` for, prefers one named `usual`, then one that holds `tags`."""
+        if self.holds_text(word):
+            raise TagwrenError(
+                f"{self.file} has whole phrases in {self.describe(word)}, with no tag for each "
+                f"word. It needs one token in each row, under {_NEEDED}; or give --word another of "
+                f"{self.listing()}."
+            )
+        candidates = self.label_candidates(word)
+        if asked is not None:
+            # One --label serves a treebank and a two-column file beside it.
+            if not self.table.names and len(candidates) == 1 and names.plain(asked) in names.LABEL:
+                return candidates[0]
+            if (column := self.require(asked, "--label")) == word:
+                raise TagwrenError(
+                    f"In {self.file}, {self.describe(word)} holds the words. Give --label another "
+                    f"of {self.listing()}."
+                )
+            return column
+        if not candidates:
+            raise TagwrenError(
+                f"{self.file} has words but no labels. It needs a column of tags beside them (in a "
+                f"spreadsheet, {_NEEDED}), or --label to say which of {self.listing()} that is."
+            )
+        ranks = {column: self._rank(column, usual, tags) for column in candidates}
+        return max(candidates, key=lambda column: (ranks[column], column))
+
+    def label_candidates(self, word: int) -> list[int]:
+        named = [c for c in self._free() if c != word and self._label_name(c) is not None]
+        others = [c for c in self._free() if c != word and not self.holds_text(c)]
+        tagged = [c for c in others if not all(map(names.is_number, self._values(c)))]
+        return named or tagged or others
+
+    def _rank(self, column: int, usual: str, tags: Collection[str]) -> tuple[float, ...]:
+        values = self._values(column)
+        spans = bool(values) and sum(map(is_span_label, values)) >= 0.9 * len(values)
+        known = sum(v in tags for v in to_iob2(values) if v != OUTSIDE) / (len(values) or 1)
+        place = self._label_name(column)
+        treebank = self.table.names[:2] == ("id", "form")
+        return (
+            not usual.isdecimal() and self.find(usual) == column,
+            known,
+            bool(values),
+            spans and not treebank,
+            0 if place is None else (column == 3 if treebank else -place),
+            any(value[0].isalpha() for value in values),
+            sum(map(names.is_tag_like, values)) >= 0.9 * len(values),
+        )
+
+    def _label_name(self, column: int) -> int | None:
+        """How far down the list of labels' usual names this column's is."""
+        return names.find(names.LABEL, self.table.names[column : column + 1])
+
+    def _values(self, column: int) -> list[str]:
+        return [cell for cell in map(str.strip, self.cells[column]) if cell not in names.BLANK]
+
+    def _free(self) -> list[int]:
+        return [column for column in range(len(self.cells)) if column not in self.table.keys]
+
+    def listing(self) -> str:
+        if self.table.names:
+            return "its columns (" + ", ".join(name[:30] for name in self.table.names[:20]) + ")"
+        return f"its columns (1 to {len(self.cells)})"

@@ -1,0 +1,67 @@
+"""What every format is parsed into: a row for each token, in a block for each sentence."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from tagwren.io.textfile import MAX_LINE_CHARACTERS
+from tagwren.text.passage import MAX_SENTENCE_TOKENS
+
+
+@dataclass(slots=True)
+class Block:
+    """A sentence, or so much of an endless one as bounded memory allows."""
+
+    rows: list[list[str]] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    """Each row's line in the file."""
+    comments: list[str] = field(default_factory=list)
+    conllu: list[str] | None = None
+    """The lines as they stood, to write a CoNLL-U file back."""
+    fault: tuple[int, str] | None = None
+    """The first thing wrong: its line and what it is."""
+    continues: bool = False
+    characters: int = 0
+
+    @property
+    def full(self) -> bool:
+        return len(self.rows) >= MAX_SENTENCE_TOKENS or self.characters >= MAX_LINE_CHARACTERS
+
+    def add(self, row: list[str], line: int) -> None:
+        self.rows.append(row)
+        self.lines.append(line)
+
+    def refuse(self, line: int, problem: str) -> None:
+        self.fault = self.fault or (line, problem)
+
+
+@dataclass(frozen=True)
+class Table:
+    """How to read one file, as worked out from its first lines."""
+
+    parse: Callable[[Iterable[str]], Iterator[Block]]
+    names: tuple[str, ...] = ()
+    """The columns' names, where the format or a header gives them."""
+    keys: frozenset[int] = frozenset()
+    """Columns that number the sentences or tokens, and so hold neither words nor labels."""
+    empty_words: bool = False
+    doubt: str = ""
+    """A guess that the user should hear of."""
+
+
+def parse_lines(
+    lines: Iterable[str], parse_line: Callable[[str, Block, int], None]
+) -> Iterator[Block]:
+    """Blocks for a format with a sentence on each line. `parse_line` raises ValueError."""
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            block = Block()
+            try:
+                parse_line(line, block, number)
+            except ValueError as error:
+                block.refuse(number, str(error))
+            yield block
+
+
+def shorten(text: str) -> str:
+    """A user's text, quoted for a message."""
+    return repr(text if len(text) <= 40 else text[:40] + "…")

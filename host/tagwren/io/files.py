@@ -1,0 +1,111 @@
+"""Writing a file whole or not at all, and locking. Commands write through `output.py`."""
+
+import hashlib
+import json
+import logging
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from tagwren.io.errors import TagwrenError
+from tagwren.io.resources import cache_dir
+
+StrPath = str | os.PathLike[str]
+
+_log = logging.getLogger(__name__)
+
+
+def is_special(path: Path) -> bool:
+    """Whether it is a FIFO, a device or a socket."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Yields a scratch file, which takes the place of `path` if the block succeeds.
+
+    A symbolic link stays, and the file that it leads to keeps its mode.
+    """
+    target = Path(os.path.realpath(path))
+    scratch = target.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        if (exists := os.path.lexists(target)) and not target.is_file():
+            raise TagwrenError(f"Cannot write {path}: it is not a plain file. Give a file's name.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        scratch.touch(0o600 if exists else 0o666)
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        if exists:
+            with suppress(OSError):  # FAT has no modes.
+                shutil.copymode(target, scratch)
+        scratch.replace(target)
+    except OSError as error:
+        raise TagwrenError(
+            f"Cannot write {path}: {error.strerror}. Choose another place."
+        ) from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def write_bytes(path: StrPath, data: bytes) -> None:
+    if is_special(Path(path)):
+        Path(path).write_bytes(data)
+    else:
+        with replacing(path) as scratch:
+            scratch.write_bytes(data)
+
+
+def readable(text: str) -> str:
+    """Text that may hold a file's name, whose bytes need not be UTF-8 or suit the locale."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
+
+
+def json_text(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def check_writable(folder: StrPath) -> None:
+    """Refuses an output folder before a long job, not after it. Creates nothing."""
+    nearest = Path(os.path.realpath(folder))
+    while not nearest.exists():
+        nearest = nearest.parent
+    if not nearest.is_dir():
+        raise TagwrenError(f"Cannot write in {folder}: {nearest} is a file. Choose another place.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise TagwrenError(f"Cannot write in {folder}: it is read-only. Choose another place.")
+
+
+def try_lock(descriptor: int, *, wait: bool = False) -> bool:
+    """Locks an open file until it is closed. False if another process holds it."""
+    import filelock
+
+    try:
+        return filelock.lock_descriptor(descriptor, blocking=wait)
+    except OSError:
+        return True  # Some network drives have no locks.
+
+
+@contextmanager
+def locked(path: StrPath, *, wait: bool) -> Iterator[None]:
+    """Keeps other commands off a folder or a project, by waiting for them or by refusing."""
+    if Path(path).is_dir() and sys.platform != "win32":
+        descriptor = os.open(path, os.O_RDONLY)
+    else:
+        # A lock on a project's own file could block SQLite's, so a file in the cache stands in.
+        name = hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:32]
+        descriptor = os.open(cache_dir("locks") / name, os.O_RDWR | os.O_CREAT, 0o666)
+    try:
+        if not try_lock(descriptor):
+            if not wait:
+                raise TagwrenError(f"Another command is using {path}. Wait for it, or stop it.")
+            _log.info("Waiting for another command that is using %s.", path)
+            try_lock(descriptor, wait=True)
+        yield
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,1 @@
+"""The training that the `maxent` and `crf` learners share."""

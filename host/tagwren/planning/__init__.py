@@ -1,0 +1,1 @@
+"""Choosing a model and a clock step for a deadline."""

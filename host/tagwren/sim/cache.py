@@ -1,0 +1,45 @@
+"""Keeping long emulations on disk, under a digest of all that decides them."""
+
+import functools
+import gzip
+import hashlib
+import json
+import zlib
+from dataclasses import astuple
+from pathlib import Path
+
+from tagwren.io import TagwrenError, cache_dir, write_bytes
+from tagwren.sim.core.counters import Counters
+from tagwren.sim.harness import TaggedPass
+from tagwren.toolchain import native
+
+_WORTH_KEEPING = 5_000_000  # Instructions.
+
+
+@functools.cache
+def _simulator_digest() -> bytes:
+    """Changes with the timing model, and with the code that sets a run up."""
+    parts = [Path(native.library()._name), *sorted(Path(__file__).parent.rglob("*.py"))]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in parts)).digest()
+
+
+def _path(key: object) -> Path:
+    digest = hashlib.sha256(_simulator_digest() + repr(key).encode()).hexdigest()
+    return cache_dir("simulations") / f"{digest[:32]}.json.gz"  # gzip has a checksum.
+
+
+def read(key: object) -> TaggedPass | None:
+    try:
+        tags, counters, workspace_bytes = json.loads(gzip.decompress(_path(key).read_bytes()))
+        return TaggedPass(tags, Counters(*counters), {}, workspace_bytes)
+    except (OSError, EOFError, zlib.error, ValueError, TagwrenError):
+        return None
+
+
+def write(key: object, result: TaggedPass) -> None:
+    if result.counters.instructions >= _WORTH_KEEPING:
+        stored = [result.tags, astuple(result.counters), result.workspace_bytes]
+        try:
+            write_bytes(_path(key), gzip.compress(json.dumps(stored).encode()))
+        except (OSError, TagwrenError):
+            return  # A full or read-only cache only costs time.

@@ -1,0 +1,1 @@
+"""The memory and peripherals around a core, one file a chip."""

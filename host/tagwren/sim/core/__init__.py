@@ -1,0 +1,1 @@
+"""An emulated ARM core, and the timing model that counts its cycles."""

@@ -1,0 +1,281 @@
+"""An ARM core with memory and devices: unicorn runs the code, and the timing model counts it."""
+
+import ctypes
+import enum
+import mmap
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import unicorn
+from numpy.typing import NDArray
+from unicorn import arm_const
+from unicorn.unicorn_py3.unicorn import Uc, UcError
+
+from tagwren.io import TagwrenError
+from tagwren.power.profile import Core
+from tagwren.sim.core.counters import Counters
+from tagwren.sim.core.timing import COUNTERS, REGISTERS, Halt, TimingModel
+from tagwren.toolchain.elf import Program, read_program
+
+_CPU_MODELS = {
+    "xscale": arm_const.UC_CPU_ARM_PXA270,
+    "cortex-m0": arm_const.UC_CPU_ARM_CORTEX_M0,
+    "cortex-m4": arm_const.UC_CPU_ARM_CORTEX_M4,
+}
+_PAGE = 4096
+_RETURN_ADDRESS = 0x3FFF_F000  # Where `call` returns to; no supported chip has anything there.
+_NOWHERE = 0xFFFF_FFFF
+_SP, _LR, _PC = 13, 14, 15
+# Python sees Ctrl-C only between slices.
+_SLICE = 5_000_000
+_TRANSLATION_BYTES = 16 << 20
+
+Store = Callable[[int, int, int], None]
+"""Called with an offset into the region, a size in bytes and a value."""
+
+
+class SimulationFault(TagwrenError):
+    """The program did what the core would not allow."""
+
+
+class Stop(enum.Enum):
+    LIMIT = enum.auto()
+    REQUESTED = enum.auto()
+    SLEEP = enum.auto()
+    RETURNED = enum.auto()
+
+
+@dataclass(frozen=True)
+class Coprocessor:
+    """An `mcr` of `value`, or an `mrc` where that is None."""
+
+    number: int
+    opc1: int
+    crn: int
+    crm: int
+    opc2: int
+    value: int | None
+
+
+class Machine:
+    """A core with no memory yet, and cold caches. There is no MMU, and there are no interrupts.
+
+    An exception in a callback comes out of `run`, and leaves the machine unfit for more.
+    """
+
+    def __init__(self, core: Core) -> None:
+        self.core = core
+        self.on_coprocessor: Callable[[Coprocessor], int | None] = lambda access: None
+        self._thumb = int(core.cpu != "xscale")
+        mode = unicorn.UC_MODE_THUMB if self._thumb else unicorn.UC_MODE_ARM
+        self._emulator = Uc(unicorn.UC_ARCH_ARM, mode)
+        self._emulator.ctl_set_cpu_model(_CPU_MODELS[core.cpu])
+        self._emulator.ctl_set_tcg_buffer_size(_TRANSLATION_BYTES)
+        self._timing = TimingModel(core, self._emulator)
+        self._shared = self._timing.shared
+        self._shared.return_address = _RETURN_ADDRESS
+        self._memories: list[tuple[int, memoryview, bool]] = []
+        self._map(_RETURN_ADDRESS, _PAGE, unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
+
+        # A hook that held `self` would keep the emulator's memory until the next collection.
+        refused: list[int] = []
+        self._refused = refused
+        self._emulator.hook_add(
+            unicorn.UC_HOOK_MEM_UNMAPPED, lambda _, kind, address, *rest: refused.append(address)
+        )
+
+    def map_ram(self, address: int, size: int, *, executable: bool = True) -> memoryview:
+        """Zeroed memory. Stores are faster to emulate where it is not `executable`."""
+        access = unicorn.UC_PROT_READ | unicorn.UC_PROT_WRITE
+        return self._map(address, size, access | (unicorn.UC_PROT_EXEC if executable else 0))
+
+    def map_flash(self, address: int, size: int, on_store: Store | None = None) -> memoryview:
+        """Erased memory that a store does not change: it calls `on_store`, or is a fault."""
+        memory = self._map(address, size, unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
+        np.frombuffer(memory, np.uint8).fill(0xFF)
+
+        def stored(_: object, kind: int, at: int, width: int, value: int, key: object) -> bool:
+            if on_store:
+                on_store(at - address, width, value & ((1 << 8 * width) - 1))
+            return on_store is not None
+
+        last = address + size - 1
+        self._emulator.hook_add(unicorn.UC_HOOK_MEM_WRITE_PROT, stored, begin=address, end=last)
+        return memory
+
+    def map_device(
+        self, address: int, size: int, read: Callable[[int, int], int], write: Store
+    ) -> None:
+        """Uncached registers. `read` is called with an offset and a size."""
+        self._emulator.mmio_map(
+            address,
+            size,
+            lambda _, offset, width, key: read(offset, width),
+            None,
+            lambda _, offset, width, value, key: write(offset, width, value),
+            None,
+        )
+
+    def _map(self, address: int, size: int, access: int) -> memoryview:
+        pages = mmap.mmap(-1, size + _PAGE)  # The decoder reads a word at the last halfword.
+        pointer = ctypes.addressof(ctypes.c_char.from_buffer(pages))
+        self._emulator.mem_map_ptr(address, size, access, pointer)
+        self._emulator.mem_protect(address, size, access)  # Only this makes stores fall away.
+        self._timing.add_memory(address, size, pointer)
+        self._memories.append(
+            (address, memoryview(pages)[:size], bool(access & unicorn.UC_PROT_EXEC))
+        )
+        return memoryview(pages)[:size]
+
+    def load_elf(self, path: Path) -> Program:
+        """Copies each segment to its load address."""
+        program = read_program(path)
+        for address, data in program.segments:
+            self.write(address, data)
+        return program
+
+    def read(self, address: int, size: int) -> bytes:
+        return bytes(self._window(address, size)[0])
+
+    def write(self, address: int, data: bytes) -> None:
+        """Changes RAM or flash behind the core's back, at no cost in cycles."""
+        window, executable = self._window(address, len(data))
+        window[:] = data
+        if data and executable and self._shared.counters[0]:
+            self._emulator.ctl_remove_cache(address, address + len(data))
+
+    def _window(self, address: int, size: int) -> tuple[memoryview, bool]:
+        for start, memory, executable in self._memories:
+            if start <= address and address + size <= start + len(memory):
+                return memory[address - start : address - start + size], executable
+        raise SimulationFault(f"The board has no memory for {size} bytes at {address:#010x}.")
+
+    def register(self, number: int) -> int:
+        return self._emulator.reg_read(REGISTERS[number])
+
+    def set_register(self, number: int, value: int) -> None:
+        value |= self._thumb if number == _PC else 0
+        self._emulator.reg_write(REGISTERS[number], value & 0xFFFF_FFFF)
+
+    @property
+    def pc(self) -> int:
+        return self.register(_PC)
+
+    @pc.setter
+    def pc(self, address: int) -> None:
+        self.set_register(_PC, address)
+
+    @property
+    def sp(self) -> int:
+        return self.register(_SP)
+
+    @sp.setter
+    def sp(self, address: int) -> None:
+        self.set_register(_SP, address)
+
+    @property
+    def counters(self) -> Counters:
+        """Totals since the machine was made."""
+        return Counters(*self._shared.counters)
+
+    @property
+    def cycles(self) -> int:
+        return self._shared.counters[1]
+
+    def enable_caches(self, instruction: bool, data: bool, branches: bool) -> None:
+        """While a cache is off, each read that would use it pays the miss penalty."""
+        self._timing.enable(instruction, data, branches)
+
+    def make_cold(self) -> None:
+        """Empties both caches and the branch target buffer."""
+        self._timing.make_cold()
+
+    @contextmanager
+    def counting_by_address(self, code: range) -> Iterator[NDArray[np.uint64]]:
+        """Yields a table that gains a row of counters for each halfword of `code`."""
+        table = np.zeros(((len(code) + 1) // 2, COUNTERS), np.uint64)
+        self._timing.count_by_address(code, table.ctypes.data)
+        try:
+            yield table
+        finally:
+            self._timing.count_by_address(range(0), None)
+
+    def stop(self) -> None:
+        """From a callback: ends `run` once the current instruction has finished."""
+        self._shared.stop = Halt.REQUESTED
+
+    def run(self, max_instructions: int, tick: Callable[[], None] | None = None) -> Stop:
+        """Goes on from `pc`, calling `tick` every few million instructions.
+
+        The limit can be overrun to finish a Thumb IT block.
+        """
+        end = self._shared.counters[0] + max_instructions
+        while True:
+            self._shared.limit = min(end, self._shared.counters[0] + _SLICE)
+            halt = self._run_slice()
+            if halt == Halt.COPROCESSOR:
+                self._run_coprocessor()
+                if self._shared.stop == Halt.REQUESTED:
+                    return Stop.REQUESTED
+            elif halt == Halt.SLEEP:
+                self.pc += 2
+                return Stop.SLEEP
+            elif halt != Halt.LIMIT or self._shared.counters[0] >= end:
+                return Stop[halt.name]
+            elif tick:
+                tick()
+
+    def call(
+        self,
+        address: int,
+        *arguments: int,
+        limit: int = 2**62,
+        tick: Callable[[], None] | None = None,
+    ) -> int:
+        """Runs a C function of up to four arguments on the stack at `sp`; returns its result."""
+        for number, value in enumerate(arguments):
+            self.set_register(number, value)
+        self.set_register(_LR, _RETURN_ADDRESS | self._thumb)
+        self.pc = address
+        if self.run(limit, tick) != Stop.RETURNED:
+            raise self._fault(f"it has not returned, with a limit of {limit:,} instructions")
+        return self.register(0)
+
+    def _run_slice(self) -> Halt:
+        self._shared.stop = Halt.RUNNING
+        try:
+            self._emulator.emu_start(self.pc | self._thumb, _NOWHERE)
+        except UcError as error:
+            if self._emulator._hook_exception:
+                raise self._emulator._hook_exception from None
+            place = f" at {self._refused.pop():#010x}" if self._refused else ""
+            raise self._fault(str(error).split(" (")[0].lower() + place) from error
+        halt = Halt(self._shared.stop)
+        if halt == Halt.UNALIGNED:
+            raise self._fault(f"unaligned access at {self._shared.fault_address:#010x}")
+        if halt == Halt.THUMB:
+            raise self._fault("Thumb code has no timing on XScale; compile it with -marm")
+        if halt in (Halt.NOT_CODE, Halt.RUNNING):
+            raise self._fault("there is no code that it can run there")
+        return halt
+
+    def _run_coprocessor(self) -> None:
+        bits = int.from_bytes(self.read(self.pc, 4), "little")
+        number, reads = bits >> 12 & 15, bits >> 20 & 1
+        value = None if reads else self.register(number)
+        result = self.on_coprocessor(
+            Coprocessor(
+                bits >> 8 & 15, bits >> 21 & 7, bits >> 16 & 15, bits & 15, bits >> 5 & 7, value
+            )
+        )
+        if reads and number != _PC:
+            self.set_register(number, result or 0)
+        self.pc += 4
+
+    def _fault(self, cause: str) -> SimulationFault:
+        return SimulationFault(
+            f"The simulated {self.core.cpu} stopped at {self.pc:#010x}: {cause}."
+        )

@@ -1,0 +1,64 @@
+"""What exported C takes on a core, found by cross-compiling it and running its self-test."""
+
+import re
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from tagwren.export.c import runtime_files
+from tagwren.io import TagwrenError
+from tagwren.modelfile.header import ModelInfo
+from tagwren.power.profile import Core
+from tagwren.sim.program import boot, build_program
+from tagwren.toolchain.elf import read_program
+
+_DECLARATION = re.compile(r"^(?!typedef)\w[\w *]*?\b(tw_\w+)\(", re.MULTILINE)
+_PAINT = b"\xa5"
+_PAINTED_BYTES = 8192
+_MOST_INSTRUCTIONS = 10**11
+
+
+@dataclass(frozen=True)
+class Footprint:
+    cpu: str
+    model_bytes: int
+    code_bytes: int
+    """The whole API with its tables, the tokeniser and the compiler's helpers."""
+    workspace_bytes: int
+    stack_bytes: int
+    """The deepest that the simulated self-test went, with the tokeniser's state."""
+
+    @property
+    def flash_bytes(self) -> int:
+        return self.model_bytes + self.code_bytes
+
+    @property
+    def ram_bytes(self) -> int:
+        return self.workspace_bytes + self.stack_bytes
+
+
+def measure_footprint(
+    generated: dict[str, str], name: str, info: ModelInfo, core: Core
+) -> Footprint:
+    """Raises if the self-test fails there."""
+    runtime = [path for path in runtime_files() if path.suffix == ".c"]
+    flags = [] if info.layout == "dense" else ["-DTW_NO_DENSE"]
+    headers = (path.read_text(encoding="utf-8") for path in runtime[0].parent.glob("tagwren*.h"))
+    api = sorted(function for header in headers for function in _DECLARATION.findall(header))
+    alone = read_program(build_program(runtime, core.cpu, api, flags=flags))
+    code_bytes = alone.symbols["constants_end"] - alone.code.start
+
+    self_test = f"tagwren_{name}_self_test"
+    with tempfile.TemporaryDirectory() as folder:
+        for file, text in generated.items():
+            Path(folder, file).write_text(text, encoding="utf-8")
+        sources = [*runtime, *sorted(Path(folder).glob("tagwren_*.c"))]
+        machine, program = boot(build_program(sources, core.cpu, [self_test], flags=flags), core)
+    workspace = machine.sp = (machine.sp - info.ram_bytes) & ~7
+    machine.write(workspace - _PAINTED_BYTES, _PAINT * _PAINTED_BYTES)
+    if machine.call(program.symbols[self_test], workspace, limit=_MOST_INSTRUCTIONS):
+        raise TagwrenError(
+            f"The model fails its self-test on a simulated {core.cpu}. Train it again."
+        )
+    stack_bytes = len(machine.read(workspace - _PAINTED_BYTES, _PAINTED_BYTES).lstrip(_PAINT))
+    return Footprint(core.cpu, info.bytes, code_bytes, info.ram_bytes, stack_bytes)

@@ -1,0 +1,1 @@
+"""Tagging on the host, folders of models, and scoring."""

@@ -1,0 +1,42 @@
+"""Feeding the runtime tokens, and collecting the tags that it has settled."""
+
+import ctypes
+import threading
+from array import array
+from collections.abc import Sequence
+from typing import Any
+
+from tagwren.text.tokens import join_tokens
+from tagwren.toolchain.native import aligned_buffer, library
+
+
+class Stream:
+    """Tags sentences of any length in bounded memory, a token at a time."""
+
+    def __init__(self, model: Any, names: Sequence[str], scores: int | None = None) -> None:
+        self._model, self._names, self._waiting = model, names, 0
+        self._lock = threading.Lock()  # The C runs without the GIL.
+        self.session = aligned_buffer(library().twh_session_bytes(model))
+        library().twh_start(self.session, model, scores)
+
+    def push(self, token: str) -> list[str]:
+        """Adds a token, and gives the tags of those that are now settled."""
+        return self.feed([[token]], finish=False)
+
+    def end_sentence(self) -> list[str]:
+        """Gives the sentence's remaining tags."""
+        return self.feed([], finish=True)
+
+    def feed(self, sentences: Sequence[Sequence[str]], finish: bool) -> list[str]:
+        """One flat list of the tags now settled. The last sentence stays open unless `finish`."""
+        lengths = array("I", map(len, sentences))
+        count = sum(lengths)
+        text, separator = join_tokens(sentences, count)
+        with self._lock:
+            tags = ctypes.create_string_buffer(self._waiting + count)
+            settled = library().twh_feed(
+                self.session, text, separator, lengths.buffer_info()[0], len(lengths), finish, tags
+            )
+            self._waiting += count - settled
+        names = self._names
+        return [names[tag] for tag in tags.raw[:settled]]

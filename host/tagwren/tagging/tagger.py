@@ -1,0 +1,81 @@
+"""Tagging on the host, with the same C that runs on the boards."""
+
+import ctypes
+from collections.abc import Iterable
+from itertools import accumulate, islice, pairwise
+
+from tagwren.io import TagwrenError
+from tagwren.modelfile import header
+from tagwren.modelfile.header import ModelInfo
+from tagwren.tagging.stream import Stream
+from tagwren.text.tokens import as_tokens, encode_token
+from tagwren.toolchain.native import aligned_buffer, library
+
+_SENTENCES_PER_CALL = 2048
+_UNREAD, _UNKNOWN, _KNOWN = range(3)  # From twh_look_up_word.
+_REFUSALS = {
+    1: "is not a Tagwren model. Give a .twm file, as `tagwren train` writes",
+    2: "is in a format version that this Tagwren cannot read. It is damaged, or Tagwren needs "
+    "upgrading",
+    3: "is cut short. Copy or train it again",
+    4: "is damaged: its checksum is wrong. Copy or train it again",
+    5: "is malformed: its checksum is right, but its tables are not. Train it again",
+}
+
+
+class ModelError(TagwrenError):
+    """A model file that cannot be used."""
+
+
+class Tagger:
+    """An opened model. It may be shared between threads, and releases the GIL while it tags."""
+
+    __module__ = "tagwren"  # So that a pickle names no private module.
+
+    def __init__(self, data: bytes, name: str = "") -> None:
+        self.name, data = name, memoryview(data).tobytes()
+        self._model = aligned_buffer(len(data))
+        ctypes.memmove(self._model, data, len(data))
+        status = library().tw_model_open(ctypes.byref(ctypes.c_void_p()), self._model, len(data))
+        if status:
+            reason = _REFUSALS[status] if data else "is empty. Copy or train it again"
+            raise ModelError(f"{name or 'The model'} {reason}.")
+        self.info: ModelInfo = header.describe(data, library().twh_board_ram_bytes(self._model))
+        self.data = data[: self.info.bytes]
+        self.tags = self.info.tags
+
+    def __reduce__(self) -> tuple[type, tuple[bytes, str]]:
+        return Tagger, (self.data, self.name)
+
+    def tag(self, tokens: Iterable[str]) -> list[str]:
+        """One tag name for each token of a sentence."""
+        return self.tag_many([tokens])[0]
+
+    def tag_many(self, sentences: Iterable[Iterable[str]]) -> list[list[str]]:
+        """The tags of each sentence. Much quicker than calling `tag` on each."""
+        stream, remaining = self.stream(), map(as_tokens, sentences)
+        tagged: list[list[str]] = []
+        while batch := list(islice(remaining, _SENTENCES_PER_CALL)):
+            tags = stream.feed(batch, finish=True)
+            edges = accumulate(map(len, batch), initial=0)
+            tagged += [tags[start:end] for start, end in pairwise(edges)]
+        return tagged
+
+    def stream(self) -> Stream:
+        return Stream(self._model, self.tags)
+
+    def tag_with_confidence(self, tokens: Iterable[str]) -> tuple[list[str], list[float]]:
+        """The tags, and the model's probability for each. Tokens that it does not read get 1."""
+        from tagwren.tagging.confidence import tag_with_confidence
+
+        tokens, speech = as_tokens(tokens), self.info.normalise == "speech"
+        read = [self._look_up(token) != _UNREAD for token in tokens] if speech else None
+        return tag_with_confidence(self._model, self.data, self.tags, tokens, read)
+
+    def knows(self, token: str) -> bool:
+        """Whether the model holds anything for this very word."""
+        return self._look_up(token) == _KNOWN
+
+    def _look_up(self, token: str) -> int:
+        encoded = encode_token(token)
+        return library().twh_look_up_word(self._model, encoded, len(encoded))

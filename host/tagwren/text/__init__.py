@@ -1,0 +1,1 @@
+"""Tokens, the tokeniser and span labels."""

@@ -1,0 +1,55 @@
+"""Tokens as the runtime takes them."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+MAX_TOKEN_BYTES = 96
+
+# Normalising a long run of marks takes quadratic time, and later characters cannot change a tag.
+_MOST_CHARACTERS = 4 * MAX_TOKEN_BYTES
+_COMPOSED_CHARACTERS = 1000
+_NOT_UTF8 = b"\xff"
+
+
+def as_tokens(sentence: Iterable[str]) -> Sequence[str]:
+    """A caller's sentence, which may be an array or a generator, as a list or a tuple."""
+    if isinstance(sentence, list | tuple):
+        return sentence
+    if isinstance(sentence, str | bytes):
+        raise TypeError("A sentence is a list of tokens, not a string: see tokenise().")
+    return list(sentence)
+
+
+def encode_token(token: str) -> bytes:
+    """The bytes of a token that decide its tag, in any runtime."""
+    token = unicodedata.normalize("NFC", token[:_MOST_CHARACTERS])
+    try:
+        return token.encode("utf-8", "surrogateescape")[:MAX_TOKEN_BYTES]
+    except UnicodeEncodeError:
+        return token.encode("utf-8", "surrogatepass")[:MAX_TOKEN_BYTES]
+
+
+def _join_one(tokens: Sequence[str]) -> str:
+    text = "\0".join(tokens)
+    if len(text) <= _MOST_CHARACTERS:
+        return text
+    return "\0".join([token[:_MOST_CHARACTERS] for token in tokens])
+
+
+def join_tokens(sentences: Sequence[Sequence[str]], count: int) -> tuple[bytes, int]:
+    """All the tokens, each ended by a byte that none of them holds, and that byte."""
+    text = "\0".join([_join_one(tokens) for tokens in sentences if len(tokens)]) + "\0"
+    if text.count("\0") == count:
+        try:
+            return unicodedata.normalize("NFC", text).encode(), 0
+        except UnicodeEncodeError:
+            pass
+    # The runtime reads FE as it does FF: as one invalid byte.
+    tokens = (encode_token(token).replace(_NOT_UTF8, b"\xfe") for token in chain(*sentences))
+    return _NOT_UTF8.join(tokens) + _NOT_UTF8, _NOT_UTF8[0]
+
+
+def composed(text: str) -> str:
+    """In NFC, as far as a tagger reads: normalising is quadratic in a run of combining marks."""
+    return unicodedata.normalize("NFC", text[:_COMPOSED_CHARACTERS]) + text[_COMPOSED_CHARACTERS:]

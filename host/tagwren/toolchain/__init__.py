@@ -1,0 +1,1 @@
+"""Compiling C, and calling the host's build of it."""

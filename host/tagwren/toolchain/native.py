@@ -1,0 +1,108 @@
+"""The host's build of the C, and every ctypes signature and structure that Python uses with it."""
+
+import ctypes
+import functools
+import platform
+import sys
+from ctypes import c_bool, c_char_p, c_float, c_int, c_int32, c_int64, c_size_t, c_uint32, c_uint64
+from ctypes import c_void_p as pointer
+from pathlib import Path
+from typing import Any
+
+from tagwren.io import bundled
+
+LIBRARY_NAME = "libtagwren" + {"darwin": ".dylib", "win32": ".dll"}.get(sys.platform, ".so")
+
+# Each function's result, and then its arguments.
+SIGNATURES: dict[str, tuple[Any, ...]] = {
+    # device/runtime
+    "tw_model_open": (c_int, pointer, pointer, c_size_t),
+    "tw_workspace_size": (c_size_t, pointer, pointer),
+    # host/native/bindings
+    "twh_session_bytes": (c_size_t, pointer),
+    "twh_board_ram_bytes": (c_size_t, pointer),
+    "twh_start": (None, pointer, pointer, pointer),
+    "twh_feed": (c_size_t, pointer, c_char_p, c_int, pointer, c_size_t, c_int, pointer),
+    "twh_transitions": (None, pointer, c_int, pointer),
+    "twh_look_up_word": (c_int, pointer, c_char_p, c_size_t),
+    "twh_read_tokens": (None, c_char_p, pointer, c_size_t, c_int, pointer, pointer),
+    "twh_join": (None, pointer, pointer, c_size_t),
+    "twh_identify": (None, pointer, c_size_t, c_uint32),
+    "twh_text_size": (c_size_t,),
+    "twh_text_start": (None, pointer, c_int),
+    "twh_text_feed": (c_size_t, pointer, c_char_p, c_size_t, pointer),
+    # host/native/learn
+    "twl_pass": (c_int, pointer, pointer),
+    "twl_add_rows": (None, pointer, pointer, c_size_t, c_size_t, pointer),
+    "twl_look_up": (c_int, pointer, pointer, c_size_t, pointer, c_size_t, pointer),
+    "twl_softmax_rows": (None, pointer, c_size_t, c_int),
+    "twl_decode": (c_int, pointer, pointer, pointer, pointer, pointer, c_size_t, c_int),
+    # host/native/timing
+    "timing_new": (pointer, c_int),
+    "timing_free": (None, pointer),
+    "timing_add_cache": (c_bool, pointer, c_bool, c_uint32, c_uint32, c_uint32, c_bool),
+    "timing_add_memory": (c_bool, pointer, c_uint32, c_uint32, pointer),
+    "timing_enable": (None, pointer, c_bool, c_bool, c_bool),
+    "timing_make_cold": (None, pointer),
+    "timing_count_by_address": (None, pointer, c_uint32, c_uint32, pointer),
+}
+
+
+class SparseModel(ctypes.Structure):
+    _fields_ = (
+        *((name, pointer) for name in ("starts", "tag", "weight", "squares", "decay")),
+        *((name, pointer) for name in ("forbidden", "follows")),
+        ("tags", c_int32),
+        ("bias", c_int32),
+    )
+
+
+class TrainingPass(ctypes.Structure):
+    _fields_ = (
+        *((name, pointer) for name in ("features", "labels", "offsets", "order")),
+        *((name, c_int64) for name in ("sentences", "visits", "width")),
+        ("random", c_uint64),
+        ("rate", c_float),
+        ("dropout", c_float),
+        ("saliency", pointer),
+    )
+
+
+class TimingState(ctypes.Structure):
+    _fields_ = (
+        ("counters", c_uint64 * 8),
+        ("limit", c_uint64),
+        ("read_register", pointer),
+        ("stop_emulation", pointer),
+        ("register_ids", c_int * 17),
+        ("miss_penalty", c_uint32),
+        ("return_address", c_uint32),
+        ("stop", c_uint32),
+        ("fault_address", c_uint32),
+    )
+
+
+def build_library() -> Path:
+    from tagwren.toolchain.compiler import compile_c
+
+    runtime = bundled("device", "runtime")
+    sources = sorted(runtime.glob("*.c")) + sorted(bundled("host", "native").rglob("*.c"))
+    # No fused multiply-add and no tuning for this CPU: training gives the same bytes anywhere.
+    flags = ["-shared", "-fPIC", "-O3", "-s", "-DTW_HOST", "-ffp-contract=off", "-fno-math-errno"]
+    flags += ["-mcpu=baseline"] if platform.machine() in ("x86_64", "AMD64") else []
+    return compile_c(LIBRARY_NAME, sources, flags, include=[runtime])
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    """Calls into it release the GIL. A checkout compiles it again when its C has changed."""
+    prebuilt = bundled(LIBRARY_NAME)
+    loaded = ctypes.CDLL(str(prebuilt if prebuilt.exists() else build_library()))
+    for name, (result, *arguments) in SIGNATURES.items():
+        function = getattr(loaded, name)
+        function.restype, function.argtypes = result, arguments
+    return loaded
+
+
+def aligned_buffer(size: int) -> Any:
+    return (c_uint64 * (size // 8 + 1))()

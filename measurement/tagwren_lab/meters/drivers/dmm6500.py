@@ -1,0 +1,163 @@
+"""Keithley DMM6500: its digitiser, into a buffer made to fit the burst."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tagwren_lab.meters.meter import (
+    NODES,
+    Function,
+    MeterError,
+    Range,
+    Readings,
+    Timing,
+    amps,
+    differs,
+    volts,
+)
+from tagwren_lab.meters.scpi import ScpiMeter
+from tagwren_lab.meters.simulator import scpi
+from tagwren_lab.meters.simulator.instrument import LINE_HZ, Action, Instrument
+from tagwren_lab.meters.simulator.scpi import ScpiError, Setting
+
+_BUFFER = '"defbuffer1"'
+_SMALLEST_BUFFER = 10
+_SLOWEST_RATE = 1000
+
+
+class SimulatedDMM6500(Instrument):
+    identity = "KEITHLEY INSTRUMENTS,MODEL DMM6500,{},1.7.12b"
+    memory_size = 100_000
+    dead_time_s = 50e-6
+    serial_line_end = "\n"
+    no_error = '0,"No error;0;0 0"'
+    language = "SCPI"
+
+    def _function_settings(self) -> Mapping[str, Setting]:
+        return {"NPLC": scpi.number(1, 0.0005, 12)}
+
+    def _settings(self) -> dict[str, Setting]:
+        table = super()._settings()
+        table["DIG:FUNC"] = Setting('"NONE"', table["FUNC"].parse)
+        table["DIG:COUN"] = scpi.whole(10_000, 1, 55_000_000)
+        for node in NODES.values():
+            table[f"DIG:{node}:RANG"] = table[f"{node}:RANG"]
+            table[f"DIG:{node}:SRAT"] = scpi.whole(1_000_000, 1000, 1_000_000)
+            table[f"DIG:{node}:APER"] = scpi.choice("AUTO")
+            table[f"DIG:{node}:REL"] = scpi.number(0, -1000, 1000)
+            table[f"DIG:{node}:REL:STAT"] = scpi.switch(False)
+        return table
+
+    def _actions(self) -> dict[str, Action]:
+        actions = super()._actions() | {
+            "*LANG?": lambda _: self.language,
+            "ABOR": lambda _: self._abort(),
+            "SYST:LFR?": lambda _: str(LINE_HZ),
+            "TRAC:POIN": self._resize,
+            "TRAC:POIN?": lambda _: str(self.memory_size),
+            "TRAC:CLE": lambda _: self._resize([str(self.memory_size)]),
+            "TRAC:ACT?": lambda _: str(len(self._memory)),
+            "TRAC:TRIG:DIG": lambda _: self._digitise(),
+            "TRAC:DATA?": self._data,
+        }
+        return {name: action for name, action in actions.items() if not name.startswith("CONF")}
+
+    def _run(self, name: str, arguments: list[str]) -> scpi.Value | None:
+        if self.language != "SCPI" and not name.startswith("*"):
+            raise ScpiError(-285, "TSP Syntax error")
+        if name == "FUNC":
+            self._restore("DIG:FUNC")
+        return super()._run(name, arguments)
+
+    @property
+    def _digitising(self) -> bool:
+        return self.values["DIG:FUNC"] in ('"VOLT"', '"CURR"')
+
+    @property
+    def _node(self) -> str:
+        function = str(self.values["DIG:FUNC"]).strip('"')
+        return f"DIG:{function}" if self._digitising else super()._node
+
+    def _aperture_s(self) -> float:
+        return 1 / self._number(f"{self._node}:SRAT") if self._digitising else super()._aperture_s()
+
+    def _spacing(self, count: int) -> Readings:
+        return np.full(count, self._aperture_s()) if self._digitising else super()._spacing(count)
+
+    def _burst_length(self) -> int:
+        return int(self.values["DIG:COUN"]) if self._digitising else 1
+
+    def _null(self) -> float:
+        node = self._burst_node
+        return self._number(f"{node}:REL") if self.values.get(f"{node}:REL:STAT") else 0.0
+
+    def _digitise(self) -> None:
+        if not self._digitising:
+            raise ScpiError(-221, "Settings conflict; no digitize function is selected")
+        self._initiate()
+        self._complete()  # Later commands wait for it.
+
+    def _resize(self, arguments: list[str]) -> None:
+        self.memory_size = int(scpi.read_number("".join(arguments[:1]), 10, 6e6))
+        self._memory = np.empty(0)
+
+    def _data(self, arguments: list[str]) -> str:
+        if len(arguments) < 2:
+            raise ScpiError(-109, "Missing parameter")
+        first, last = (int(scpi.read_number(a, 1, len(self._memory))) for a in arguments[:2])
+        readings = self._memory[first - 1 : last]
+        times = np.arange(first - 1, last) * self._aperture_s()
+        wanted = [scpi.short(name) for name in arguments[3:]] or ["READ"]
+        columns = [times if name == "REL" else readings for name in wanted]
+        return self._text(np.column_stack(columns).ravel())
+
+
+class KeithleyDMM6500(ScpiMeter):
+    model_pattern = r",\s*MODEL DMM6500,"
+    simulator = SimulatedDMM6500
+    # The digitiser is coarser than the data sheet's integrating figures. These are assumed.
+    voltage_ranges = (volts(0.1, 0.04, 0.02), volts(1, 0.03, 0.01), volts(10, 0.03, 0.01))
+    current_ranges = (
+        amps(0.01, 0.07, 0.05, 10),
+        amps(0.1, 0.07, 0.05, 1),
+        amps(1, 0.07, 0.05, 0.1),
+        amps(3, 0.1, 0.05, 0.1),
+    )
+    fastest_interval_s = 1e-6
+    longest_burst = 1_000_000
+    reset_commands = ("ABOR", "*RST")
+    closing_commands = serial_closing_commands = ("ABOR", "*RST")
+
+    def reset(self) -> None:
+        if (language := self._connection.ask("*LANG?")) != "SCPI":
+            self._connection.close()
+            raise MeterError(
+                f"The DMM6500's command set is {language}. Choose SCPI under MENU > System > "
+                "Settings > Command Set, and let it reboot."
+            )
+        super().reset()
+
+    def _configure(self, function: Function, span: Range, interval_s: float) -> Timing:
+        node = f"DIG:{NODES[function]}"
+        # Below the slowest rate, what is left of the interval still varies it, as dither must.
+        rate = round(1 / interval_s)
+        rate = rate if rate >= _SLOWEST_RATE else _SLOWEST_RATE + rate % 50
+        self._set(f'DIG:FUNC "{NODES[function]}"', f"{node}:RANG {span.full_scale:g}")
+        self._set(f"{node}:APER AUTO", f"{node}:SRAT {rate}")
+        self._check_range(f"{node}:RANG?", span)
+        found = self._number(f"{node}:SRAT?")
+        return Timing(1 / found, 1 / found, differs(found, rate))
+
+    def _take(self, count: int, timing: Timing) -> Readings:
+        self._set(f"TRAC:POIN {max(count, _SMALLEST_BUFFER)},{_BUFFER}", f"TRAC:CLE {_BUFFER}")
+        self._set(f"DIG:COUN {count}")
+        seconds = count * timing.interval_s
+
+        def full(*first: str) -> bool:
+            return self._number(*first, f"TRAC:ACT? {_BUFFER}", busy_s=2 * seconds) >= count
+
+        if not full(f"TRAC:TRIG:DIG {_BUFFER}"):
+            self._wait_until(full, seconds)
+        readings = self._fetch(f"TRAC:DATA? 1,{count},{_BUFFER},READ", count=count)
+        self._check_errors()
+        return readings

@@ -1,0 +1,111 @@
+"""Keysight 34461A: drained while it runs, so a burst can be of any length."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tagwren_lab.meters.meter import NODES, Function, Range, Readings, Timing, amps, volts
+from tagwren_lab.meters.scpi import ScpiMeter
+from tagwren_lab.meters.simulator import scpi
+from tagwren_lab.meters.simulator.instrument import LINE_HZ, Action, Instrument
+from tagwren_lab.meters.simulator.scpi import Setting
+
+_DEAD_TIME_S = 600e-6
+_MEMORY_OVERFLOW = 1 << 14
+
+
+class Simulated34461A(Instrument):
+    identity = "Keysight Technologies,34461A,{},A.03.01-03.15-03.01-00.52-03-02"
+    memory_size = 10_000
+    dead_time_s = 600e-6
+    options = "0,0,0"
+
+    def _function_settings(self) -> Mapping[str, Setting]:
+        return {
+            **super()._function_settings(),
+            "ZERO:AUTO": scpi.switch(True),
+            "RES": scpi.number(3e-6, 0, 1),
+            "NULL:STAT": scpi.switch(False),
+            "NULL:VAL": scpi.number(0, -1200, 1200),
+        }
+
+    def _settings(self) -> dict[str, Setting]:
+        return super()._settings() | {"TRIG:SLOP": scpi.choice("NEG", "POS")}
+
+    def _actions(self) -> dict[str, Action]:
+        return super()._actions() | {
+            "*OPT?": lambda _: self.options,
+            "SYST:LIC:CAT?": lambda _: '""',
+            "SYST:LFR?": lambda _: LINE_HZ,
+            "DISP:TEXT:CLE": lambda _: self._restore("DISP:TEXT"),
+            "ABOR": lambda _: self._abort(),
+            "DATA:POIN?": lambda _: len(self._memory),
+            "STAT:QUES?": lambda _: self._questionable(),
+            "R?": self._remove,
+        }
+
+    def _autozero(self) -> bool:
+        return bool(self.values[f"{self._node}:ZERO:AUTO"])
+
+    def _null(self) -> float:
+        node = self._burst_node
+        return self._number(f"{node}:NULL:VAL") if self.values[f"{node}:NULL:STAT"] else 0.0
+
+    def _questionable(self) -> int:
+        overflowed, self._overflowed = self._overflowed, False
+        return overflowed << 14
+
+    def _remove(self, arguments: list[str]) -> str:
+        count = int(scpi.read_number(arguments[0], 1, 2e6)) if arguments else len(self._memory)
+        text, self._memory = self._text(self._memory[:count]), self._memory[count:]
+        return f"#{len(str(len(text)))}{len(text)}{text}"
+
+
+class Keysight34461A(ScpiMeter):
+    model_pattern = r",\s*34461A,"
+    simulator = Simulated34461A
+    # One-year limits. All but the 100 mV range's are assumed: no data sheet has confirmed them.
+    voltage_ranges = (volts(0.1, 0.005, 0.0035), volts(1, 0.004, 0.0007), volts(10, 0.0035, 0.0005))
+    current_ranges = (
+        amps(0.01, 0.05, 0.02, 5),
+        amps(0.1, 0.05, 0.005, 5),
+        amps(1, 0.1, 0.01, 0.1),
+        amps(3, 0.2, 0.02, 0.1),
+    )
+    fastest_interval_s = 1e-3
+    longest_burst = 1_000_000
+    memory = 10_000
+    reset_commands = ("ABOR", "*RST")
+    closing_commands = ("ABOR", "*RST", "SYST:LOC")
+
+    def _configure(self, function: Function, span: Range, interval_s: float) -> Timing:
+        node = f"{NODES[function]}:DC"
+        self._set(f"CONF:{node} {span.full_scale:g}", f"{node}:ZERO:AUTO OFF", "TRIG:SOUR IMM")
+        self._check_range(f"{node}:RANG?", span)
+        return self._pace(node, interval_s)
+
+    def _pace(self, node: str, interval_s: float) -> Timing:
+        line_hz = self._number("SYST:LFR?")
+        apertures = {nplc: nplc / line_hz for nplc in (0.02, 0.2, 1.0, 10.0)}
+        return self._pace_by_delay(node, apertures, _DEAD_TIME_S, interval_s)
+
+    def _take(self, count: int, timing: Timing) -> Readings:
+        self._set(f"SAMP:COUN {count}", "*CLS", "INIT")
+        parts: list[Readings] = []
+        self._overflowed = False
+
+        def drain() -> bool:
+            stored = int(self._number("DATA:POIN?"))
+            if stored:
+                parts.append(self._fetch(f"R? {stored}", count=stored))
+            # A full memory is overwritten in silence; only this bit tells.
+            self._overflowed = bool(int(self._number("STAT:QUES:EVEN?")) & _MEMORY_OVERFLOW)
+            return self._overflowed or sum(map(len, parts)) >= count
+
+        longest_pause_s = self.memory * timing.interval_s / 4
+        self._wait_until(drain, count * timing.interval_s, longest_pause_s)
+        self._set("ABOR")
+        return np.concatenate(parts) if parts else np.empty(0)
+
+    def _wrapped(self) -> bool:
+        return self._overflowed

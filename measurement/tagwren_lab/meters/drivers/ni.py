@@ -1,0 +1,90 @@
+"""NI's PXI-4071 and its relatives, as waveform digitisers through the `nidmm` package."""
+
+import importlib
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+
+from tagwren.io.clock import Clock
+from tagwren_lab.meters.meter import (
+    Function,
+    Meter,
+    MeterError,
+    Range,
+    Readings,
+    Timing,
+    amps,
+    differs,
+    volts,
+)
+
+_TIMEBASE_HZ = 1_800_000
+_SLOWEST_RATE = 10
+_POLL_S = 0.05
+
+
+class NiDmm(Meter):
+    # Assumed: we found no figures for its waveform mode.
+    voltage_ranges = (volts(0.1, 0.05, 0.03), volts(1, 0.05, 0.03), volts(10, 0.05, 0.03))
+    current_ranges = (amps(0.01, 0.1, 0.05, 5), amps(0.1, 0.1, 0.05, 0.5), amps(1, 0.1, 0.05, 0.1))
+    fastest_interval_s = 1 / _TIMEBASE_HZ
+
+    def __init__(self, device: str, clock: Clock, timeout_s: float) -> None:
+        try:
+            self._nidmm = importlib.import_module("nidmm")
+        except ImportError as error:
+            raise MeterError(
+                "NI meters need `pip install 'tagwren[ni]'` and NI's NI-DMM runtime."
+            ) from error
+        self._device, self._clock, self._timeout_s = device, clock, timeout_s
+        with self._driver_errors():
+            self._session = session = self._nidmm.Session(device)
+            self.identity = (
+                f"National Instruments,{session.instrument_model},{session.serial_number},"
+                f"{session.instrument_firmware_revision}"
+            )
+
+    def reset(self) -> None:
+        with self._driver_errors():
+            self._session.reset()
+
+    def close(self) -> None:
+        with suppress(self._nidmm.Error):
+            self._session.close()
+
+    def _configure(self, function: Function, span: Range, interval_s: float) -> Timing:
+        # Ask for a rate that it can make, so that any other is a fault.
+        divisor = min(math.ceil(interval_s * _TIMEBASE_HZ), _TIMEBASE_HZ // _SLOWEST_RATE)
+        rate = _TIMEBASE_HZ / divisor
+        kind = self._nidmm.Function[f"WAVEFORM_{function.upper()}"]
+        with self._driver_errors():
+            self._session.configure_waveform_acquisition(kind, span.full_scale, rate, 2)
+            found = self._session.waveform_rate
+            coerced = differs(found, rate) or differs(self._session.range, span.full_scale)
+        self._full_scale = span.full_scale
+        return Timing(1 / found, 1 / found, coerced)
+
+    def _take(self, count: int, timing: Timing) -> Readings:
+        deadline = self._clock.now() + 2 * count * timing.interval_s + self._timeout_s
+        values: list[float] = []
+        with self._driver_errors():
+            self._session.waveform_points = count
+            with self._session.initiate():
+                while len(values) < count:
+                    if self._clock.now() > deadline:
+                        raise MeterError(f"The meter {self._device} did not finish a burst.")
+                    self._clock.sleep(_POLL_S)
+                    if backlog := self._session.read_status()[0]:
+                        values.extend(self._session.fetch_waveform(backlog))
+        # Past its range it may give NaN, or only a warning and a clipped value.
+        readings = np.array(values, dtype=np.float64)
+        return np.where(np.abs(readings) < self._full_scale, readings, np.nan)
+
+    @contextmanager
+    def _driver_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except self._nidmm.Error as error:
+            raise MeterError(f"NI-DMM failed on {self._device}: {error}") from error

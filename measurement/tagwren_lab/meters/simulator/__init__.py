@@ -1,0 +1,1 @@
+"""What the simulated meters share: SCPI parsing, settings and the converter."""

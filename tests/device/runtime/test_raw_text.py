@@ -1,0 +1,60 @@
+"""From raw text, the MicroPython port finds the words and spans that the C runtime does."""
+
+import random
+import re
+
+import pytest
+
+from support import EWT_TEST, ROOT, data_path
+from support.random_models import random_model
+from support.runtimes import Case, run_micropython
+from tagwren.io.textfile import read_text
+
+SPELLINGS = (
+    "Owls owl OWL I i a A t n't 's 're can not do nt e re - -- . ... ! ? , ; : ) ( \" ' ’ ” 」 。 "
+    "। 5 12 2024 555 pm www. :// @ # & / = $ < _ % mr etc U.S e.g É e\u0301 Ж 東 あ हिन्दी 🦉 "
+    "\u200d \ufe0f € « \u00a0 \u3000"
+)
+PIECES = [
+    *SPELLINGS.encode().split(),
+    *[b" "] * 20,
+    *(b"\n", b"\r\n", b"\t", b"\0", b"\x7f", b"\xff", b"\xe2\x82", b"x" * 60, b"ab/" * 30),
+]
+
+
+def assert_the_same(c_api, folder, cases):
+    expected = c_api(cases)
+    for case, port, c in zip(cases, run_micropython(folder, cases, "viper"), expected, strict=True):
+        assert (port.tags, port.spans) == (c.tags, c.spans), case.text
+        # C gives no place for a token that a speech model leaves unread.
+        assert all(p == w[:3] or w[1] == w[2] for p, w in zip(port.words, c.words, strict=True))
+    assert sum(len(outcome.spans) for outcome in expected) > 100
+
+
+def test_awkward_text(c_api, tmp_path):
+    texts = [b"".join(random.Random(seed).choices(PIECES, k=seed * 5)) for seed in range(60)]
+    cases = [Case(random_model(seed, spans=True), text=text) for seed, text in enumerate(texts)]
+    assert_the_same(c_api, tmp_path, cases)
+
+
+@pytest.mark.parametrize("english", [False, True])
+def test_web_text(c_api, tmp_path, english):
+    lines = read_text(data_path(EWT_TEST)).splitlines()
+    texts = [line[9:] for line in lines if line.startswith("# text = ")]
+    text = " ".join(texts[english::6]).encode()
+    models = (random_model(seed, decoder="greedy", spans=True) for seed in range(2, 99))
+    model = next(model for model in models if bool(model[6] & 2) == english and model[32] > 9)
+    assert_the_same(c_api, tmp_path, [Case(model, text=text)])
+
+
+def test_both_hold_the_same_patterns():
+    def patterns(path, first, end):
+        source = (ROOT / "device" / path).read_text()
+        lists = source[source.index(first) :].partition(end)[0]
+        return "".join(re.findall(r'"((?:[^"\\\n]|\\.)*)"', lists)).split()
+
+    in_c = patterns("runtime/tw_text.c", "#define ENGLISH_STARTS", "/* What a character")
+    assert in_c == patterns(
+        "micropython/tagwren/text.py", "_ENGLISH_STARTS =", "# What a character"
+    )
+    assert len(in_c) > 60

@@ -1,0 +1,45 @@
+import socket
+from pathlib import Path
+
+import tagwren
+from support import EWT_TRAIN, cli, cli_json, data_path
+from tagwren.tagging.manifest import read_models
+
+
+def test_on_ewt(tmp_path):
+    data_path(EWT_TRAIN)
+    out = tmp_path / "démo dir"
+    figures = cli_json("demo", "-o", out)
+    assert figures["corpus"] == "ewt" and max(figures["trained"].values()) > 0.9
+    assert figures["cycles_per_word"]["packed"] < figures["cycles_per_word"]["dense"] / 50
+
+    ready = {entry.name: entry for entry in read_models("penn").models}
+    options = figures["plan"]["options"]
+    assert {option["model"] for option in options} >= set(ready)
+    assert figures["plan"]["score"] == max(option["score"] for option in options)
+    assert figures["board"]["model_crc32"] == ready[figures["plan"]["model"]].crc32
+    assert figures["tags"] == figures["board"]["tags"] and figures["tags"][0] == "DT"
+
+    assert tagwren.load(out / "selected.twm").tag(["the"]) == ["DT"]
+    for plot in ("ewt-models/sizes.png", "windows.png", "plan.png"):
+        assert (out / plot).read_bytes().startswith(b"\x89PNG")
+    assert "simulated" in Path(figures["report"]).read_text(encoding="utf-8")
+
+
+def test_without_ewt_it_says_so_and_uses_the_ready_models(tmp_path, monkeypatch):
+    monkeypatch.delenv("TAGWREN_DATA", raising=False)
+    monkeypatch.setattr("tagwren.corpus.catalog.cache_dir", lambda name: tmp_path / name)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("TAGWREN_MIRROR", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        result = cli("demo", "-o", tmp_path / "out")
+    assert result.output.index("uses the ready models") < result.output.index("1. Train")
+    assert "bundled sample (model-labelled)" in result.stdout
+    assert result.stdout.count("The/DT wren/") == 2
+    assert result.stdout.rstrip().endswith("report.html")
+
+
+def test_a_folder_that_cannot_be_written_is_refused_first(tmp_path):
+    (tmp_path / "file").touch()
+    result = cli("demo", "--offline", "-o", tmp_path / "file", status=1)
+    assert "is a file" in result.stderr and not result.stdout
