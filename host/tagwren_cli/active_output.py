@@ -1,21 +1,15 @@
 """A project's status and a comparison's result, in words and tables."""
 
-from typing import TYPE_CHECKING
-
 import click
 
+from tagwren.active.experiments.compare import Comparison, comparison_table
+from tagwren.active.project.status import CostFit, ProjectStatus
 from tagwren.io import format_time
 from tagwren.tagging.scoring import METRIC_TITLES
 from tagwren_cli.output import print_facts, print_table
 
-if TYPE_CHECKING:
-    from tagwren.active.experiments.compare import Comparison
-    from tagwren.active.project.status import CostFit, ProjectStatus
 
-
-def print_comparison(comparison: "Comparison") -> None:
-    from tagwren.active.experiments.compare import comparison_table
-
+def print_comparison(comparison: Comparison) -> None:
     runs = len(comparison.runs)
     click.echo(
         f"{METRIC_TITLES[comparison.metric]} with the whole pool is "
@@ -45,7 +39,7 @@ def print_comparison(comparison: "Comparison") -> None:
         click.echo("The seconds are recorded times; a part of a sentence pays a modelled share.")
 
 
-def print_status(status: "ProjectStatus") -> None:
+def print_status(status: ProjectStatus) -> None:
     metric = METRIC_TITLES[status.metric]
     facts = [
         ("Strategy", f"{status.strategy}, with {status.learner}"),
@@ -80,13 +74,13 @@ def _range(interval: tuple[float, float]) -> str:
     return f"{interval[0]:.1%} to {interval[1]:.1%}"
 
 
-def _sentences(status: "ProjectStatus") -> str:
+def _sentences(status: ProjectStatus) -> str:
     others = {"skipped": status.skipped, "out in batches": status.waiting}
     text = f"{status.labelled:,} of {status.pool:,} labelled ({status.held_out:,} held out)"
     return ", ".join([text, *(f"{count:,} {what}" for what, count in others.items() if count)])
 
 
-def _time(status: "ProjectStatus") -> str:
+def _time(status: ProjectStatus) -> str:
     text = format_time(status.seconds)
     if status.budget_seconds:
         text += f" of {format_time(status.budget_seconds)}"
@@ -96,7 +90,7 @@ def _time(status: "ProjectStatus") -> str:
     return text
 
 
-def _cost(cost: "CostFit", decision: str) -> str:
+def _cost(cost: CostFit, decision: str) -> str:
     source = f"fitted to {cost.times:,} times" if cost.source == "measured" else "assumed"
     return (
         f"{cost.model.sentence:.2f} s/sentence + {cost.model.token:.2f} s/token + "
@@ -104,7 +98,7 @@ def _cost(cost: "CostFit", decision: str) -> str:
     )
 
 
-def _verdict(status: "ProjectStatus") -> str:
+def _verdict(status: ProjectStatus) -> str:
     if status.gain is None:
         return "Too early to tell."
     low, high = (100 * bound for bound in status.gain.interval)

@@ -1,16 +1,13 @@
 """What the commands that talk to a board share."""
 
 import dataclasses
-from typing import TYPE_CHECKING
 
 import click
 
+from tagwren.boards.board import Status
 from tagwren.io import TagwrenError, format_size
 from tagwren_cli.options import Decorator, Parsed
 from tagwren_cli.output import print_facts, print_json
-
-if TYPE_CHECKING:
-    from tagwren.boards.board import Status
 
 
 def _named(port: str) -> str:
@@ -30,7 +27,7 @@ def port_option(required: bool) -> Decorator:
     )
 
 
-def print_status(status: "Status", as_json: bool) -> None:
+def print_status(status: Status, as_json: bool) -> None:
     if as_json:
         print_json(dataclasses.asdict(status))
         return

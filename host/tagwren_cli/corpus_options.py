@@ -1,5 +1,7 @@
 """The options of every command that reads text. They are `read_corpus`'s keywords."""
 
+from typing import Any
+
 import click
 
 from tagwren.corpus.formats import FORMATS
@@ -31,6 +33,11 @@ _reading = together(
     click.option("--skip-bad", is_flag=True, help="Drop broken sentences, and say how many."),
 )
 
-CORPUS_KEYS = ("word", "label", "format", "encoding", "skip_bad")
 corpus_options = together(_word, _label, _reading)
 token_options = together(_word, _reading)
+
+
+def pop_reading(given: dict[str, Any]) -> dict[str, Any]:
+    """Takes these options out of a command's."""
+    keys = ("word", "label", "format", "encoding", "skip_bad")
+    return {key: given.pop(key) for key in keys if key in given}

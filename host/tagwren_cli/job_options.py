@@ -1,14 +1,18 @@
 """The options that say what is tagged on which board, for `simulate`, `tune` and `plan`."""
 
+import functools
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import click
 
+from tagwren import Tagger
 from tagwren.io import format_size
 from tagwren.power.profile import MAX_MISS_PENALTY, Profile, board_names
 from tagwren.power.profile_file import load_profile
 from tagwren.sim import limits
-from tagwren_cli.corpus_options import token_options
+from tagwren_cli.corpus_options import pop_reading, token_options
 from tagwren_cli.options import PATH, SIZE, Decorator, together
 
 WWIN = click.IntRange(1, limits.MAX_WWIN)
@@ -29,8 +33,24 @@ board_options = together(
 )
 
 
+class Job(NamedTuple):
+    """What `job_options` chose."""
+
+    profile: Profile
+    file: Path | None
+    words: int
+    reading: dict[str, Any]
+
+    def text(self, tagger: Tagger) -> list[list[str]]:
+        from tagwren.sim.job import job_text
+
+        return job_text(
+            self.file, self.words, contractions=tagger.info.contractions, **self.reading
+        )
+
+
 def job_options(words: int) -> Decorator:
-    """Gives `file`, `words`, `board`, `profile`, `dcache`, `miss_penalty` and `token_options`."""
+    """Gives the command one argument, `job`."""
     return together(
         click.argument("file", type=PATH, required=False),
         click.option(
@@ -50,7 +70,21 @@ def job_options(words: int) -> Decorator:
             help="Try another cost of a cache miss.",
         ),
         token_options,
+        _gather_job,
     )
+
+
+def _gather_job(function: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(function)
+    def command(file: Path | None, words: int, **given: Any) -> None:
+        profile = chosen_profile(given.pop("board"), given.pop("profile"))
+        profile = profile.what_if(
+            dcache=given.pop("dcache"), miss_penalty=given.pop("miss_penalty")
+        )
+        job = Job(profile, file, words, pop_reading(given))
+        function(job=job, **given)
+
+    return command
 
 
 warm_option = click.option(
@@ -58,18 +92,13 @@ warm_option = click.option(
 )
 
 
-def chosen_profile(
-    board: str | None,
-    profile: Path | None,
-    dcache: int | None = None,
-    miss_penalty: int | None = None,
-) -> Profile:
+def chosen_profile(board: str | None, profile: Path | None) -> Profile:
     chosen = load_profile(profile or board or limits.DEFAULT_BOARD)
     if board and profile and chosen.name.lower() != board:
         raise click.UsageError(
             f"{profile} describes {chosen.name}, not {board}. Leave out --board."
         )
-    return chosen.what_if(dcache=dcache, miss_penalty=miss_penalty)
+    return chosen
 
 
 def describe(profile: Profile) -> str:

@@ -1,6 +1,5 @@
 """Results on standard output; progress and notices on standard error."""
 
-import json
 import logging
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,13 +7,20 @@ from contextlib import contextmanager
 
 import click
 
-from tagwren.io import Progress
+from tagwren.io import Progress, json_text
 
 _UNWRAPPED_WIDTH = 200
 
 
 def print_json(value: object) -> None:
-    click.echo(json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False))
+    click.echo(json_text(value), nl=False)
+
+
+def print_result(as_json: bool, value: object, text: str) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        click.echo(text)
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1) -> None:

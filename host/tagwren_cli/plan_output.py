@@ -1,30 +1,18 @@
 """A plan as text, for `plan` and `demo`."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from tagwren.io import format_si, format_size
+from tagwren.planning.plan import Option, Plan
 from tagwren_cli import output
 from tagwren_cli.job_options import describe
 
-if TYPE_CHECKING:
-    from tagwren.planning.plan import Option, Plan
 
-
-def print_plan(plan: "Plan", every_step: bool = False) -> None:
+def print_plan(plan: Plan, every_step: bool = False) -> None:
     deadline, choice = format_si(plan.limits.deadline, "s"), plan.choice
     click.echo(f"{plan.words:,} words within {deadline} on {describe(plan.profile)}\n")
     shown = plan.options if every_step else plan.best_steps()
-    headers = [
-        "",
-        "Model",
-        "Size",
-        f"Dev {plan.metric_name}",
-        "Least MHz",
-        "MHz",
-        "Time",
-    ]
+    headers = ["", "Model", "Size", f"Dev {plan.metric_name}", "Least MHz", "MHz", "Time"]
     output.print_table(
         [*headers, "Job", "Period", "Fits"],
         [["*" if option is choice else "", *_cells(plan, option)] for option in shown],
@@ -43,15 +31,15 @@ def print_plan(plan: "Plan", every_step: bool = False) -> None:
             f"{format_si(choice.period_energy_j, 'J')} with idling to the deadline."
         )
         own = [o for o in plan.options if o.model == choice.model and not plan.limits.broken_by(o)]
-        thrifty = min(own, key=lambda option: option.job_energy_j)
-        if thrifty.job_energy_j < choice.job_energy_j:
+        cheapest = min(own, key=lambda option: option.job_energy_j)
+        if cheapest.job_energy_j < choice.job_energy_j:
             click.echo(
-                f"If the board powers down between jobs, {thrifty.mhz:g} MHz costs less: "
-                f"{format_si(thrifty.job_energy_j, 'J')} a job."
+                f"If the board powers down between jobs, {cheapest.mhz:g} MHz costs less: "
+                f"{format_si(cheapest.job_energy_j, 'J')} a job."
             )
 
 
-def _cells(plan: "Plan", option: "Option") -> list[str]:
+def _cells(plan: Plan, option: Option) -> list[str]:
     return [
         option.model,
         format_size(option.bytes),

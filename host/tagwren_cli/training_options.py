@@ -9,14 +9,12 @@ import click
 from tagwren.corpus.sentence import Sentence
 from tagwren.learn.learners import LEARNERS
 from tagwren.modelfile import header
-from tagwren_cli.corpus_options import CORPUS_KEYS, corpus_options
-from tagwren_cli.options import PATH, seed_option, together
+from tagwren_cli.corpus_options import corpus_options, pop_reading
+from tagwren_cli.options import PATH, Decorator, seed_option, together
 
 
-def _choice(name: str, choices: Sequence[str], help: str, default: bool = True) -> Any:
+def _choice(name: str, choices: Sequence[str], help: str) -> Decorator:
     kind = click.Choice(choices, case_sensitive=False)
-    if not default:
-        return click.option(name, type=kind, help=help)
     return click.option(name, type=kind, default=choices[0], show_default=True, help=help)
 
 
@@ -38,11 +36,10 @@ training_options = together(
     ),
     _choice("--layout", header.LAYOUTS, "The kernel: dense is the paper's, and far slower."),
     _choice("--normalise", header.NORMALISATIONS, "speech ignores case and punctuation."),
-    _choice(
+    click.option(
         "--contractions",
-        header.CONTRACTIONS,
-        "Whether raw text has don't split as do, n't.  [default: as in FILE]",
-        default=False,
+        type=click.Choice(header.CONTRACTIONS, case_sensitive=False),
+        help="Whether raw text has don't split as do, n't.  [default: as in FILE]",
     ),
     corpus_options,
     seed_option,
@@ -55,6 +52,5 @@ def read_request(
     """The sentences to learn from, and the keywords for `train` or `sweep`."""
     from tagwren.active.project.training import read_training_data
 
-    reading = {name: given.pop(name) for name in CORPUS_KEYS}
-    data = read_training_data(files, dev, **reading)
+    data = read_training_data(files, dev, **pop_reading(given))
     return data.sentences, given | {"dev": data.dev, "label": data.label}

@@ -10,16 +10,11 @@ import click
 from tagwren.active.selection.strategies import COSTS, parse_strategy
 from tagwren.io import Output, format_time
 from tagwren.learn.learners import LEARNERS
-from tagwren_cli import active_output, options
-from tagwren_cli.corpus_options import CORPUS_KEYS, corpus_options, token_options
+from tagwren_cli import options
+from tagwren_cli.corpus_options import corpus_options, pop_reading, token_options
 from tagwren_cli.options import PATH, Parsed, json_option, seed_option
-from tagwren_cli.output import notice, print_facts, print_json, progress_bar
-from tagwren_cli.output_options import (
-    OUT_FILE,
-    OUT_PATH,
-    OUT_PLOT,
-    writes,
-)
+from tagwren_cli.output import notice, print_facts, print_json, print_result, progress_bar
+from tagwren_cli.output_options import OUT_FILE, OUT_PATH, OUT_PLOT, writes
 
 _STRATEGY = Parsed("strategy", lambda text: parse_strategy(text).name)
 
@@ -114,12 +109,13 @@ def init(
     scheme = Scheme.typed(tags or spans or "", spans=spans is not None)
     pool = (tokens for file in files for tokens in read_tokens(file, **reading))
     settings = Settings(learner, strategy, cost, time_budget, held_out, seed)
+    budget = f" and {format_time(time_budget)} to label in" if time_budget else ""
     size = create_project(project, pool, scheme, settings)
-    if as_json:
-        print_json({"pool": size, "labels": scheme.names, "spans": scheme.spans})
-    else:
-        budget = f" and {format_time(time_budget)} to label in" if time_budget else ""
-        click.echo(f"Started {project}, with {size:,} sentences in its pool{budget}.")
+    print_result(
+        as_json,
+        {"pool": size, "labels": scheme.names, "spans": scheme.spans},
+        f"Started {project}, with {size:,} sentences in its pool{budget}.",
+    )
 
 
 @command.command()
@@ -224,10 +220,7 @@ def export(project: Path, out: Output, output: str | None, only: str | None, as_
 
     held_out = None if only is None else only == "held-out"
     count = export_answers(project, out, format=output, held_out=held_out)
-    if as_json:
-        print_json({"sentences": count})
-    else:
-        click.echo(f"Wrote {count:,} sentences to {out}.")
+    print_result(as_json, {"sentences": count}, f"Wrote {count:,} sentences to {out}.")
 
 
 @command.command()
@@ -250,10 +243,7 @@ def labels(
         if add or rename:
             opened.change_labels(add=add, rename=rename)
         scheme = opened.scheme()
-    if as_json:
-        print_json({"labels": scheme.names, "spans": scheme.spans})
-    else:
-        click.echo("\n".join(scheme.names))
+    print_result(as_json, {"labels": scheme.names, "spans": scheme.spans}, "\n".join(scheme.names))
 
 
 @command.command()
@@ -269,12 +259,13 @@ def status(project: Path, plot: Output | None, as_json: bool) -> None:
       tagwren active status names.db --plot curve.png
     """
     from tagwren.active.project.status import project_status
+    from tagwren_cli.active_output import print_status
 
     result = project_status(project)
     if as_json:
         print_json(asdict(result))
     else:
-        active_output.print_status(result)
+        print_status(result)
     if plot:
         from tagwren.active.project.plot import plot_status
         from tagwren.io.plotting import save_plot
@@ -313,15 +304,7 @@ def status(project: Path, plot: Output | None, as_json: bool) -> None:
 @json_option
 @writes
 def compare(
-    files: tuple[Path, ...],
-    learner: str,
-    cost: str,
-    times: str | None,
-    true_cost: bool,
-    stop_at_target: bool,
-    out: Output | None,
-    as_json: bool,
-    **others: Any,
+    files: tuple[Path, ...], times: str | None, out: Output | None, as_json: bool, **others: Any
 ) -> None:
     """Simulate labelling a labelled corpus, and table each strategy's cost to a target.
 
@@ -333,20 +316,21 @@ def compare(
     from tagwren.active.experiments.plots import COMPARISON_FILES, write_comparison
     from tagwren.active.experiments.simulation import Experiment
     from tagwren.corpus.reading import read_corpus
+    from tagwren_cli.active_output import print_comparison
 
     if out:
         out.check_files(COMPARISON_FILES)
-    reading = {key: others.pop(key) for key in CORPUS_KEYS}
-    corpus = read_corpus(files, number=times, **reading)
+    corpus = read_corpus(files, number=times, **pop_reading(others))
     seconds = recorded_times(corpus, times) if times else None
-    others |= {"horizon": 0} if stop_at_target else {}
+    fixed = {key: others.pop(key) for key in ("learner", "cost", "true_cost")}
+    others |= {"horizon": 0} if others.pop("stop_at_target") else {}
     with progress_bar() as progress:
-        setup = Experiment(corpus.sentences, learner, cost, true_cost, seconds)
+        setup = Experiment(corpus.sentences, times=seconds, **fixed)
         comparison = compare(setup, progress=progress, **others)
     if out:
         write_comparison(comparison, out)
     if as_json:
         print_json(comparison.to_json())
     else:
-        active_output.print_comparison(comparison)
+        print_comparison(comparison)
         notice(f"The learning curves are in {out}." if out else "Give -o DIR to draw the curves.")

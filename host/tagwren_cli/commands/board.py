@@ -6,10 +6,7 @@ import click
 from tagwren.boards.table import BOARDS, SIMULATED_BOARDS
 from tagwren.io import Output
 from tagwren_cli.output import notice
-from tagwren_cli.output_options import (
-    OUT_PATH,
-    writes,
-)
+from tagwren_cli.output_options import OUT_PATH, writes
 
 
 @click.command(

@@ -7,15 +7,11 @@ import click
 from tagwren.io import Output, Progress
 from tagwren_cli import output
 from tagwren_cli.options import json_option
-from tagwren_cli.output_options import (
-    OUT_PATH,
-    writes,
-)
-from tagwren_cli.plan_output import print_plan
+from tagwren_cli.output_options import OUT_PATH, writes
 
 
-class _PassingBar:
-    """A progress bar that makes way for each line of output. In a log, those lines are enough."""
+class _TransientBar:
+    """A progress bar that is cleared before each line of output. It shows only on a terminal."""
 
     def __init__(self) -> None:
         self._stack = ExitStack()
@@ -54,10 +50,11 @@ def command(out: Output, offline: bool, as_json: bool) -> None:
       tagwren demo -o demo --offline
     """
     from tagwren.planning.plan import Plan
+    from tagwren_cli.plan_output import print_plan
     from tagwren_lab.experiments.demo import Heading, run_demo
 
     numbers = itertools.count(1)
-    bar = _PassingBar()
+    bar = _TransientBar()
 
     def show(item: Heading | str | Plan) -> None:
         bar.close()

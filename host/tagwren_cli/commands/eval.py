@@ -1,15 +1,14 @@
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from tagwren import evaluate, load, read_corpus
+from tagwren.tagging.evaluation import Evaluation
 from tagwren_cli import output
 from tagwren_cli.board_options import port_option
 from tagwren_cli.corpus_options import corpus_options
 from tagwren_cli.options import json_option
-
-if TYPE_CHECKING:
-    from tagwren.tagging.evaluation import Evaluation
 
 _CONFUSIONS_SHOWN = 10
 
@@ -30,10 +29,6 @@ def command(
       tagwren eval my.twm ewt:test
       tagwren eval my.twm commands.csv --label slot --json
     """
-    from tagwren import load
-    from tagwren.corpus.reading import read_corpus
-    from tagwren.tagging.evaluation import evaluate
-
     tagger = load(model)
     corpus = read_corpus(files, usual_label=tagger.info.label, tags=tagger.tags, **reading)
     if port:
@@ -50,7 +45,7 @@ def command(
         _show(result)
 
 
-def _show(result: "Evaluation") -> None:
+def _show(result: Evaluation) -> None:
     facts = [
         ("Tokens", f"{result.tokens:,} in {result.sentences:,} sentences"),
         ("Accuracy", f"{result.accuracy:.2%}"),

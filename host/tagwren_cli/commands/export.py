@@ -9,10 +9,7 @@ from tagwren.power.profile import board_names
 from tagwren.tagging.loading import load
 from tagwren_cli.options import PATH, Parsed, json_option
 from tagwren_cli.output import print_facts, print_json
-from tagwren_cli.output_options import (
-    out_dir_option,
-    writes,
-)
+from tagwren_cli.output_options import out_dir_option, writes
 
 
 @click.command()

@@ -5,18 +5,13 @@ import click
 from tagwren.boards.table import BOARDS
 from tagwren.io import Output
 from tagwren_cli.options import PATH, json_option
-from tagwren_cli.output import notice, print_json
-from tagwren_cli.output_options import (
-    out_dir_option,
-    writes,
-)
+from tagwren_cli.output import notice, print_result
+from tagwren_cli.output_options import out_dir_option, writes
 
 
 @click.command(epilog=f"BOARD is {', '.join(BOARDS)} or micropython.")
 @click.argument(
-    "board",
-    type=click.Choice((*BOARDS, "micropython"), case_sensitive=False),
-    metavar="BOARD",
+    "board", type=click.Choice((*BOARDS, "micropython"), case_sensitive=False), metavar="BOARD"
 )
 @out_dir_option
 @click.option(
@@ -51,8 +46,9 @@ def command(
     if board in BOARDS:
         notice(f"Building the {board} firmware. A board's first build can take a minute or two.")
     firmware = build_firmware(board, out, defines=defines, sources=sources)
-    if as_json:
-        files = [str(path) for path in firmware.files]
-        print_json({"board": board, "image": str(firmware.image), "files": files})
-    else:
-        click.echo(f"Wrote {firmware.image}. {firmware.install}")
+    files = [str(path) for path in firmware.files]
+    print_result(
+        as_json,
+        {"board": board, "image": str(firmware.image), "files": files},
+        f"Wrote {firmware.image}. {firmware.install}",
+    )

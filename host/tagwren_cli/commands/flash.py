@@ -2,12 +2,14 @@ import dataclasses
 
 import click
 
+from tagwren.boards.ports import open_board
 from tagwren.io import format_size
+from tagwren.tagging.loading import load
 from tagwren_cli.board_options import port_option
 from tagwren_cli.options import json_option
 from tagwren_cli.output import notice, print_json, progress_bar
 
-_TOLD = {
+_MESSAGES = {
     "uploaded": "Flashed {name}: {sent} sent.",
     "resumed": "Flashed {name}, resuming an earlier upload: {sent} sent.",
     "skipped": "The board already holds {name}: nothing sent.",
@@ -29,8 +31,6 @@ def command(model: str, port: str, as_json: bool) -> None:
     Example:
       tagwren flash model.twm --port /dev/ttyACM0
     """
-    from tagwren.boards.ports import open_board
-    from tagwren.tagging.loading import load
 
     tagger = load(model)
     try:
@@ -44,7 +44,7 @@ def command(model: str, port: str, as_json: bool) -> None:
         print_json(dataclasses.asdict(flashed) | dataclasses.asdict(status))
         return
     name = f"{model} ({tagger.info.crc32})"
-    click.echo(_TOLD[flashed.action].format(name=name, sent=format_size(flashed.sent_bytes)))
+    click.echo(_MESSAGES[flashed.action].format(name=name, sent=format_size(flashed.sent_bytes)))
     click.echo(f"The {status.board} gives the same tags as this computer.")
     if status.rollback_crc32:
         click.echo(f"`tagwren rollback` goes back to {status.rollback_crc32}.")

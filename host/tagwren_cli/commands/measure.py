@@ -10,12 +10,8 @@ import click
 from tagwren.io import Output, units
 from tagwren_cli.job_options import board_options, chosen_profile
 from tagwren_cli.options import PATH, Parsed, json_option, list_of
-from tagwren_cli.output import print_facts, print_json, progress_bar
-from tagwren_cli.output_options import (
-    OUT_PATH,
-    guarded,
-    writes,
-)
+from tagwren_cli.output import print_facts, print_json, print_result, progress_bar
+from tagwren_cli.output_options import OUT_PATH, guarded, writes
 from tagwren_lab.meters.drivers import DEFAULT_METER, SCPI_METERS, meter_name
 
 if TYPE_CHECKING:
@@ -94,7 +90,12 @@ def command(
             raise click.UsageError(
                 "--init takes only a file's name: tagwren measure --init run.toml"
             )
-        _init(run_file or Path("run.toml"), as_json)
+        from tagwren_lab.runs.runfile import write_example
+
+        path = run_file or Path("run.toml")
+        write_example(replace(guarded(Output(path)), inputs=()))
+        advice = f"Edit it, then check it: tagwren measure {path} --dry-run"
+        print_result(as_json, {"run_file": str(path)}, f"Wrote {path}. {advice}")
         return
     if run_file and given:
         raise click.UsageError(f"Set {next(iter(given))} in the run file, not with an option.")
@@ -125,16 +126,6 @@ def command(
         else:
             results = measure(run, out, progress=progress)
     print_results(results, as_json)
-
-
-def _init(path: Path, as_json: bool) -> None:
-    from tagwren_lab.runs.runfile import write_example
-
-    write_example(replace(guarded(Output(path)), inputs=()))
-    if as_json:
-        print_json({"run_file": str(path)})
-    else:
-        click.echo(f"Wrote {path}. Edit it, then check it: tagwren measure {path} --dry-run")
 
 
 def _forecast(run: "Run", as_json: bool) -> None:

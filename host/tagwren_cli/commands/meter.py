@@ -1,5 +1,6 @@
 import signal
 import time
+from contextlib import suppress
 
 import click
 
@@ -25,11 +26,8 @@ def command(name: str, serial: bool, seed: int) -> None:
     from tagwren_lab.bench.steady import steady_meter
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with steady_meter(name, serial=serial, seed=seed) as server:
-        try:
-            click.echo(server.resource)
-            notice("This meter is simulated. Ctrl-C stops it.")
-            while True:
-                time.sleep(1)
-        except KeyboardInterrupt:
-            pass
+    with steady_meter(name, serial=serial, seed=seed) as server, suppress(KeyboardInterrupt):
+        click.echo(server.resource)
+        notice("This meter is simulated. Ctrl-C stops it.")
+        while True:
+            time.sleep(1)

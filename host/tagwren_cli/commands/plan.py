@@ -1,18 +1,14 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
+from tagwren import load
 from tagwren.io import Output, TagwrenError
 from tagwren.sim.limits import JOB_WORDS
 from tagwren_cli import output
-from tagwren_cli.job_options import chosen_profile, job_options
+from tagwren_cli.job_options import Job, job_options
 from tagwren_cli.options import DURATION, ENERGY, SHARE, json_option
-from tagwren_cli.output_options import (
-    OUT_PLOT,
-    writes,
-)
-from tagwren_cli.plan_output import print_plan
+from tagwren_cli.output_options import OUT_PLOT, writes
 
 
 @click.command()
@@ -30,20 +26,7 @@ from tagwren_cli.plan_output import print_plan
 @json_option
 @writes
 def command(
-    models: str,
-    deadline: float,
-    min_score: float | None,
-    max_energy: float | None,
-    file: Path | None,
-    words: int,
-    board: str | None,
-    profile: Path | None,
-    dcache: int | None,
-    miss_penalty: int | None,
-    every_step: bool,
-    plot: Output | None,
-    as_json: bool,
-    **reading: Any,
+    models: str, job: Job, every_step: bool, plot: Output | None, as_json: bool, **limits: Any
 ) -> None:
     """Choose the model in DIR, and the clock, that tag FILE's first words within a deadline.
 
@@ -56,32 +39,19 @@ def command(
       tagwren plan models --deadline 20ms --min-score 0.9 --profile run/profile.toml
     """
     from tagwren.planning.plan import plan
-    from tagwren.sim.job import job_text
-    from tagwren.tagging.loading import load
     from tagwren.tagging.manifest import read_models
+    from tagwren_cli.plan_output import print_plan
 
     if plot:
-        from tagwren.io.plotting import PLOT_FILE
-
-        plot.check(PLOT_FILE)
-    target = chosen_profile(board, profile, dcache, miss_penalty)
-    manifest = read_models(models)
-    contractions = load(manifest.models[0].path).info.contractions
-    text = job_text(file, words, contractions=contractions, **reading)
-    with output.progress_bar() as progress:
-        result = plan(
-            manifest,
-            target,
-            text,
-            deadline,
-            min_score=min_score,
-            max_energy=max_energy,
-            progress=progress,
-        )
-    if plot:
-        from tagwren.io.plotting import save_plot
+        from tagwren.io.plotting import PLOT_FILE, save_plot
         from tagwren.planning.plot import plot_plan
 
+        plot.check(PLOT_FILE)
+    manifest = read_models(models)
+    text = job.text(load(manifest.models[0].path))
+    with output.progress_bar() as progress:
+        result = plan(manifest, job.profile, text, progress=progress, **limits)
+    if plot:
         save_plot(plot_plan(result), plot)
     if as_json:
         output.print_json(result.to_json())

@@ -6,11 +6,7 @@ import click
 from tagwren.io import Output
 from tagwren_cli.options import PATH, json_option
 from tagwren_cli.output import print_json, print_table
-from tagwren_cli.output_options import (
-    OUT_PATH,
-    guarded,
-    writes,
-)
+from tagwren_cli.output_options import OUT_PATH, guarded, writes
 
 
 @click.command()

@@ -6,10 +6,7 @@ import click
 from tagwren.io import Output
 from tagwren_cli import output
 from tagwren_cli.options import json_option
-from tagwren_cli.output_options import (
-    out_dir_option,
-    writes,
-)
+from tagwren_cli.output_options import out_dir_option, writes
 
 
 @click.command()

@@ -1,5 +1,6 @@
 import click
 
+from tagwren.boards.ports import open_board
 from tagwren_cli.board_options import port_option, print_status
 from tagwren_cli.options import json_option
 
@@ -14,7 +15,6 @@ def command(port: str, as_json: bool) -> None:
     Example:
       tagwren rollback --port /dev/ttyACM0
     """
-    from tagwren.boards.ports import open_board
 
     with open_board(port) as board:
         print_status(board.rollback(), as_json)

@@ -1,13 +1,13 @@
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from tagwren import load
 from tagwren.io import format_si, format_size
 from tagwren.power.profile import Figure, Profile
 from tagwren.sim.limits import JOB_WORDS
 from tagwren_cli import output
-from tagwren_cli.job_options import FWIN, WWIN, chosen_profile, describe, job_options, warm_option
+from tagwren_cli.job_options import FWIN, WWIN, Job, describe, job_options, warm_option
 from tagwren_cli.options import json_option
 
 if TYPE_CHECKING:
@@ -23,19 +23,7 @@ if TYPE_CHECKING:
 @click.option("--by-function", is_flag=True, help="Show where in the runtime the cycles go.")
 @json_option
 def command(
-    model: str,
-    file: Path | None,
-    words: int,
-    board: str | None,
-    profile: Path | None,
-    dcache: int | None,
-    miss_penalty: int | None,
-    wwin: int | None,
-    fwin: int | None,
-    warm: bool,
-    by_function: bool,
-    as_json: bool,
-    **reading: Any,
+    model: str, job: Job, wwin: int | None, fwin: int | None, as_json: bool, **how: bool
 ) -> None:
     """Tag FILE's first words as ARM code, and count the cycles, time and energy.
 
@@ -46,35 +34,31 @@ def command(
       tagwren simulate penn/maxent-64KB
       tagwren simulate tagger.twm mail.txt --board microbit --words 20
     """
-    from tagwren.sim.job import job_text
     from tagwren.sim.simulate import simulate
-    from tagwren.tagging.loading import load
 
-    target = chosen_profile(board, profile, dcache, miss_penalty)
     tagger = load(model)
     if (wwin or fwin) and tagger.info.layout != "dense":
         output.notice("This model is packed, so --wwin and --fwin change nothing.")
-    text = job_text(file, words, contractions=tagger.info.contractions, **reading)
     with output.progress_bar() as progress:
         result = simulate(
             tagger,
-            text,
-            target,
+            job.text(tagger),
+            job.profile,
             wwin=wwin or 0,
             fwin=fwin or 0,
-            warm=warm,
-            by_function=by_function,
             progress=progress,
+            **how,
         )
     if as_json:
-        output.print_json(
-            {"board": target.name, "rail": target.rail, "warm": warm} | result.to_json()
-        )
+        about = {"board": job.profile.name, "rail": job.profile.rail, "warm": how["warm"]}
+        output.print_json(about | result.to_json())
         return
-    start = "warm" if warm else "cold"
-    click.echo(f"Simulated: {result.words:,} words from a {start} start on {describe(target)}\n")
-    _print_counts(result, target)
-    if by_function:
+    start = "warm" if how["warm"] else "cold"
+    click.echo(
+        f"Simulated: {result.words:,} words from a {start} start on {describe(job.profile)}\n"
+    )
+    _print_counts(result, job.profile)
+    if how["by_function"]:
         _print_functions(result)
 
 

@@ -1,5 +1,6 @@
 import click
 
+from tagwren.boards.ports import is_ssh, open_board
 from tagwren.io import TagwrenError
 from tagwren.io.units import MEGAHERTZ, parse_quantity
 from tagwren_cli.board_options import port_option, print_status
@@ -20,7 +21,6 @@ def command(port: str, set_mhz: float | None, as_json: bool) -> None:
     Example:
       tagwren status --port /dev/ttyUSB0 --set-mhz 312
     """
-    from tagwren.boards.ports import is_ssh, open_board
 
     with open_board(port) as board:
         reached = None if set_mhz is None else board.set_clock(set_mhz)

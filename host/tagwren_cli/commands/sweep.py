@@ -7,10 +7,7 @@ import click
 from tagwren.io import Output, format_size
 from tagwren_cli.options import COUNT, DURATION, SIZE, json_option, list_of
 from tagwren_cli.output import notice, print_json, print_table, progress_bar
-from tagwren_cli.output_options import (
-    out_dir_option,
-    writes,
-)
+from tagwren_cli.output_options import out_dir_option, writes
 from tagwren_cli.training_options import read_request, training_options
 
 
@@ -56,27 +53,17 @@ def command(
         return
     from tagwren.learn.sweep import PLOT_NAME, sweep
 
-    data = {
-        "train": [path.name for path in given["files"]],
-        "dev": given["dev"] and given["dev"].name,
-    }
+    data = {"train": [f.name for f in given["files"]], "dev": given["dev"] and given["dev"].name}
     with progress_bar() as progress:
         manifest = sweep(sentences, out, data=data, progress=progress, **options)
     if as_json:
         print_json(manifest.to_json() | {"plot": str(out / PLOT_NAME)})
         return
-    print_table(
-        ("Model", "Features", "Size", "Dev score (measured)", "Before quantising"),
-        (
-            (
-                e.name,
-                f"{e.features:,}",
-                format_size(e.bytes),
-                *map(_percent, (e.dev_score, e.float_dev_score)),
-            )
-            for e in manifest.models
-        ),
+    rows = (
+        (e.name, f"{e.features:,}", format_size(e.bytes), *_percent(e.dev_score, e.float_dev_score))
+        for e in manifest.models
     )
+    print_table(("Model", "Features", "Size", "Dev score (measured)", "Before quantising"), rows)
     notice(f"The models, their manifest and {PLOT_NAME} are in {out}.")
 
 
@@ -88,23 +75,15 @@ def _sweep_labelling(
     with progress_bar() as progress:
         cells = sweep_labelling(project, out, times=times, progress=progress, **options)
     if as_json:
-        print_json({"models": [asdict(cell) | {"path": str(cell.path)} for cell in cells]})
+        print_json({"models": [asdict(cell) for cell in cells]})
         return
-    print_table(
-        ("Model", "Labelling", "Sentences", "Size", "Dev score (measured)"),
-        (
-            (
-                c.name,
-                f"{c.seconds / 60:.3g} min",
-                c.sentences,
-                format_size(c.bytes),
-                _percent(c.score),
-            )
-            for c in cells
-        ),
+    rows = (
+        (c.name, f"{c.seconds / 60:.3g} min", c.sentences, format_size(c.bytes), *_percent(c.score))
+        for c in cells
     )
+    print_table(("Model", "Labelling", "Sentences", "Size", "Dev score (measured)"), rows)
     notice(f"The models and labelling.png are in {out}.")
 
 
-def _percent(score: float | None) -> str:
-    return "-" if score is None else f"{score:.2%}"
+def _percent(*scores: float | None) -> list[str]:
+    return ["-" if score is None else f"{score:.2%}" for score in scores]

@@ -7,10 +7,12 @@ from typing import Any
 
 import click
 
+from tagwren import load
 from tagwren.corpus.writing import OUTPUTS, format_tagged
 from tagwren.io import TagwrenError
 from tagwren_cli.board_options import port_option
 from tagwren_cli.corpus_options import token_options
+from tagwren_cli.output import notice
 
 _SENTENCES_PER_REQUEST = 32
 
@@ -41,10 +43,8 @@ def command(
       echo "Owls hunt at night." | tagwren tag my.twm
       tagwren tag my.twm notes.txt --output json
     """
-    from tagwren import load
     from tagwren.corpus.passages import read_passages
     from tagwren.tagging.passages import tag_passages, tag_passages_with
-    from tagwren_cli.output import notice
 
     if as_json and output == "conllu":
         raise click.UsageError("--json means --output json. Give it or --output conllu, not both.")

@@ -18,10 +18,7 @@ from tagwren_cli.training_options import read_request, training_options
     "-o", "--out", type=OUT_FILE, required=True, metavar="M.twm", help="The model to write."
 )
 @click.option(
-    "--features",
-    type=COUNT,
-    metavar="K",
-    help="Keep the best K features.  [default for nb: 11000]",
+    "--features", type=COUNT, metavar="K", help="Keep the best K features.  [default for nb: 11000]"
 )
 @click.option(
     "--budget", type=SIZE, help="The most that the whole file may take.  [default otherwise: 256KB]"

@@ -1,18 +1,14 @@
-from pathlib import Path
 from typing import Any
 
 import click
 
+from tagwren import load
 from tagwren.io import Output, format_size
 from tagwren.sim.limits import FWINS, TUNING_WORDS, WWINS
 from tagwren_cli import output
-from tagwren_cli.job_options import FWIN, WWIN, chosen_profile, describe, job_options, warm_option
+from tagwren_cli.job_options import FWIN, WWIN, Job, describe, job_options, warm_option
 from tagwren_cli.options import Parsed, json_option, list_of
-from tagwren_cli.output_options import (
-    output_file,
-    plot_file,
-    writes,
-)
+from tagwren_cli.output_options import output_file, plot_file, writes
 
 
 def _plot_or_folder(text: str) -> Output:
@@ -26,6 +22,7 @@ def _plot_or_folder(text: str) -> Output:
 @job_options(TUNING_WORDS)
 @click.option(
     "--wwin",
+    "wwins",
     type=list_of(WWIN),
     default=",".join(map(str, WWINS)),
     show_default=True,
@@ -33,6 +30,7 @@ def _plot_or_folder(text: str) -> Output:
 )
 @click.option(
     "--fwin",
+    "fwins",
     type=list_of(FWIN),
     default=",".join(map(str, FWINS)),
     show_default=True,
@@ -50,21 +48,7 @@ def _plot_or_folder(text: str) -> Output:
 )
 @json_option
 @writes
-def command(
-    model: str,
-    file: Path | None,
-    words: int,
-    board: str | None,
-    profile: Path | None,
-    dcache: int | None,
-    miss_penalty: int | None,
-    wwin: list[int],
-    fwin: list[int],
-    warm: bool,
-    plot: Output,
-    as_json: bool,
-    **reading: Any,
-) -> None:
+def command(model: str, job: Job, plot: Output, as_json: bool, **search: Any) -> None:
     """Find the windows at which a dense model takes the fewest cycles, and draw a heat map.
 
     Without FILE, the text is the bundled sample.
@@ -74,20 +58,16 @@ def command(
       tagwren tune penn/nb-paper-dense-3000 --dcache 4KB --words 20
     """
     from tagwren.io.plotting import PLOT_FILE, save_plot
-    from tagwren.sim.job import job_text
     from tagwren.sim.tune import tune
     from tagwren.sim.tune_plot import heat_map
-    from tagwren.tagging.loading import load
 
     plot.check(PLOT_FILE)
-    target = chosen_profile(board, profile, dcache, miss_penalty)
     tagger = load(model)
-    text = job_text(file, words, contractions=tagger.info.contractions, **reading)
     with output.progress_bar() as progress:
-        tuning = tune(tagger, text, target, wwins=wwin, fwins=fwin, warm=warm, progress=progress)
+        tuning = tune(tagger, job.text(tagger), job.profile, progress=progress, **search)
     save_plot(heat_map(tuning), plot)
     if as_json:
-        output.print_json({"board": target.name, "plot": str(plot)} | tuning.to_json())
+        output.print_json({"board": job.profile.name, "plot": str(plot)} | tuning.to_json())
         return
 
     def beside(value: int, baseline: int) -> str:
@@ -98,7 +78,7 @@ def command(
     rows = {f"Best at WWIN {base.wwin}": base, "Fewest cycles": tuning.best}
     if base.dcache_misses:
         rows["Fewest misses"] = tuning.fewest_misses
-    click.echo(f"Simulated: {tuning.words:,} words on {describe(target)}\n")
+    click.echo(f"Simulated: {tuning.words:,} words on {describe(job.profile)}\n")
     output.print_table(
         ["", "WWIN", "FWIN", "Cycles", "Data-cache misses", "Workspace"],
         [
