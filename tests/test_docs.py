@@ -6,6 +6,7 @@ import sys
 import click
 import pytest
 
+import tagwren
 from support import ROOT
 from support.manual import (
     blocks,
@@ -67,3 +68,9 @@ def test_links_lead_to_a_file_and_a_heading(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text()
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_worked_example_is_of_todays_model():
+    tagger = tagwren.load("upos/maxent-8KB")
+    assert f"(CRC {tagger.info.crc32})" in (ROOT / "docs/architecture.md").read_text()
+    assert tagger.tag(["She", "hunted", "the", "mice"])[:2] == ["PRON", "VERB"]
