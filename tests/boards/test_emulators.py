@@ -8,10 +8,7 @@ import tagwren
 from support import EWT_DEV, EWT_TEST, cli, cli_json, data_path, program
 from support.boards import board_command, both_chips
 from tagwren.boards.board import BoardError
-from tagwren.boards.firmware.qemu import (
-    QemuBoard,
-    has_machine,
-)
+from tagwren.boards.firmware.qemu import QemuBoard, has_machine
 from tagwren.boards.ports import open_board
 from tagwren.boards.table import BOARDS
 from tagwren.corpus.reading import read_corpus

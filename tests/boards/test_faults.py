@@ -197,7 +197,7 @@ def test_a_pulled_cable_is_an_error_and_the_upload_resumes(
 def test_a_board_that_falls_silent(relay, old, new, text):
     with open_board(relay.port, timeout_s=60) as board:
         relay.to_board = lambda data: data if len(relay.from_host) < 2000 else b""
-        board._session.link.timeout_s = 2
+        board._link.timeout_s = 2
         with pytest.raises(BoardError, match="No answer"):
             board.flash(new)
     assert_tags_with(relay, old, text)

@@ -118,6 +118,20 @@ def test_a_damaged_model_never_becomes_active(board, old, new, text):
     assert board.flash(new).action == "uploaded"
 
 
+def test_a_resumed_upload_with_a_damaged_start_is_sent_again(board, new):
+    def interrupt(stage, done, total):
+        if done > total * 3 // 4:
+            raise KeyboardInterrupt
+
+    damaged = Tagger(new.data)
+    damaged.data = new.data[:500] + bytes([new.data[500] ^ 1]) + new.data[501:]
+    with pytest.raises(KeyboardInterrupt):
+        board.flash(damaged, interrupt)
+    flashed = board.flash(new)
+    assert flashed.action == "resumed" and flashed.sent_bytes > len(new.data)
+    assert board.status().model_crc32 == new.info.crc32
+
+
 def test_a_model_that_tags_differently_there_is_rolled_back(board, old, new):
     board.flash(old)
     disagreeing = Tagger(new.data)

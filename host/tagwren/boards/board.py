@@ -1,19 +1,28 @@
 """What every board can do, whatever runs on it and however it is reached."""
 
+import bisect
+import itertools
+import logging
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
-from tagwren.boards.tagging import Tagging
+from tagwren.boards.protocol import text_items
 from tagwren.io import Progress, TagwrenError, format_size, silent
 from tagwren.tagging.tagger import Tagger
 from tagwren.text.tokens import encode_token
 
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
 REBUILD = "Build its firmware again with `tagwren firmware`, and put that on the board."
 
-# Short, since it is sent at every flash, but it reaches most kinds of feature.
+_MAX_RESTARTS = 5
+# An upload goes back only after a power cut, or if the flash does not keep what is written.
+_MAX_REWINDS = 3
+# Short, since it is sent at every flash, but it exercises most kinds of feature.
 _CHECK_TEXT = (
     ("Dr.", "Wren", "didn't", "book", "2", "flights", "to", "Zürich", ",", "did", "she", "?"),
     ("play", "the", "well-known", "BBC", "Ωμέγα", "東京", "at", "7:30"),
@@ -26,6 +35,10 @@ class BoardError(TagwrenError):
 
 class BoardRestarted(BoardError):
     """The board has lost its job and its clock step, but not its models. It can be used again."""
+
+
+class UploadDamaged(BoardError):
+    """The uploaded model failed its checksum on the board."""
 
 
 def invalid_reply(port: str) -> BoardError:
@@ -64,9 +77,9 @@ class RepeatCounts:
 
     jobs: int
     periods: int
-    """Those begun, the present one included."""
+    """Periods started, including the current one."""
     overruns: int
-    """Periods whose jobs outlasted them."""
+    """Periods whose jobs took longer than the period."""
     busy_s: float
     elapsed_s: float
     running: bool
@@ -96,12 +109,35 @@ class Board(AbstractContextManager["Board"]):
         """Makes a model that the board holds the active one."""
 
     @abstractmethod
-    def _upload(self, tagger: Tagger, progress: Progress) -> Flashed:
-        """Sends the model and makes it active, keeping the one before it for `rollback`."""
+    def _begin_upload(self, tagger: Tagger) -> int:
+        """Opens the spare slot, and returns how many of the model's bytes it already holds."""
 
     @abstractmethod
-    def _tag(self, tagger: Tagger, tagging: Tagging) -> None:
-        """Sends what `tagging` has left, and gives it each token's index in `tagger.tags`."""
+    def _write_chunk(self, model: bytes, offset: int) -> int:
+        """Sends part of the model from `offset`, and returns the offset to send next."""
+
+    @abstractmethod
+    def _finish_upload(self, tagger: Tagger) -> None:
+        """Makes the upload the active model, and keeps the previous one for `rollback`."""
+
+    @abstractmethod
+    def _tag(self, tagger: Tagger, items: Sequence[bytes]) -> Iterator[bytes]:
+        """Sends `text_items` in batches, and yields each reply's indices into `tagger.tags`."""
+
+    def _retry(self, attempt: Callable[[], T], reached: Callable[[], int] = lambda: 0) -> T:
+        """Tries again after each restart, for as long as `reached()` keeps growing."""
+        furthest, restarts = reached(), 0
+        while True:
+            try:
+                return attempt()
+            except BoardRestarted as error:
+                restarts = 1 if reached() > furthest else restarts + 1
+                furthest = max(furthest, reached())
+                if restarts == _MAX_RESTARTS:
+                    raise BoardError(
+                        f"The board at {self.port} keeps restarting. Check its power supply."
+                    ) from error
+                log.warning("The board at %s restarted; carrying on.", self.port)
 
     def rollback(self) -> Status:
         """Swaps the active model with the previous one."""
@@ -153,6 +189,38 @@ class Board(AbstractContextManager["Board"]):
             return Flashed("reactivated")
         return self._upload(tagger, progress)
 
+    def _upload(self, tagger: Tagger, progress: Progress) -> Flashed:
+        size, offset, sent = len(tagger.data), 0, 0
+        starts: list[int] = []
+
+        def send_from(start: int) -> None:
+            nonlocal offset, sent
+            offset, rewinds = start, 0
+            while offset < size:
+                progress("Flashing", offset, size)
+                following = self._write_chunk(tagger.data, offset)
+                sent += max(min(following, size) - offset, 0)
+                rewinds += following <= offset
+                if rewinds > _MAX_REWINDS:
+                    raise invalid_reply(self.port)
+                offset = following
+            self._finish_upload(tagger)
+            progress("Flashing", size, size)
+
+        def attempt() -> None:
+            if offset and self.status().model_crc32 == tagger.info.crc32:
+                return  # The restart came just after the model became active.
+            starts.append(self._begin_upload(tagger))
+            try:
+                send_from(starts[-1])
+            except UploadDamaged:
+                if starts[-1] == 0:
+                    raise
+                send_from(0)  # The damage may be in the part that an earlier upload left.
+
+        self._retry(attempt, lambda: offset)
+        return Flashed("resumed" if starts[0] else "uploaded", sent)
+
     def require_model(self, tagger: Tagger) -> None:
         held = self.status().model_crc32
         if held != tagger.info.crc32:
@@ -166,12 +234,26 @@ class Board(AbstractContextManager["Board"]):
         self, tagger: Tagger, sentences: Iterable[Sequence[str]], progress: Progress = silent
     ) -> list[list[str]]:
         """Tags on the board, which must hold this model."""
-        self.require_model(tagger)
-        tagging = Tagging(encode_sentences(sentences), progress)
-        self._tag(tagger, tagging)
-        if not tagging.complete:
+        encoded, tags = encode_sentences(sentences), bytearray()
+        bounds = [0, *itertools.accumulate(map(len, encoded))]
+        total = bounds[-1]
+
+        def sentences_done() -> int:
+            return bisect.bisect_right(bounds, len(tags)) - 1
+
+        def attempt() -> None:
+            self.require_model(tagger)
+            # A board that restarts forgets the unfinished sentence, so all of it is sent again.
+            first = sentences_done()
+            del tags[bounds[first] :]
+            for reply in self._tag(tagger, text_items(encoded[first:])):
+                tags.extend(reply)
+                progress("Tagging", min(len(tags), total), total)
+
+        self._retry(attempt, sentences_done)
+        if len(tags) != total:
             raise invalid_reply(self.port)
-        return [self._names(tagger, indices) for indices in tagging.finished]
+        return [self._names(tagger, tags[start:end]) for start, end in itertools.pairwise(bounds)]
 
     def _names(self, tagger: Tagger, indices: Sequence[int]) -> list[str]:
         names = tagger.tags
@@ -188,7 +270,7 @@ class Board(AbstractContextManager["Board"]):
         raise self._no_jobs()
 
     def job_tags(self, tagger: Tagger) -> list[str]:
-        """What the last job gave, timed or repeated, as one flat list."""
+        """The tags from the last job, timed or repeated, as one flat list."""
         raise self._no_jobs()
 
     def start_repeat(
@@ -203,11 +285,11 @@ class Board(AbstractContextManager["Board"]):
         raise self._no_jobs()
 
     def repeat_counts(self) -> RepeatCounts:
-        """The board answers between two jobs, and goes on."""
+        """The board answers between two jobs, and keeps repeating."""
         raise self._no_jobs()
 
     def stop_repeat(self) -> RepeatCounts:
-        """The board finishes the job that it is in, and stops."""
+        """The board finishes its current job, and stops."""
         raise self._no_jobs()
 
     def _no_jobs(self) -> BoardError:

@@ -1,10 +1,12 @@
 """What this computer has for working with boards. No port is opened."""
 
+import glob
 import importlib.metadata
 import os
 import platform
 import shutil
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,9 +44,7 @@ def _system_emulator() -> Check:
     found = _program(qemu.SYSTEM_EMULATOR, "for `board --qemu`", "qemu-system-arm")
     machines = {name: b.qemu.machine for name, b in BOARDS.items() if b.qemu and not b.runs_linux}
     if found.ready and (gone := [n for n, m in machines.items() if not qemu.has_machine(m)]):
-        return Check(
-            found.name, True, f"for `board --qemu`; {', '.join(gone)} needs another version"
-        )
+        return Check(found.name, True, f"{found.detail}; {', '.join(gone)} needs another version")
     return found
 
 
@@ -83,28 +83,23 @@ def installation() -> list[Check]:
 
 
 def _holder(device: str) -> str | None:
-    """A program that has the device open, where Linux lets us see one."""
-    for descriptor in Path("/proc").glob("[0-9]*/fd/*") if sys.platform == "linux" else ():
-        try:
+    """The program that has the device open, if Linux's /proc shows one."""
+    # Unlike pathlib's, this glob carries on if a process ends while it is being listed.
+    for descriptor in map(Path, glob.iglob("/proc/[0-9]*/fd/*")):  # noqa: PTH207
+        with suppress(OSError):
             if str(descriptor.readlink()) == device:
                 process = descriptor.parents[1]
                 return f"{(process / 'comm').read_text().strip()} (process {process.name})"
-        except OSError:
-            continue
     return None
 
 
-def examine_port(device: str, description: str) -> Check:
+def _port(device: str, description: str) -> Check:
     if sys.platform != "win32" and not os.access(device, os.R_OK | os.W_OK):
         return Check(device, False, f"Permission denied. {permission_advice(device)}")
-    try:
-        holder = _holder(device)
-    except OSError:  # A process ended while its files were being listed.
-        holder = None
-    if holder:
+    if holder := _holder(device):
         return Check(device, False, f"In use by {holder}. Close that first.")
     return Check(device, True, description if description != "n/a" else "a serial port")
 
 
 def serial_ports() -> list[Check]:
-    return [examine_port(port.device, port.description) for port in sorted(list_ports.comports())]
+    return [_port(port.device, port.description) for port in sorted(list_ports.comports())]

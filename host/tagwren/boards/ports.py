@@ -1,4 +1,4 @@
-"""From what a user types after `--port` to a connected board."""
+"""Opening the board that `--port` names."""
 
 from tagwren.boards.agent.board import AgentBoard
 from tagwren.boards.board import Board

@@ -1,8 +1,8 @@
-"""Frames, and the numbers in them. docs/protocol.md is the specification."""
+"""The serial protocol's frames and codes. docs/protocol.md is the specification."""
 
 import struct
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ REPLY_PAYLOAD = 512
 UNKNOWN = -(2**31)
 
 _HEAD = struct.Struct("<BH")
-_LONGEST_RUN = 254
+_MAX_RUN = 254
 
 
 class Command(IntEnum):
@@ -59,12 +59,12 @@ def words(*values: int) -> bytes:
 
 
 def encode_frame(frame: Frame) -> bytes:
-    """The frame as it goes on the wire, with a zero at each end."""
+    """The frame as it goes on the wire: COBS-encoded, with a zero at each end."""
     body = _HEAD.pack(frame.code, frame.serial) + frame.payload
     stuffed = bytearray(b"\0")
     for run in (body + words(zlib.crc32(body))).split(b"\0"):
-        for start in range(0, len(run) + 1, _LONGEST_RUN):
-            piece = run[start : start + _LONGEST_RUN]
+        for start in range(0, len(run) + 1, _MAX_RUN):
+            piece = run[start : start + _MAX_RUN]
             stuffed.append(len(piece) + 1)
             stuffed += piece
     return bytes(stuffed) + b"\0"
@@ -77,7 +77,7 @@ def decode_frame(stuffed: bytes) -> Frame | None:
         run = stuffed[at] - 1
         whole += stuffed[at + 1 : at + 1 + run]
         at += run + 1
-        if at < len(stuffed) and run != _LONGEST_RUN:
+        if at < len(stuffed) and run != _MAX_RUN:
             whole.append(0)
     body, stated = bytes(whole[:-WORD]), whole[-WORD:]
     if at != len(stuffed) or len(body) < _HEAD.size or words(zlib.crc32(body)) != stated:
@@ -87,9 +87,23 @@ def decode_frame(stuffed: bytes) -> Frame | None:
 
 
 def text_items(sentences: Iterable[Sequence[bytes]]) -> list[bytes]:
-    """Each token after its length, and a mark after each sentence that has any."""
+    """Each token prefixed with its length, and an end mark after each non-empty sentence."""
     items = []
     for sentence in filter(None, sentences):
         items += [bytes([len(token)]) + token for token in sentence]
         items.append(END_OF_SENTENCE)
     return items
+
+
+def batches(
+    items: Sequence[bytes], max_items: int, max_bytes: Callable[[], int]
+) -> Iterator[Sequence[bytes]]:
+    """Splits items into requests. `max_bytes` is called for each, since noise changes it."""
+    start = 0
+    while start < len(items):
+        end, room = start, max_bytes()
+        while end < min(len(items), start + max_items) and len(items[end]) <= room:
+            room -= len(items[end])
+            end += 1
+        yield items[start:end]
+        start = end

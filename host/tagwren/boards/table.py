@@ -20,7 +20,7 @@ class BoardType:
     """Under device/boards. Every .c and .S file in it is built, with its link.ld if any."""
     flags: Sequence[str]
     image: str
-    """The file that goes on the board. Its suffix, `.bin`, `.hex` or none, gives its form."""
+    """The file that goes on the board. Its suffix, `.bin`, `.hex` or none, gives its format."""
     install: str
     """What to do with that file."""
     qemu: Qemu | None = None

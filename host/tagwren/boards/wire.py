@@ -2,7 +2,6 @@
 
 import contextlib
 import errno
-import os
 import queue
 import re
 import shlex
@@ -22,30 +21,30 @@ BAUD = 115_200
 QUOTED_BYTES = 60
 _POLL_S = 0.02
 _EXIT_S = 5.0
-_SHELL_FOUND_NOTHING = (126, 127)
+_COMMAND_NOT_FOUND = (126, 127)
 _SSH_URL = re.compile(
     r"(?i:ssh)://(?:(?P<user>\w[\w.@-]*)@)?(?P<host>\w[\w.-]*|\[[\w:.%]+\])"
     r"(?::(?P<port>[0-9]{1,5}))?(?P<path>/.*)?"
 )
 _BARE_ADDRESSES = {"ssh": r"[\w.-]+@[\w.:-]+", "socket": r"[\w.-]+:[0-9]+"}
-# A command run through ssh gets a bare PATH, and the agent is most simply copied to the home.
+# A command run through ssh gets a minimal PATH, and users copy the agent to their home folder.
 _FIND_AGENT = "sh -c 'PATH=\"$PATH:$HOME:$HOME/.local/bin\" exec tagwren-agent'"
 
 
 class Wire(Protocol):
     greeting_s: float
-    """How much longer than any other the first reply may take."""
+    """Extra time allowed for the first reply."""
 
     def write(self, data: bytes) -> None: ...
 
     def read(self) -> bytes:
-        """Whatever has come, or nothing after a short wait."""
+        """The bytes received so far, or none after a short wait."""
 
     def close(self) -> None: ...
 
 
 def permission_advice(device: str) -> str:
-    """What lets this user open a device that refuses them."""
+    """How this user can get permission to open the device."""
     if sys.platform != "linux":
         return "Close any other program that has it open."
     try:
@@ -65,7 +64,7 @@ def too_noisy(port: str, seconds: float) -> BoardError:
 
 
 def no_answer(port: str, seconds: float, heard: bytes, program: str) -> BoardError:
-    """`heard` is what came instead, and `program` is what the board should be running."""
+    """`heard` is what the port sent instead, and `program` is what the board should be running."""
     sent = f" It sent {heard[-QUOTED_BYTES:].decode('latin-1')!a}." if heard else ""
     return BoardError(
         f"No answer from {port} in {seconds:.0f} s.{sent} Check the cable and the power, that the "
@@ -73,9 +72,17 @@ def no_answer(port: str, seconds: float, heard: bytes, program: str) -> BoardErr
     )
 
 
+def wait_or_kill(process: subprocess.Popen[bytes], timeout_s: float) -> int:
+    """Returns the exit status."""
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        return process.wait(timeout_s)
+    process.kill()
+    return process.wait()
+
+
 class _Socket(protocol_socket.Serial):
     def close(self) -> None:
-        """pyserial's own sleeps for 0.3 s."""
+        """Unlike pyserial's `close`, this does not sleep for 0.3 s."""
         if self.is_open:
             self.is_open = False
             self._socket.close()  # type: ignore[attr-defined]
@@ -153,7 +160,7 @@ def ssh_command(port: str) -> list[str]:
 
 
 class SshWire:
-    """Runs the agent on the far side, for as long as the connection lasts."""
+    """Runs the agent on the remote host, for as long as the connection lasts."""
 
     greeting_s = 60.0  # Someone may be typing a password.
 
@@ -178,22 +185,18 @@ class SshWire:
     def _listen(self) -> None:
         assert self._ssh.stdout
         with self._ssh.stdout as output:
-            while data := os.read(output.fileno(), 65536):
+            while data := output.read(65536):
                 self._received.put(data)
         self._received.put(b"")
 
     def _end(self) -> int:
         assert self._ssh.stdin
         self._ssh.stdin.close()
-        try:
-            # Given the time, the agent restores the governor before ssh returns.
-            return self._ssh.wait(_EXIT_S)
-        except subprocess.TimeoutExpired:
-            self._ssh.kill()
-            return self._ssh.wait()
+        # Waiting lets the agent restore the governor before ssh exits.
+        return wait_or_kill(self._ssh, _EXIT_S)
 
     def _lost(self) -> BoardError:
-        if self._end() in _SHELL_FOUND_NOTHING:
+        if self._end() in _COMMAND_NOT_FOUND:
             return BoardError(
                 f"There is no agent that runs at {self._port}. Build one, as with `tagwren "
                 "firmware linux-aarch64 -o agent`, and copy agent/tagwren-agent to the home "

@@ -1,4 +1,4 @@
-"""Building the agent for each board, with no toolchain but the one that pip installs."""
+"""Building the agent for each board, with the compiler that pip installs."""
 
 import re
 import shlex
@@ -35,7 +35,7 @@ def _folders(target: BoardType) -> list[Path]:
 
 
 def _check_additions(board: str, defines: Sequence[str], sources: Sequence[StrPath]) -> None:
-    """A misspelt macro would build in silence, and leave the board with the wrong pin."""
+    """Refuses unused macros: a misspelt one would build, and leave the wrong pin in use."""
     files = [path for folder in _folders(BOARDS[board]) for path in folder.glob("*.[chS]")]
     for source in map(Path, sources):
         if not source.is_file():
@@ -79,7 +79,8 @@ def build_firmware(
         install = f"Put it on the board with `mpremote mip install --target . {index}`."
         return Firmware(board, out.path / "tagwren", install, write_package(out))
     target = BOARDS[board]
-    image, kind = Path(target.image), _IMAGE_FILES.get(Path(target.image).suffix, _ELF_FILE)
+    image = Path(target.image)
+    kind = _IMAGE_FILES.get(image.suffix, _ELF_FILE)
     (out / target.image).check(kind)
     _check_additions(board, defines, sources)
     elf = build_elf(board, flags=[f"-D{definition}" for definition in defines], sources=sources)

@@ -1,4 +1,4 @@
-"""The file that stands for a board's flash, in our simulator and in QEMU alike."""
+"""The file that holds a board's flash, for both our simulator and QEMU."""
 
 from pathlib import Path
 from typing import BinaryIO
@@ -8,16 +8,16 @@ from tagwren.boards.table import BOARDS
 from tagwren.io import FileKind, Output, StrPath
 from tagwren.io.files import try_lock
 
-_SIGNED_BYTES = 256  # Each firmware has "tagwren" and its board's name just after its vectors.
+_HEAD_BYTES = 256  # Each firmware has "tagwren" and its board's name just after its vectors.
 
 
 def open_flash_file(path: StrPath, board: str, firmware: bytes) -> BinaryIO:
-    """Creates the file if need be, locks it, and puts `firmware` in it. Its models stay."""
+    """Creates the file if need be, locks it, and puts `firmware` in it. Stored models are kept."""
     out, size = Output.of(path), BOARDS[board].flash_bytes
 
     def is_ours(path: Path) -> bool:
         with path.open("rb") as file:
-            signed = f"tagwren {board}".encode() in file.read(_SIGNED_BYTES)
+            signed = f"tagwren {board}".encode() in file.read(_HEAD_BYTES)
         return signed and path.stat().st_size == size
 
     if out.is_stream:

@@ -1,4 +1,4 @@
-"""The forms in which a linked program goes to a board."""
+"""Converting an ELF file to the image that goes on a board."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ def _loaded(elf: Path) -> bincopy.BinFile:
 
 
 def flash_image(elf: Path) -> bytes:
-    """What it puts in flash, from its lowest address on."""
+    """The contents of flash, from the program's lowest load address."""
     return bytes(_loaded(elf).as_binary())
 
 

@@ -18,6 +18,7 @@ from tagwren.boards.firmware.flash_file import open_flash_file
 from tagwren.boards.firmware.images import flash_image
 from tagwren.boards.firmware.null_modem import NullModem
 from tagwren.boards.table import BOARDS, Qemu
+from tagwren.boards.wire import wait_or_kill
 from tagwren.io import FileKind, Output, StrPath
 
 SYSTEM_EMULATOR = "qemu-system-arm"
@@ -31,33 +32,33 @@ def has_machine(machine: str) -> bool:
     return any(line.split()[:1] == [machine.encode()] for line in listing.stdout.splitlines())
 
 
-def _require(program: str, package: str) -> None:
-    if sys.platform == "win32" or not shutil.which(program):
-        raise BoardError(f"{program} is not installed. On Debian: sudo apt install {package}")
-
-
-def _dying_with_us() -> Callable[[], object] | None:
-    """Has Linux stop QEMU even if this process is killed, or it would keep its flash file."""
+def _kill_with_parent() -> Callable[[], object] | None:
+    """Has Linux stop QEMU even if this process is killed, so that its flash file is unlocked."""
     if sys.platform != "linux":
         return None
     return functools.partial(ctypes.CDLL(None).prctl, _PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
 class QemuBoard(contextlib.AbstractContextManager["QemuBoard"]):
-    """Runs until it is closed, behind `port`. Its clock steps do not change its speed."""
+    """Serves `port` until its `with` block ends. Its clock steps do not change its speed."""
 
     def __init__(self, board: str, *, flash_file: StrPath | None = None) -> None:
         if not (qemu := BOARDS[board].qemu):
             raise BoardError(f"QEMU has no machine for the board {board!r}.")
+        runs_linux = BOARDS[board].runs_linux
+        if sys.platform == "win32" or not shutil.which(qemu.program):
+            package = "qemu-user" if runs_linux else "qemu-system-arm"
+            raise BoardError(
+                f"{qemu.program} is not installed. On Debian: sudo apt install {package}"
+            )
         with contextlib.ExitStack() as stack:
             self._stack = stack
             self._scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            start = self._start_linux if BOARDS[board].runs_linux else self._start_system
+            start = self._start_linux if runs_linux else self._start_system
             self.port = start(board, qemu, flash_file)
             self._stack = stack.pop_all()
 
     def _start_system(self, board: str, qemu: Qemu, flash_file: StrPath | None) -> str:
-        _require(SYSTEM_EMULATOR, "qemu-system-arm")
         if not has_machine(qemu.machine):
             raise BoardError(
                 f"This QEMU has no {qemu.machine} machine: the PXA270's were removed in "
@@ -83,7 +84,6 @@ class QemuBoard(contextlib.AbstractContextManager["QemuBoard"]):
             return f"socket://127.0.0.1:{listener.getsockname()[1]}"
 
     def _start_linux(self, board: str, qemu: Qemu, flash_file: StrPath | None) -> str:
-        _require(qemu.program, "qemu-user")
         agent = build_firmware(board, self._scratch).image
         # The agent gets no sysfs, so that it leaves this computer's own clock alone.
         command = [qemu.program, "-cpu", qemu.machine, str(agent), "--sysfs", str(self._scratch)]
@@ -103,17 +103,11 @@ class QemuBoard(contextlib.AbstractContextManager["QemuBoard"]):
                 stdout=subprocess.DEVNULL,
                 stderr=stderr,
                 pass_fds=pass_fds,
-                preexec_fn=_dying_with_us(),
+                preexec_fn=_kill_with_parent(),
             )
-        self._stack.callback(self._stop)
-
-    def _stop(self) -> None:
-        self._process.terminate()
-        try:
-            self._process.wait(_EXIT_S)
-        except subprocess.TimeoutExpired:
-            self._process.kill()
-            self._process.wait()
+        # These run in reverse order.
+        self._stack.callback(wait_or_kill, self._process, _EXIT_S)
+        self._stack.callback(self._process.terminate)
 
     def wait(self) -> None:
         """Blocks for as long as QEMU runs, and then says why it stopped."""
@@ -121,8 +115,5 @@ class QemuBoard(contextlib.AbstractContextManager["QemuBoard"]):
         said = (self._scratch / "log").read_text(errors="replace").strip().splitlines()
         raise BoardError(f"QEMU has stopped: {said[-1] if said else 'it gave no reason'}")
 
-    def close(self) -> None:
-        self._stack.close()
-
     def __exit__(self, *_: object) -> None:
-        self.close()
+        self._stack.close()

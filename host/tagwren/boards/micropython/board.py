@@ -4,27 +4,27 @@ import base64
 import errno
 import struct
 import zlib
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tagwren.boards.board import Board, BoardError, BoardRestarted, Flashed, Status
 from tagwren.boards.micropython.install import install
 from tagwren.boards.micropython.link import REINSTALL, NotInstalled, ReplLink
-from tagwren.boards.tagging import Tagging
+from tagwren.boards.protocol import batches
 from tagwren.io import Progress, silent
 from tagwren.tagging.tagger import Tagger
 
-# Generous guesses at slow work, for plain bytecode on a small core. They only delay an error.
+# Timeouts for slow work, sized for plain bytecode on a small core. Excess only delays an error.
 _READ_S = 10.0
 _OPEN_S_PER_BYTE = 2e-4
 _USUAL_MODEL_BYTES = 1 << 18
 _TOKEN_S = {"packed": 0.2, "dense": 2.0}
 _TOKENS_PER_REQUEST = 128
-_MAX_STALLED_TRIES = 3
-_MOST_MHZ = 4000
+_MAX_MHZ = 4000
 
 
 class MicroPythonBoard(Board):
-    def __init__(self, device: str, timeout_s: float = 10.0) -> None:
+    def __init__(self, device: str, timeout_s: float) -> None:
         super().__init__(f"mpy:{device}")
         if not device:
             raise BoardError("Name the device after mpy:, as in mpy:/dev/ttyACM0.")
@@ -43,7 +43,7 @@ class MicroPythonBoard(Board):
         if outcome == "done":
             return value
         if outcome == "forgotten":
-            raise BoardRestarted(f"The board at {self.port} keeps restarting. Check its power.")
+            raise BoardRestarted(f"The board at {self.port} has restarted. Check its power supply.")
         if outcome == "model":
             raise BoardError(f"The board at {self.port} cannot use the model. {value}")
         if outcome == "memory":
@@ -72,7 +72,7 @@ class MicroPythonBoard(Board):
 
     def set_clock(self, mhz: float) -> float:
         """MicroPython lists no steps, so any clock is passed on to `machine.freq`."""
-        if not 0 < mhz <= _MOST_MHZ:
+        if not 0 < mhz <= _MAX_MHZ:
             raise BoardError(f"A clock of {mhz:g} MHz is not possible. Give one such as 125.")
         reached, refusal = self._call("C", struct.pack("<I", round(mhz * 1e6)))
         if refusal:
@@ -100,53 +100,25 @@ class MicroPythonBoard(Board):
     def _activate(self, crc32: str, size: int = _USUAL_MODEL_BYTES) -> None:
         self._call("A", struct.pack("<I", int(crc32, 16)), _READ_S + size * _OPEN_S_PER_BYTE)
 
-    def _upload(self, tagger: Tagger, progress: Progress) -> Flashed:
-        crc32, data = tagger.info.crc32, tagger.data
-        offset = first = furthest = self._resume(data)
-        sent = stalled = 0
-        while offset < len(data):
-            progress("Flashing", offset, len(data))
-            chunk = data[offset : offset + self._link.chunk_bytes]
-            try:
-                self._call("W", struct.pack("<I", offset) + chunk)
-                offset, sent = offset + len(chunk), sent + len(chunk)
-            except BoardRestarted:
-                stalled = 0 if offset > furthest else stalled + 1
-                if stalled == _MAX_STALLED_TRIES:
-                    raise
-                furthest, offset = max(furthest, offset), self._resume(data)
-        self._activate(crc32, len(data))
-        progress("Flashing", len(data), len(data))
-        return Flashed("resumed" if first else "uploaded", sent)
-
-    def _resume(self, data: bytes) -> int:
-        """Opens the spare slot, and returns how much of `data` it already holds."""
+    def _begin_upload(self, tagger: Tagger) -> int:
         size, crc32 = self._call("P", b"\0", _READ_S)
-        if size <= len(data) and int(crc32, 16) == zlib.crc32(data[:size]):
+        if size <= len(tagger.data) and int(crc32, 16) == zlib.crc32(tagger.data[:size]):
             return int(size)
-        self._call("P", b"\1", _READ_S)
+        self._call("P", b"\1", _READ_S)  # The slot holds something else, so empty it.
         return 0
 
-    def _tag(self, tagger: Tagger, tagging: Tagging) -> None:
-        stalled = 0
-        while True:
-            before = len(tagging.finished)
-            try:
-                return self._tag_the_rest(tagger, tagging)
-            except BoardRestarted:
-                stalled = 0 if len(tagging.finished) > before else stalled + 1
-                if stalled == _MAX_STALLED_TRIES:
-                    raise
+    def _write_chunk(self, model: bytes, offset: int) -> int:
+        chunk = model[offset : offset + self._link.chunk_bytes]
+        self._call("W", struct.pack("<I", offset) + chunk)
+        return offset + len(chunk)
 
-    def _tag_the_rest(self, tagger: Tagger, tagging: Tagging) -> None:
-        info, items, start = tagger.info, tagging.resume(), 0
-        while start < len(items):
-            end, payload = start, struct.pack("<I?", int(info.crc32, 16), start > 0)
-            while end < min(len(items), start + _TOKENS_PER_REQUEST):
-                if len(payload) >= self._link.chunk_bytes:
-                    break
-                payload += items[end]
-                end += 1
-            work_s = info.bytes * _OPEN_S_PER_BYTE + (end - start) * _TOKEN_S[info.layout]
-            tagging.receive(base64.b64decode(self._call("T", payload, work_s)))
-            start = end
+    def _finish_upload(self, tagger: Tagger) -> None:
+        self._activate(tagger.info.crc32, len(tagger.data))
+
+    def _tag(self, tagger: Tagger, items: Sequence[bytes]) -> Iterator[bytes]:
+        info = tagger.info
+        requests = batches(items, _TOKENS_PER_REQUEST, lambda: self._link.chunk_bytes)
+        for number, batch in enumerate(requests):
+            payload = struct.pack("<I?", int(info.crc32, 16), number > 0) + b"".join(batch)
+            work_s = info.bytes * _OPEN_S_PER_BYTE + len(batch) * _TOKEN_S[info.layout]
+            yield base64.b64decode(self._call("T", payload, work_s))

@@ -27,14 +27,14 @@ def write_package(out_dir: StrPath) -> tuple[Path, ...]:
     """Writes the folder `tagwren`, and a package.json with which `mpremote mip` installs it."""
     out, names = Output.of(out_dir), {f"tagwren/{module.name}": module for module in _modules()}
     index = json_text({"urls": [[name, name] for name in names], "version": VERSION})
-    # The modules have no mark of their own, so the package.json beside them vouches for them.
+    # The modules have no signature, so they count as ours if a package.json is beside them.
     kind = FileKind("from `tagwren firmware`", lambda _: (out.path / "package.json").exists())
     files = {name: (module.read_bytes(), kind) for name, module in names.items()}
     return out.write_files({**files, "package.json": (index, _INDEX_FILE)})
 
 
 def install(link: ReplLink) -> None:
-    """Copies the port under another name, which it gives up only once every file reads back."""
+    """Copies the port to a staging folder, and renames that once every checksum matches."""
     log.info("Installing Tagwren on %s, through mpremote.", link.device)
     modules = _modules()
     link.run(f"import os;os.mkdir('{_STAGING}')".encode())  # It may be left from a failed try.

@@ -21,11 +21,11 @@ REINSTALL = "Install it again: see `tagwren firmware micropython`."
 _GREETING = b"from tagwren.agent import serve as _tw;print('ready')"
 _HAS_RESET = b"import machine;print(hasattr(machine,'reset'))"
 _GREETING_S = 20.0  # A board compiles the port as it imports it.
-# What the REPL, a terminal or a bytes literal would take as more than data.
+# Bytes that are special to the REPL, to a terminal or in a bytes literal.
 _SPECIAL = b"\0\1\2\3\4\5\n\r\x11\x13'\\"
 _ESCAPED = re.compile(b"[" + re.escape(_SPECIAL) + b"]")
 _REPLY = re.compile(rb"([0-9a-f]{8})(\[.*\])")
-_LEAST_CHUNK, _MOST_CHUNK, _CHUNK_GROWTH = 128, 1024, 24
+_MIN_CHUNK, _MAX_CHUNK, _CHUNK_GROWTH = 128, 1024, 24
 
 
 class NotInstalled(BoardError):
@@ -33,7 +33,7 @@ class NotInstalled(BoardError):
 
 
 def _source(body: bytes) -> bytes:
-    """A call with the request as a literal, XORed with the byte that leaves least to escape."""
+    """A call with the request as a literal, XORed with the byte that needs fewest escapes."""
     request = b"\0" + body + struct.pack("<I", zlib.crc32(body))
     counts = Counter(request)
     key = min(range(256), key=lambda key: sum(counts[byte ^ key] for byte in _SPECIAL))
@@ -45,8 +45,8 @@ class ReplLink:
     def __init__(self, device: str, timeout_s: float) -> None:
         self.device = device
         self.timeout_s = timeout_s
-        self.chunk_bytes = _MOST_CHUNK // 2
-        """How much data suits a request: long ones waste less, until the line is noisy."""
+        self.chunk_bytes = _MAX_CHUNK // 2
+        """How much data to put in a request: long ones waste less, until the line is noisy."""
         self._repl = Repl(SerialWire(device, timeout_s))
         self._serial = secrets.randbits(16)
         self._connected = False
@@ -64,7 +64,7 @@ class ReplLink:
         self._repl = Repl(SerialWire(self.device, self.timeout_s))
 
     def _tries(self, source: bytes, extra_s: float) -> Iterator[tuple[bytes, bytes]]:
-        """Runs `source` again for as long as the caller goes on asking, within the patience."""
+        """Yields an answer to `source` each time that the caller asks, until the timeout."""
         started, answers, prompt_s = time.monotonic(), 0, 0.5
         allowed = self.timeout_s
         while time.monotonic() < started + allowed:
@@ -74,19 +74,19 @@ class ReplLink:
             except ReplOutOfSync:
                 prompt_s = min(2 * prompt_s, self.timeout_s / 4)
                 answer = None
-            # Time spent on slow work is not lost patience, but it is granted only once.
+            # Slow work extends the timeout by up to `extra_s`, once for all the tries.
             allowed = max(allowed, self.timeout_s + min(time.monotonic() - sent, extra_s))
             if answer:
                 answers += 1
                 yield answer
-            self.chunk_bytes = max(self.chunk_bytes // 2, _LEAST_CHUNK)
+            self.chunk_bytes = max(self.chunk_bytes // 2, _MIN_CHUNK)
         seconds = time.monotonic() - started
         if answers:
             raise too_noisy(self.device, seconds)
         raise no_answer(self.device, seconds, self._repl.heard, "MicroPython")
 
     def run(self, source: bytes, extra_s: float = 0.0) -> tuple[str, str]:
-        """For code that may run many times: its output and its exception, once two runs agree."""
+        """Runs idempotent code until two runs agree. Returns its output and its exception."""
         answers = self._tries(source, extra_s)
         seen = {next(answers)}
         while (answer := next(answers)) not in seen:
@@ -95,7 +95,7 @@ class ReplLink:
         return output, traceback.rpartition("\n")[2]
 
     def clear(self) -> None:
-        """Frees the heap that the user's program took. A Unix build would only exit."""
+        """Soft-resets a real board, to free its heap. The Unix build would exit instead."""
         if self.run(_HAS_RESET)[0] == "True":
             self._repl.soft_reset(self.timeout_s / 2)
 
@@ -121,7 +121,7 @@ class ReplLink:
             )
 
     def call(self, command: str, payload: bytes = b"", extra_s: float = 0.0) -> tuple[str, Any]:
-        """The outcome's name and its value. A board that restarts is greeted and asked again."""
+        """The outcome's name and its value. After a restart, it reconnects and asks again."""
         if not self._connected:
             self._handshake()
         serial = self._serial = (self._serial + 1) & 0xFFFF
@@ -132,7 +132,7 @@ class ReplLink:
             for check, reply in _REPLY.findall(output):
                 if int(check, 16) == zlib.crc32(reply) and json.loads(reply)[0] == serial:
                     if 2 * len(payload) > self.chunk_bytes:
-                        self.chunk_bytes = min(self.chunk_bytes + _CHUNK_GROWTH, _MOST_CHUNK)
+                        self.chunk_bytes = min(self.chunk_bytes + _CHUNK_GROWTH, _MAX_CHUNK)
                     outcome, value = json.loads(reply)[1]
                     return outcome, value
             if b"name '_tw' isn't defined" in traceback and command != "H":

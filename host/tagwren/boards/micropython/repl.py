@@ -1,4 +1,4 @@
-"""MicroPython's raw REPL, with a limit on every wait.
+"""MicroPython's raw REPL, with a timeout on every read.
 
 mpremote's own transport waits for ever for a byte that the line has lost, and prints as it fails.
 """
@@ -16,27 +16,27 @@ _KEPT_BYTES = 1 << 20
 
 
 class ReplOutOfSync(Exception):
-    """The board did not say what the REPL says next."""
+    """The board did not send what the REPL protocol expects next."""
 
 
 class Repl:
     def __init__(self, wire: Wire) -> None:
         self.wire = wire
         self.heard = b""
-        """The last that the board sent, for an error to quote."""
+        """The board's latest output, to quote in errors."""
         self._received = b""
         self._at_prompt = False
 
     def _wait(self, done: Callable[[bytes], object], first_s: float = _QUIET_S) -> None:
-        """Reads until `done`. It gives up on silence, and on chatter that goes on for too long."""
+        """Reads until `done`. Raises after a silence, or after too long a stream of output."""
         now = time.monotonic()
-        give_up, chatter_ends = now + first_s, now + first_s + 4 * _QUIET_S
+        give_up, deadline = now + first_s, now + first_s + 4 * _QUIET_S
         while not done(self._received):
             now = time.monotonic()
             if data := self.wire.read():
                 self._received = self.heard = (self._received + data)[-_KEPT_BYTES:]
                 give_up = now + _QUIET_S
-            if now > min(give_up, chatter_ends) and not done(self._received):
+            if now > min(give_up, deadline) and not done(self._received):
                 raise ReplOutOfSync
 
     def _take(self, count: int) -> bytes:
@@ -45,7 +45,7 @@ class Repl:
         return taken
 
     def _find_prompt(self, wait_s: float) -> None:
-        """Stops whatever is running, be it the user's program or a request that went wrong."""
+        """Stops whatever is running, whether the user's program or a failed request."""
         self._received = b""
         self.wire.write(b"\r" + _INTERRUPT + b"\r" + _ENTER_RAW)
         self._wait(lambda received: received.endswith(_RAW_PROMPT), wait_s)
