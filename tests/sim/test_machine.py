@@ -6,7 +6,8 @@ import unicorn
 from tagwren.io import bundled
 from tagwren.power.profile import Cache, Core, board_names
 from tagwren.power.profile_file import load_profile
-from tagwren.sim.core.machine import Coprocessor, SimulationFault, Stop
+from tagwren.sim.core.machine import SimulationFault
+from tagwren.sim.core.timing import Stop
 from tagwren.sim.program import boot, build_program, run_program
 
 DEVICE, FLASH = 0x4000_0000, 0x5000_0000
@@ -108,13 +109,9 @@ class TestEachCore:
 def test_coprocessor_instructions_reach_the_board(start):
     machine, symbols = start("xscale")
     seen = []
-    machine.on_coprocessor = lambda access: seen.append(access) or 77
+    machine.on_coprocessor = lambda *access: seen.append(access) or 77
     assert machine.call(symbols["clock"], 3) == 77
-    assert seen == [
-        Coprocessor(14, 0, 6, 0, 0, 3),
-        Coprocessor(15, 0, 1, 0, 1, None),
-        Coprocessor(15, 0, 2, 0, 0, None),
-    ]
+    assert seen == [((14, 6), 3), ((15, 1), None), ((15, 2), None)]
 
 
 def test_sleep_ends_the_run_past_the_instruction(start):
@@ -145,10 +142,10 @@ PROGRAM = """
 static uint8_t bytes[3000];
 static int16_t halves[700];
 static struct pair { uint64_t wide; uint32_t narrow[5]; } pairs[40];
-void fill(void) {
+uint32_t checksum(void) {
     for (unsigned i = 0; i < sizeof bytes; i++) bytes[i] = (uint8_t)(i * 7);
+    return tw_crc32(0, bytes, sizeof bytes);
 }
-uint32_t checksum(void) { return tw_crc32(0, bytes, sizeof bytes); }
 static inline uint32_t scatter(uint32_t n) { return n * 2654435761u >> 9; }
 uint32_t churn(void) {
     uint32_t n = 1;
@@ -177,7 +174,7 @@ def sources(tmp_path_factory):
 
 @pytest.mark.parametrize("board", board_names())
 def test_a_c_program_gives_the_hosts_answer_and_its_functions_add_up(sources, board):
-    run = run_program(sources, load_profile(board).core, "checksum", setup="fill")
+    run = run_program(sources, load_profile(board).core, "checksum")
     assert run.result == zlib.crc32(bytes(i * 7 % 256 for i in range(3000)))
     assert next(iter(run.functions)) == "tw_crc32"
     assert sum(f.cycles for f in run.functions.values()) == run.counters.cycles

@@ -122,7 +122,7 @@ def test_bad_input(models, tmp_path):
 
 def test_a_remembered_result_is_used_only_for_the_same_job(models, tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "cache_dir", lambda name: tmp_path)
-    monkeypatch.setattr(cache, "_WORTH_KEEPING", 0)
+    monkeypatch.setattr(cache, "_MIN_INSTRUCTIONS", 0)
     tagger, text = tagwren.load(models["dense"]), job_text(words=5)
     first = simulate(tagger, text, PXA270)
     [kept] = tmp_path.iterdir()

@@ -35,7 +35,7 @@ class Option:
     score: float | None
     bytes: int
     min_mhz: float
-    """The clock, were any possible, at which the job would end exactly on the deadline."""
+    """The clock, not limited to the steps, at which the job would end exactly on the deadline."""
     latency_source: Source
     job_energy_source: Source
     period_energy_source: Source
@@ -46,7 +46,7 @@ class Limits:
     deadline: float
     min_score: float | None = None
     max_energy: float | None = None
-    """On the job's energy."""
+    """Joules per job."""
 
     def broken_by(self, option: Option) -> dict[str, float]:
         """Each limit that `option` breaks, in words, with the factor by which it does."""
@@ -61,11 +61,9 @@ class Limits:
         if self.min_score and option.score is None:
             broken["has no dev score"] = math.inf
         elif self.min_score and option.score is not None and option.score < self.min_score:
-            # In errors, since a score of 0.85 is far from 0.95 though their ratio is near one.
+            # A ratio of error rates: 0.85 is far from 0.95, though the scores' ratio is near one.
             factor = (1 - option.score) / max(1 - self.min_score, 1e-6)
-            broken[f"scores {option.score:.4f} against a least score of {self.min_score:g}"] = (
-                factor
-            )
+            broken[f"scores {option.score:.4f} against a minimum of {self.min_score:g}"] = factor
         return broken
 
 
@@ -86,8 +84,8 @@ class Plan:
 
     @property
     def choice(self) -> Option | None:
-        """The best score within the limits, at the least period energy; given a least score, the
-        least period energy of all. None if nothing fits."""
+        """Within the limits: the best score, and then the lowest period energy. With `min_score`,
+        energy comes first. None if nothing fits."""
         fitting = [option for option in self.options if not self.limits.broken_by(option)]
         if self.limits.min_score is None:
             return min(fitting, key=lambda o: (-_score(o), o.period_energy_j), default=None)
@@ -96,16 +94,16 @@ class Plan:
     @property
     def nearest(self) -> Option:
         """The option that breaks the limits least."""
-        return min(self.options, key=self._badness)
+        return min(self.options, key=self._violation)
 
     def best_steps(self) -> list[Option]:
-        """Each model at its cheapest step within the limits, or else at its nearest."""
+        """Each model at its cheapest step within the limits, or else at its nearest miss."""
         return [
-            min((option for option in self.options if option.model == model), key=self._badness)
+            min((option for option in self.options if option.model == model), key=self._violation)
             for model in dict.fromkeys(option.model for option in self.options)
         ]
 
-    def _badness(self, option: Option) -> tuple[float, float]:
+    def _violation(self, option: Option) -> tuple[float, float]:
         return math.prod(self.limits.broken_by(option).values()), option.period_energy_j
 
     def why_not(self) -> str:

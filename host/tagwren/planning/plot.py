@@ -1,4 +1,4 @@
-"""A plan as a picture."""
+"""Plotting a plan."""
 
 from matplotlib.figure import Figure
 
@@ -23,7 +23,7 @@ def plot_plan(plan: Plan) -> Figure:
     models = list(dict.fromkeys(option.model for option in points))
     for number, model in enumerate(models):
         own = [option for option in points if option.model == model]
-        shade, shape = divmod(number, len(plotting.COLOURS))[::-1]
+        shape, shade = divmod(number, len(plotting.COLOURS))
         colour, marker = plotting.COLOURS[shade], "os^Dv"[shape % 5]
         axes.plot([], [], color=colour, marker=marker, label=plotting.plain(model))
         axes.plot(*zip(*(points[option] for option in own), strict=True), color=colour, lw=1)

@@ -1,4 +1,4 @@
-"""What Tagwren knows of a board: its core, its clock steps and its power, each with a source.
+"""A board's profile: its core, its clock steps and its power, each with a source.
 
 A profile is a TOML file, described in docs/simulate.md. The built-in ones are in `profiles/`.
 """
@@ -93,7 +93,7 @@ class Step(Section):
 
 @dataclass(frozen=True)
 class Latency(Section):
-    """The time that one model took over `words` words at one step, and its power meanwhile."""
+    """The time that one model took to tag `words` words at one step, and its busy power."""
 
     model: str
     crc32: Annotated[str, parsed(_crc32)]
@@ -137,7 +137,7 @@ class Core(Section):
 
     cpu: Choice[Cpu]
     flash_bytes: _Size
-    """The room for one model."""
+    """The flash available for one model."""
     ram_bytes: _Size
     miss_penalty: Annotated[Whole, Field(le=MAX_MISS_PENALTY)] = 0
     """Cycles, the same at every step."""
@@ -154,7 +154,7 @@ def _with_penalty(core: object) -> object:
     return core
 
 
-def _rising(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+def _sorted_steps(steps: tuple[Step, ...]) -> tuple[Step, ...]:
     if not steps or len({step.mhz for step in steps}) < len(steps):
         raise ValueError("give one [[steps]] table for each clock, and no two with the same mhz.")
     return tuple(sorted(steps, key=lambda step: step.mhz))
@@ -162,11 +162,11 @@ def _rising(steps: tuple[Step, ...]) -> tuple[Step, ...]:
 
 @dataclass(frozen=True)
 class Profile(Section):
-    """A board. Without a `core` it cannot be simulated, and plans rest on its `latencies`."""
+    """A board. Without a `core` it cannot be simulated, and plans use its `latencies`."""
 
     name: str
     rail: Choice[Rail]
-    steps: Annotated[tuple[Step, ...], parsed(as_list), AfterValidator(_rising)]
+    steps: Annotated[tuple[Step, ...], parsed(as_list), AfterValidator(_sorted_steps)]
     core: Annotated[Core | None, parsed(_with_penalty)] = None
     latencies: Annotated[tuple[Latency, ...], parsed(as_list)] = ()
     description: str = ""
@@ -179,7 +179,7 @@ class Profile(Section):
         raise TagwrenError(f"{self.name} has no step of {mhz:g} MHz. Its steps are {known}.")
 
     def busy_power(self, step: Step, crc32: str) -> Figure:
-        """The power recorded for that very model at `step`, or else the step's own."""
+        """The power recorded for this model at `step`, or else the step's own."""
         own = (row for row in self.latencies if (row.crc32, row.mhz) == (crc32, step.mhz))
         return next((row.busy_power_w for row in own if row.busy_power_w), step.busy_power_w)
 

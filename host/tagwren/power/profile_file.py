@@ -7,10 +7,7 @@ import tomlkit
 
 from tagwren.io import FileKind, Output, StrPath, TagwrenError
 from tagwren.io.settings import SettingsFile
-from tagwren.power.profile import (
-    Profile,
-    profile_path,
-)
+from tagwren.power.profile import Profile, profile_path
 
 FORMAT_VERSION = 1
 PROFILE_FILE = FileKind("a power profile", rb"(?i)\[\[steps\]\]")
@@ -36,19 +33,19 @@ def render(profile: Profile) -> str:
     """The TOML that `load_profile` reads back to the same profile."""
     document = tomlkit.document()
     document.add(tomlkit.comment("A Tagwren board profile, for `plan` and `simulate --profile`."))
-    document.update({"format_version": FORMAT_VERSION, **_stated(asdict(profile))})
+    document.update({"format_version": FORMAT_VERSION, **_toml_value(asdict(profile))})
     return tomlkit.dumps(document)
 
 
-def _stated(value: Any) -> Any:
+def _toml_value(value: Any) -> Any:
     """`value` without its empty fields, and with each figure on one line."""
     if isinstance(value, tuple):
-        return [_stated(item) for item in value]
+        return [_toml_value(item) for item in value]
     if isinstance(value, float):
         return float(value)  # Not numpy's.
     if not isinstance(value, dict):
         return value
-    fields = {key: _stated(item) for key, item in value.items() if item is not None}
+    fields = {key: _toml_value(item) for key, item in value.items() if item is not None}
     fields = {key: item for key, item in fields.items() if item != "" and item != []}
     if "value" not in fields:
         return fields

@@ -2,12 +2,13 @@
 
 import bisect
 import contextlib
+import functools
 import pkgutil
 import random
-import selectors
+import select
 import socket
 import threading
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tagwren.boards.board import BoardError
 from tagwren.boards.firmware.build import build_elf
@@ -22,8 +23,8 @@ from tagwren.sim.chips.chip import Chip, Hardware
 from tagwren.sim.limits import DEFAULT_BOARD
 from tagwren.toolchain.elf import read_program
 
-_KEEP_UP_S = 0.2
-_REMEMBERED_CHANGES = 500_000
+_CATCH_UP_S = 0.2
+_KEPT_CHANGES = 500_000
 
 
 class PowerInterval(NamedTuple):
@@ -41,7 +42,7 @@ class _PowerCut(Exception):
 class SimulatedBoard(contextlib.AbstractContextManager["SimulatedBoard"]):
     """Serves one connection at a time from a thread, until it is closed.
 
-    It runs no faster than `clock`, and works out what it did meanwhile whenever it is asked.
+    It runs no faster than `clock`, and catches up with it whenever it is asked anything.
     The profile's core picks the board and sets its timing. Its power is not used here: whoever
     reads `activity` applies that.
     """
@@ -62,7 +63,7 @@ class SimulatedBoard(contextlib.AbstractContextManager["SimulatedBoard"]):
                 f"core of {' or '.join(SIMULATED_BOARDS)}."
             )
         name = self.profile.name if self.profile.name in names else names[0]
-        self._chip_type: Any = pkgutil.resolve_name(f"tagwren.sim.chips.{BOARDS[name].chip}")
+        chip_type = pkgutil.resolve_name(f"tagwren.sim.chips.{BOARDS[name].chip}")
         self.stuck_clock = False
         """A fault: the clock step stays as it is, whatever the firmware asks for."""
         self._clock = clock or RealClock()
@@ -70,18 +71,14 @@ class SimulatedBoard(contextlib.AbstractContextManager["SimulatedBoard"]):
         self._changes: list[tuple[float, float, bool]] = []
         self._operations_until_cut: int | None = None
         self._failure: Exception | None = None
-        self._client: socket.socket | None = None
         with contextlib.ExitStack() as stack:
             program = read_program(build_elf(name))
             firmware = flash_image(program.path)
-            self._cells = memoryview(
-                bytearray(firmware).ljust(self._chip_type.FLASH_BYTES, b"\xff")
-            )
-            # The chip and the board refer to each other, so only a collection would free this.
+            self._cells = memoryview(bytearray(firmware).ljust(chip_type.FLASH_BYTES, b"\xff"))
+            # The chip and the board refer to each other, so free this without waiting for the GC.
             stack.callback(self._cells.release)
-            self._hardware = Hardware(
-                core, program, self._cells, self._change_flash, self._note_power
-            )
+            hardware = Hardware(core, program, self._cells, self._change_flash, self._record_power)
+            self._new_chip = functools.partial(chip_type, hardware)
             self._file = None
             if flash_file:
                 self._file = stack.enter_context(open_flash_file(flash_file, name, firmware))
@@ -96,9 +93,6 @@ class SimulatedBoard(contextlib.AbstractContextManager["SimulatedBoard"]):
         self._thread.start()
 
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
         self._stop.close()
         self._thread.join()
         self._stack.close()
@@ -106,7 +100,7 @@ class SimulatedBoard(contextlib.AbstractContextManager["SimulatedBoard"]):
     def wait(self) -> None:
         """Blocks for as long as the board runs, and raises whatever stopped it."""
         while self._thread.is_alive():
-            self._thread.join(_KEEP_UP_S)
+            self._thread.join(_CATCH_UP_S)
         if self._failure:
             raise BoardError(f"The simulated board has stopped. {self._failure}")
 
@@ -143,16 +137,16 @@ class SimulatedBoard(contextlib.AbstractContextManager["SimulatedBoard"]):
             self._power_on(self._chip.time)
 
     def cut_power(self, after_operations: int) -> None:
-        """A fault: after so many more erases and writes, one is left half done by a restart."""
+        """A fault: after this many more erases and writes, power fails midway through one."""
         self._operations_until_cut = after_operations
 
     def _power_on(self, time: float) -> None:
-        self._chip: Chip = self._chip_type(self._hardware, time)
+        self._chip: Chip = self._new_chip(time)
         self._chip.run(time)
 
-    def _note_power(self, time: float, mhz: float, busy: bool) -> None:
-        if len(self._changes) == 2 * _REMEMBERED_CHANGES:
-            del self._changes[:_REMEMBERED_CHANGES]
+    def _record_power(self, time: float, mhz: float, busy: bool) -> None:
+        if len(self._changes) == 2 * _KEPT_CHANGES:
+            del self._changes[:_KEPT_CHANGES]
         if self._changes and self._changes[-1][0] == time:
             self._changes.pop()
         if not self._changes or self._changes[-1][1:] != (mhz, busy):
@@ -193,48 +187,26 @@ class SimulatedBoard(contextlib.AbstractContextManager["SimulatedBoard"]):
         return reply
 
     def _serve(self) -> None:
-        # A virtual clock stands still between requests, and a real one must not get far ahead.
-        timeout = _KEEP_UP_S if isinstance(self._clock, RealClock) else None
         try:
-            with selectors.DefaultSelector() as selector, self._listener:
-                selector.register(self._stopped, selectors.EVENT_READ)
-                selector.register(self._listener, selectors.EVENT_READ)
-                while self._serve_once(selector, timeout):
-                    pass
+            with self._listener:
+                while self._wait_for(self._listener):
+                    with self._listener.accept()[0] as client, contextlib.suppress(ConnectionError):
+                        client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                        while self._wait_for(client) and (data := client.recv(65536)):
+                            client.sendall(self._answer(data))
         except Exception as error:
             self._failure = error
-        finally:
-            if self._client:
-                self._client.close()
 
-    def _serve_once(self, selector: selectors.BaseSelector, timeout: float | None) -> bool:
-        ready = [key.fileobj for key, _ in selector.select(timeout)]
-        if self._stopped in ready:
-            return False
-        if self._client and self._client in ready:
-            if not self._relay(self._client):
-                selector.unregister(self._client)
-                self._client.close()
-                self._client = None
-        elif self._listener in ready:
-            caller = self._listener.accept()[0]
-            if self._client:
-                caller.close()  # As with a serial port that another program holds.
+    def _wait_for(self, wanted: socket.socket) -> bool:
+        """Waits until `wanted` is readable. False if the board is closed first."""
+        # A virtual clock stands still between requests, and a real one must not get far ahead.
+        timeout = _CATCH_UP_S if isinstance(self._clock, RealClock) else None
+        while True:
+            ready = select.select([wanted, self._listener, self._stopped], [], [], timeout)[0]
+            if self._stopped in ready or wanted in ready:
+                return self._stopped not in ready
+            if ready:
+                self._listener.accept()[0].close()  # Like a serial port, it takes one client.
             else:
-                caller.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                selector.register(caller, selectors.EVENT_READ)
-                self._client = caller
-        else:
-            with self._lock:
-                self._run(self._clock.now())
-        return True
-
-    def _relay(self, client: socket.socket) -> bool:
-        """False once the host has hung up."""
-        try:
-            data = client.recv(65536)
-            if data:
-                client.sendall(self._answer(data))
-        except ConnectionError:
-            return False
-        return bool(data)
+                with self._lock:
+                    self._run(self._clock.now())

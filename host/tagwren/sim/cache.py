@@ -1,19 +1,20 @@
-"""Keeping long emulations on disk, under a digest of all that decides them."""
+"""Caching the results of long emulations on disk, keyed by a hash of all their inputs."""
 
 import functools
 import gzip
 import hashlib
 import json
 import zlib
+from contextlib import suppress
 from dataclasses import astuple
 from pathlib import Path
 
 from tagwren.io import TagwrenError, cache_dir, write_bytes
-from tagwren.sim.core.counters import Counters
+from tagwren.sim.core.timing import Counters
 from tagwren.sim.harness import TaggedPass
 from tagwren.toolchain import native
 
-_WORTH_KEEPING = 5_000_000  # Instructions.
+_MIN_INSTRUCTIONS = 5_000_000  # Shorter runs are not cached.
 
 
 @functools.cache
@@ -37,9 +38,7 @@ def read(key: object) -> TaggedPass | None:
 
 
 def write(key: object, result: TaggedPass) -> None:
-    if result.counters.instructions >= _WORTH_KEEPING:
+    if result.counters.instructions >= _MIN_INSTRUCTIONS:
         stored = [result.tags, astuple(result.counters), result.workspace_bytes]
-        try:
+        with suppress(OSError, TagwrenError):  # A full or read-only cache only costs time.
             write_bytes(_path(key), gzip.compress(json.dumps(stored).encode()))
-        except (OSError, TagwrenError):
-            return  # A full or read-only cache only costs time.

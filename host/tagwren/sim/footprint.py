@@ -1,4 +1,4 @@
-"""What exported C takes on a core, found by cross-compiling it and running its self-test."""
+"""The flash and RAM that exported C needs, found by cross-compiling and running it."""
 
 import re
 import tempfile
@@ -9,24 +9,24 @@ from tagwren.export.c import runtime_files
 from tagwren.io import TagwrenError
 from tagwren.modelfile.header import ModelInfo
 from tagwren.power.profile import Core
-from tagwren.sim.program import boot, build_program
+from tagwren.sim.program import boot, build_program, code_bytes
 from tagwren.toolchain.elf import read_program
 
 _DECLARATION = re.compile(r"^(?!typedef)\w[\w *]*?\b(tw_\w+)\(", re.MULTILINE)
 _PAINT = b"\xa5"
 _PAINTED_BYTES = 8192
-_MOST_INSTRUCTIONS = 10**11
+_MAX_INSTRUCTIONS = 10**11
 
 
 @dataclass(frozen=True)
-class Footprint:
+class ExportSize:
     cpu: str
     model_bytes: int
     code_bytes: int
     """The whole API with its tables, the tokeniser and the compiler's helpers."""
     workspace_bytes: int
     stack_bytes: int
-    """The deepest that the simulated self-test went, with the tokeniser's state."""
+    """The peak during the simulated self-test, including the tokeniser's state."""
 
     @property
     def flash_bytes(self) -> int:
@@ -39,14 +39,13 @@ class Footprint:
 
 def measure_footprint(
     generated: dict[str, str], name: str, info: ModelInfo, core: Core
-) -> Footprint:
-    """Raises if the self-test fails there."""
+) -> ExportSize:
+    """Raises if the self-test fails on the simulated core."""
     runtime = [path for path in runtime_files() if path.suffix == ".c"]
     flags = [] if info.layout == "dense" else ["-DTW_NO_DENSE"]
     headers = (path.read_text(encoding="utf-8") for path in runtime[0].parent.glob("tagwren*.h"))
     api = sorted(function for header in headers for function in _DECLARATION.findall(header))
     alone = read_program(build_program(runtime, core.cpu, api, flags=flags))
-    code_bytes = alone.symbols["constants_end"] - alone.code.start
 
     self_test = f"tagwren_{name}_self_test"
     with tempfile.TemporaryDirectory() as folder:
@@ -56,9 +55,9 @@ def measure_footprint(
         machine, program = boot(build_program(sources, core.cpu, [self_test], flags=flags), core)
     workspace = machine.sp = (machine.sp - info.ram_bytes) & ~7
     machine.write(workspace - _PAINTED_BYTES, _PAINT * _PAINTED_BYTES)
-    if machine.call(program.symbols[self_test], workspace, limit=_MOST_INSTRUCTIONS):
+    if machine.call(program.symbols[self_test], workspace, limit=_MAX_INSTRUCTIONS):
         raise TagwrenError(
             f"The model fails its self-test on a simulated {core.cpu}. Train it again."
         )
     stack_bytes = len(machine.read(workspace - _PAINTED_BYTES, _PAINTED_BYTES).lstrip(_PAINT))
-    return Footprint(core.cpu, info.bytes, code_bytes, info.ram_bytes, stack_bytes)
+    return ExportSize(core.cpu, info.bytes, code_bytes(alone), info.ram_bytes, stack_bytes)

@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,25 +9,23 @@ from tagwren.boards.board import encode_sentences
 from tagwren.boards.protocol import text_items
 from tagwren.io import Progress, TagwrenError, bundled, format_size
 from tagwren.power.profile import Core
-from tagwren.sim.core.counters import Counters
 from tagwren.sim.core.machine import SimulationFault
-from tagwren.sim.program import SPARE_RAM, boot, build_program, counting_by_function
+from tagwren.sim.core.timing import Counters
+from tagwren.sim.program import SPARE_RAM, boot, build_program, sum_by_function
 from tagwren.toolchain.targets import Cpu
 
 _MODEL, _TEXT = 0x1000_0000, 0x4000_4000
-# All that is written shares the stack's region, where unicorn's stores are quickest.
+# Writable data shares the stack's region, where unicorn's stores are fastest.
 _JOB, _TAGS, _WORKSPACE = SPARE_RAM, SPARE_RAM + 64, SPARE_RAM + (2 << 20) + 0x4000
 _STACK_RESERVE = 1024
 _PAGE = 4096
+# harness.c's job: the model and its size, wwin, fwin, the workspace, the text and its end, the
+# tags, the opened model, and where the next tag goes.
+_JOB_LAYOUT = struct.Struct("<10I")
 
 
 class DoesNotFit(TagwrenError):
     """The model is too big for the board's flash or RAM."""
-
-
-# harness.c's job: the model and its size, wwin, fwin, the workspace, the text and its end, the
-# tags, the opened model, and where the next tag goes.
-_JOB_LAYOUT = struct.Struct("<10I")
 
 
 @dataclass(frozen=True)
@@ -63,8 +60,13 @@ def _whole_pages(size: int) -> int:
     return (size // _PAGE + 1) * _PAGE
 
 
+def _check(status: int) -> None:
+    if status:
+        raise SimulationFault(f"The runtime refused the job, with tw_status {status}.")
+
+
 class Harness:
-    """A core with a model opened and a text waiting, and its caches cold."""
+    """A core with a model opened and a text loaded, and its caches cold."""
 
     def __init__(
         self, core: Core, model: bytes, text: bytes, words: int, wwin: int, fwin: int
@@ -76,14 +78,14 @@ class Harness:
         job = _MODEL, len(model), wwin, fwin, _WORKSPACE, _TEXT, _TEXT + len(text), _TAGS, 0, 0
         self._machine.write(_JOB, _JOB_LAYOUT.pack(*job))
 
-        self._check(self._machine.call(self._program.symbols["harness_open"], _JOB))
+        _check(self._machine.call(self._program.symbols["harness_open"], _JOB))
         self._workspace = self._machine.call(self._program.symbols["harness_workspace_size"], _JOB)
         what = f"The model at a word window of {wwin}" if wwin else "The model"
         check_fit(what, self._workspace + _STACK_RESERVE, "RAM", core.ram_bytes)
         self._machine.make_cold()
 
     def tag(self, by_function: bool, progress: Progress) -> TaggedPass:
-        machine = self._machine
+        machine, program = self._machine, self._program
         before, reported = machine.counters, False
 
         def report() -> None:
@@ -91,23 +93,13 @@ class Harness:
             reported = True
             progress("Simulating", self._tagged(), self._words)
 
-        functions: dict[str, Counters] = {}
-        with ExitStack() as stack:
-            if by_function:
-                functions = stack.enter_context(counting_by_function(machine, self._program))
-            status = machine.call(
-                self._program.symbols["harness_tag"], _JOB, self._workspace, tick=report
-            )
-        self._check(status)
-        if reported:  # A short job passes in silence.
+        table = machine.count_by_address(program.code) if by_function else None
+        _check(machine.call(program.symbols["harness_tag"], _JOB, self._workspace, tick=report))
+        if reported:  # A short job reports no progress at all.
             report()
         tags = list(machine.read(_TAGS, self._tagged()))
+        functions = {} if table is None else sum_by_function(program, table)
         return TaggedPass(tags, machine.counters - before, functions, self._workspace)
 
     def _tagged(self) -> int:
         return _JOB_LAYOUT.unpack(self._machine.read(_JOB, _JOB_LAYOUT.size))[-1] - _TAGS
-
-    @staticmethod
-    def _check(status: int) -> None:
-        if status:
-            raise SimulationFault(f"The runtime refused the job, with tw_status {status}.")

@@ -10,7 +10,7 @@ from tagwren.io import Progress, TagwrenError, silent
 from tagwren.power.energy import job_energy
 from tagwren.power.profile import Profile, Source, weakest
 from tagwren.sim import cache
-from tagwren.sim.core.counters import Counters
+from tagwren.sim.core.timing import Counters
 from tagwren.sim.harness import Harness, build_harness, check_fit, pack_text
 from tagwren.sim.limits import MAX_FWIN, MAX_WORDS, MAX_WWIN
 from tagwren.tagging.tagger import Tagger
@@ -34,12 +34,12 @@ class StepCost:
 class Simulation:
     words: int
     tags: list[str]
-    """As the ARM code gave them, in one flat list."""
+    """The ARM code's output, in one flat list."""
     counters: Counters
     steps: list[StepCost]
     workspace_bytes: int
     functions: dict[str, Counters]
-    """Each function's own share, dearest first, if that was asked for."""
+    """Each function's own share, most cycles first, if that was asked for."""
 
     @property
     def cycles_per_word(self) -> float:
@@ -112,7 +112,7 @@ def in_parallel(
     stage: str,
     progress: Progress,
 ) -> list[_Result]:
-    """`run` on each item, using every core. It must hand its second argument to `simulate`."""
+    """`run` on each item, using every core. It must pass its second argument to `simulate`."""
     import joblib
 
     abandoned = threading.Event()
@@ -122,8 +122,8 @@ def in_parallel(
             raise CancelledError
 
     progress(stage, 0, len(items))
-    build_harness(profile.simulated_core().cpu)  # Once, and not once a thread.
-    # Threads will do, since unicorn runs without the GIL. Unlike joblib's, these can be waited
+    build_harness(profile.simulated_core().cpu)  # Once, rather than in every thread.
+    # Threads are enough, since unicorn runs without the GIL. Unlike joblib's, these can be waited
     # for after Ctrl-C: Python would otherwise free an emulator that is still running.
     pool, results = ThreadPoolExecutor(joblib.cpu_count()), []
     try:

@@ -16,6 +16,8 @@ _MAX_CELLS = 400
 
 @dataclass(frozen=True)
 class Cell:
+    """The cost of one pair of word and feature windows."""
+
     wwin: int
     fwin: int
     instructions: int
@@ -31,7 +33,7 @@ class Tuning:
     """Those whose workspace fits the board."""
 
     def candidates(self) -> list[Cell]:
-        """Past the first WWIN that holds the whole job, a wider one shows nothing new."""
+        """The cells up to the first WWIN that holds the whole job. Wider ones gain nothing."""
         widest = min((c.wwin for c in self.cells if c.wwin >= self.words), default=self.words)
         return [cell for cell in self.cells if cell.wwin <= widest]
 

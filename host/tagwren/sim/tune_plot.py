@@ -1,4 +1,4 @@
-"""A search of windows as a heat map."""
+"""The results of `tune` as a heat map."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ from tagwren.sim.tune import Cell, Tuning
 
 
 def heat_map(tuning: Tuning, panels: dict[str, Callable[[Cell], float]] | None = None) -> Figure:
-    """A panel for each title in `panels`, with the candidate of least value outlined."""
+    """A panel for each title in `panels`, with the lowest candidate outlined."""
     if panels is None:
         panels = {"Thousands of cycles a word": lambda cell: cell.cycles / tuning.words / 1000}
         if tuning.best.dcache_misses:
@@ -34,8 +34,8 @@ def heat_map(tuning: Tuning, panels: dict[str, Callable[[Cell], float]] | None =
             text = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
             colour = "white" if value > dark else "black"
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
-        least = min(tuning.candidates(), key=value_of)
-        row, column = wwins.index(least.wwin), fwins.index(least.fwin)
+        lowest = min(tuning.candidates(), key=value_of)
+        row, column = wwins.index(lowest.wwin), fwins.index(lowest.fwin)
         corner = (column - 0.48, row - 0.48)
         axes.add_patch(Rectangle(corner, 0.96, 0.96, fill=False, lw=2, ec=plotting.COLOURS[0]))
         axes.set_xticks(range(len(fwins)), map(str, fwins))

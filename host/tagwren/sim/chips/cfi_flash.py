@@ -23,7 +23,7 @@ class CfiFlash:
         self._unlocked: set[int] = set()
         self._status = _READY
         self._shows_status = False
-        self._expecting: Callable[[int, int], None] = self._command
+        self._next_handler: Callable[[int, int], None] = self._command
         self._buffer = bytearray()
         self._buffer_at = self._buffer_end = 0
 
@@ -33,17 +33,17 @@ class CfiFlash:
         return int.from_bytes(self._cells[offset : offset + size], "little")
 
     def write(self, offset: int, size: int, value: int) -> None:
-        step, self._expecting = self._expecting, self._command
-        step(offset, value)
+        handler, self._next_handler = self._next_handler, self._command
+        handler(offset, value)
 
     def _command(self, offset: int, value: int) -> None:
         self._shows_status = value != _READ_ARRAY
         if value == _BUFFERED_PROGRAM:
-            self._expecting = self._count
+            self._next_handler = self._count
         elif value == _BLOCK_ERASE:
-            self._expecting = self._erase
+            self._next_handler = self._erase
         elif value == _BLOCK_LOCKING:
-            self._expecting = self._unlock
+            self._next_handler = self._unlock
         elif value == _CLEAR_STATUS:
             self._status = _READY
         elif value not in (_READ_STATUS, _READ_ARRAY):
@@ -69,14 +69,14 @@ class CfiFlash:
     def _count(self, offset: int, value: int) -> None:
         self._buffer_at, self._buffer_end = offset, offset + 2 * (value + 1)
         self._buffer = bytearray()
-        self._expecting = self._fill
+        self._next_handler = self._fill
 
     def _fill(self, offset: int, value: int) -> None:
         if offset != self._buffer_at + len(self._buffer):
             self._status |= _BAD_SEQUENCE
         self._buffer += value.to_bytes(2, "little")
         full = self._buffer_at + len(self._buffer) == self._buffer_end
-        self._expecting = self._program if full else self._fill
+        self._next_handler = self._program if full else self._fill
 
     def _program(self, offset: int, value: int) -> None:
         start, end = self._buffer_at, self._buffer_end

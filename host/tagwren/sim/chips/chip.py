@@ -1,8 +1,8 @@
 """What the simulated chips share: running our firmware from reset until the power goes.
 
-Time is counted here, in seconds. It passes by a job's cycles at the present clock step, and by
-leaps while the core idles. The rest of the agent's work, the UART and the flash take none, so a
-request that had to be sent twice changes no figure.
+Time is counted here, in seconds. It advances by a job's cycles at the current clock step, and
+jumps ahead while the core idles. The rest of the agent's work, the UART and the flash take no
+time, so a request that had to be sent twice changes no figure.
 """
 
 import enum
@@ -14,13 +14,14 @@ from dataclasses import dataclass
 
 from tagwren.power.profile import Core
 from tagwren.sim.chips.replay import Recording, replay
-from tagwren.sim.core.machine import Machine, SimulationFault, Stop
+from tagwren.sim.core.machine import Machine, SimulationFault
+from tagwren.sim.core.timing import Stop
 from tagwren.toolchain.elf import Program
 
 PAGE = 4096
 _TIMER_RANGE = 1 << 32
 _POLLED_TICKS = 16  # The firmware polls its timer, and does not idle, for a wait shorter than this.
-_LONGEST_REPLAY_S = 600.0  # The firmware must see its timer before that wraps.
+_MAX_REPLAY_S = 600.0  # The firmware must read its timer before that wraps.
 _HUNG_INSTRUCTIONS = 10**11
 
 
@@ -34,7 +35,7 @@ class Hardware:
     """The flash's contents. Only `change_flash(offset, contents)` may alter them."""
     change_flash: Callable[[int, bytes], None]
     on_power: Callable[[float, float, bool], None]
-    """Told the time, the MHz and whether the core is busy, at each change."""
+    """Called with the time, the MHz and whether the core is busy, at each change."""
 
 
 class State(enum.Enum):
@@ -46,7 +47,7 @@ class State(enum.Enum):
 class Chip(ABC):
     TIMER_HZ: int
     FLASH_BYTES: int
-    """As far as the end of the second slot."""
+    """How much flash is simulated: up to the end of the second slot."""
 
     def __init__(self, hardware: Hardware, time: float, mhz: float) -> None:
         self.received: deque[int] = deque()
@@ -113,7 +114,7 @@ class Chip(ABC):
         self._marked_since = self.time if high else None
 
     def run(self, until: float) -> None:
-        """Answers what has been received, and goes on until `time` is at least `until`."""
+        """Answers what has been received, and runs until `time` is at least `until`."""
         while True:
             if self._state == State.IDLE and not self._sleep_until_woken(until):
                 return
@@ -132,7 +133,7 @@ class Chip(ABC):
         return True
 
     def _replay_jobs(self, until: float) -> bool:
-        """Stands in for tw_job_run(job, count, interruptible), unless that is for a later call."""
+        """Replaces tw_job_run(job, count, interruptible). False if `until` has been reached."""
         machine = self._machine
         job, count, interruptible = (machine.register(number) for number in range(3))
         if interruptible and self.received:
@@ -144,7 +145,7 @@ class Chip(ABC):
         hz = self._mhz * 1e6
         first_s = (recording.cold_cycles if self._cold else recording.warm_cycles) / hz
         warm_s = recording.warm_cycles / hz
-        left_s = min(until - self.time, _LONGEST_REPLAY_S) - first_s
+        left_s = min(until - self.time, _MAX_REPLAY_S) - first_s
         more = min(count - 1, max(math.ceil(left_s / warm_s), 0))
         self._cold = False
         self.time += first_s + more * warm_s

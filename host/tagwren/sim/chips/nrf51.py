@@ -4,7 +4,7 @@ import struct
 
 from tagwren.sim.chips.chip import Chip, Hardware, State
 from tagwren.sim.chips.replay import call_nested
-from tagwren.sim.core.machine import Stop
+from tagwren.sim.core.timing import Stop
 
 _RAM, _RAM_BYTES = 0x2000_0000, 16 << 10
 _MHZ = 16
@@ -19,7 +19,7 @@ _NVMC_WRITE, _NVMC_ERASE, _FLASH_PAGE = 1, 2, 1024
 _GPIO_SET, _GPIO_CLEAR, _MARKER = 0x5000_0508, 0x5000_050C, 1 << 3
 
 _UART_VECTOR = 4 * (16 + 2)
-_BYTES_PER_INTERRUPT = 128  # The firmware's ring must have room for them.
+_BYTES_PER_INTERRUPT = 128  # The firmware's ring buffer must have room for them.
 _WFI, _RETURN = 0xBF30, 0x4770  # These replace tw_job_run.
 
 
@@ -41,7 +41,7 @@ class Nrf51(Chip):
     def _store_to_flash(self, offset: int, size: int, value: int) -> None:
         if self._registers[_NVMC_CONFIG] != _NVMC_WRITE or size != 4:
             super()._store_to_flash(offset, size, value)
-        # A real chip would clear bits. This one refuses, as the firmware sees on reading back.
+        # A real chip would clear bits in a written word. This one ignores the store instead.
         if self._flash[offset : offset + size] == b"\xff" * size:
             self._change_flash(offset, value.to_bytes(size, "little"))
 
@@ -66,7 +66,7 @@ class Nrf51(Chip):
             self._mark(address == _GPIO_SET)
 
     def _resume(self) -> State:
-        """The core has no interrupts here, so the UART's handler is called for it."""
+        """Interrupts are not emulated, so this calls the UART's handler itself."""
         if self.received:
             self._arrived = min(len(self.received), _BYTES_PER_INTERRUPT)
             call_nested(self._machine, struct.unpack_from("<I", self._flash, _UART_VECTOR)[0])

@@ -4,10 +4,10 @@ import struct
 
 from tagwren.sim.chips.cfi_flash import CfiFlash
 from tagwren.sim.chips.chip import PAGE, Chip, Hardware, State
-from tagwren.sim.core.machine import Coprocessor, Stop
+from tagwren.sim.core.timing import Stop
 
 _SRAM, _SRAM_BYTES = 0x5C00_0000, 256 << 10
-_FLASH_COMMANDS = 0x8000_0000  # Where the firmware's page table shows the flash uncached.
+_FLASH_COMMANDS = 0x8000_0000  # Where the firmware's page table maps the flash uncached.
 
 _UART, _TIMER, _INTERRUPTS = 0x4010_0000, 0x40A0_0000, 0x40D0_0000
 _GPIO, _POWER, _CLOCKS = 0x40E0_0000, 0x40F0_0000, 0x4130_0000
@@ -20,7 +20,7 @@ _CCCR_AT_RESET = 0x107  # L = 7, 2N = 2
 _CLKCFG_TURBO, _CLKCFG_CHANGE = 1, 2
 _CRYSTAL_MHZ = 13
 
-# Coprocessor registers, by their coprocessor and their number.
+# Coprocessor registers, as (coprocessor, CRn).
 _CLKCFG, _PWRMODE, _CONTROL = (14, 6), (14, 7), (15, 1)
 # `mcr p7, 0, r0, cN, c0, 0; bx lr` replaces a function that is not to be emulated.
 _RUN_JOBS, _EMPTY_CACHES = (7, 0), (7, 1)
@@ -87,8 +87,7 @@ class Pxa270(Chip):
         self._mhz = _core_mhz(self._registers[_CCSR], clkcfg)
         self._hardware.on_power(self.time, self._mhz, True)
 
-    def _coprocessor(self, access: Coprocessor) -> int | None:
-        register, value = (access.number, access.crn), access.value
+    def _coprocessor(self, register: tuple[int, int], value: int | None) -> int | None:
         if value is None:
             return self._clkcfg if register == _CLKCFG else 0
         if register == _CLKCFG and not self.stuck_clock:

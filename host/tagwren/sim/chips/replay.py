@@ -10,7 +10,7 @@ from tagwren.sim.core.machine import Machine
 _JOB = struct.Struct("<5I")
 _TAG_COUNT_AT = 16
 _CALLER_SAVED = (0, 1, 2, 3, 12, 14, 15)
-_REMEMBERED = 256
+_MAX_RECORDINGS = 256
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def replay(machine: Machine, job_once: int, job: int) -> Recording:
         machine.make_cold()
         cold, warm = (call_nested(machine, job_once, job) for _ in range(2))
         tag_count = _JOB.unpack(machine.read(job, _JOB.size))[-1]
-        if len(_recordings) == _REMEMBERED:
+        if len(_recordings) == _MAX_RECORDINGS:
             _recordings.clear()
         recording = _recordings[key] = Recording(cold, warm, machine.read(tags_at, tag_count))
     machine.write(tags_at, recording.tags)

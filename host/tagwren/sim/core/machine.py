@@ -1,12 +1,8 @@
 """An ARM core with memory and devices: unicorn runs the code, and the timing model counts it."""
 
 import ctypes
-import enum
 import mmap
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable
 
 import numpy as np
 import unicorn
@@ -16,9 +12,8 @@ from unicorn.unicorn_py3.unicorn import Uc, UcError
 
 from tagwren.io import TagwrenError
 from tagwren.power.profile import Core
-from tagwren.sim.core.counters import Counters
-from tagwren.sim.core.timing import COUNTERS, REGISTERS, Halt, TimingModel
-from tagwren.toolchain.elf import Program, read_program
+from tagwren.sim.core.timing import REGISTERS, Counters, Stop, attach_timing_model
+from tagwren.toolchain.native import library
 
 _CPU_MODELS = {
     "xscale": arm_const.UC_CPU_ARM_PXA270,
@@ -35,56 +30,39 @@ _TRANSLATION_BYTES = 16 << 20
 
 Store = Callable[[int, int, int], None]
 """Called with an offset into the region, a size in bytes and a value."""
+Coprocessor = Callable[[tuple[int, int], int | None], int | None]
+"""Called with (coprocessor, CRn) and the value that `mcr` writes, or with None for an `mrc`."""
 
 
 class SimulationFault(TagwrenError):
-    """The program did what the core would not allow."""
-
-
-class Stop(enum.Enum):
-    LIMIT = enum.auto()
-    REQUESTED = enum.auto()
-    SLEEP = enum.auto()
-    RETURNED = enum.auto()
-
-
-@dataclass(frozen=True)
-class Coprocessor:
-    """An `mcr` of `value`, or an `mrc` where that is None."""
-
-    number: int
-    opc1: int
-    crn: int
-    crm: int
-    opc2: int
-    value: int | None
+    """The simulated program faulted."""
 
 
 class Machine:
     """A core with no memory yet, and cold caches. There is no MMU, and there are no interrupts.
 
-    An exception in a callback comes out of `run`, and leaves the machine unfit for more.
+    An exception in a callback propagates from `run`, after which the machine is unusable.
     """
 
     def __init__(self, core: Core) -> None:
         self.core = core
-        self.on_coprocessor: Callable[[Coprocessor], int | None] = lambda access: None
+        self.on_coprocessor: Coprocessor = lambda register, value: None
         self._thumb = int(core.cpu != "xscale")
         mode = unicorn.UC_MODE_THUMB if self._thumb else unicorn.UC_MODE_ARM
         self._emulator = Uc(unicorn.UC_ARCH_ARM, mode)
         self._emulator.ctl_set_cpu_model(_CPU_MODELS[core.cpu])
         self._emulator.ctl_set_tcg_buffer_size(_TRANSLATION_BYTES)
-        self._timing = TimingModel(core, self._emulator)
-        self._shared = self._timing.shared
+        self._shared = attach_timing_model(core, self._emulator)
+        self._timing = ctypes.addressof(self._shared)
         self._shared.return_address = _RETURN_ADDRESS
         self._memories: list[tuple[int, memoryview, bool]] = []
         self._map(_RETURN_ADDRESS, _PAGE, unicorn.UC_PROT_READ | unicorn.UC_PROT_EXEC)
 
-        # A hook that held `self` would keep the emulator's memory until the next collection.
-        refused: list[int] = []
-        self._refused = refused
+        # A hook that held `self` would keep the emulator's memory until a garbage collection.
+        unmapped: list[int] = []
+        self._unmapped = unmapped
         self._emulator.hook_add(
-            unicorn.UC_HOOK_MEM_UNMAPPED, lambda _, kind, address, *rest: refused.append(address)
+            unicorn.UC_HOOK_MEM_UNMAPPED, lambda _, kind, address, *rest: unmapped.append(address)
         )
 
     def map_ram(self, address: int, size: int, *, executable: bool = True) -> memoryview:
@@ -123,25 +101,18 @@ class Machine:
         pages = mmap.mmap(-1, size + _PAGE)  # The decoder reads a word at the last halfword.
         pointer = ctypes.addressof(ctypes.c_char.from_buffer(pages))
         self._emulator.mem_map_ptr(address, size, access, pointer)
-        self._emulator.mem_protect(address, size, access)  # Only this makes stores fall away.
-        self._timing.add_memory(address, size, pointer)
-        self._memories.append(
-            (address, memoryview(pages)[:size], bool(access & unicorn.UC_PROT_EXEC))
-        )
-        return memoryview(pages)[:size]
-
-    def load_elf(self, path: Path) -> Program:
-        """Copies each segment to its load address."""
-        program = read_program(path)
-        for address, data in program.segments:
-            self.write(address, data)
-        return program
+        self._emulator.mem_protect(address, size, access)  # Or stores would change flash.
+        if not library().timing_add_memory(self._timing, address, size, pointer):
+            raise ValueError("The timing model has no room for another region of memory")
+        memory = memoryview(pages)[:size]
+        self._memories.append((address, memory, bool(access & unicorn.UC_PROT_EXEC)))
+        return memory
 
     def read(self, address: int, size: int) -> bytes:
         return bytes(self._window(address, size)[0])
 
     def write(self, address: int, data: bytes) -> None:
-        """Changes RAM or flash behind the core's back, at no cost in cycles."""
+        """Changes RAM or flash directly, at no cost in cycles."""
         window, executable = self._window(address, len(data))
         window[:] = data
         if data and executable and self._shared.counters[0]:
@@ -187,44 +158,41 @@ class Machine:
 
     def enable_caches(self, instruction: bool, data: bool, branches: bool) -> None:
         """While a cache is off, each read that would use it pays the miss penalty."""
-        self._timing.enable(instruction, data, branches)
+        library().timing_enable(self._timing, instruction, data, branches)
 
     def make_cold(self) -> None:
         """Empties both caches and the branch target buffer."""
-        self._timing.make_cold()
+        library().timing_make_cold(self._timing)
 
-    @contextmanager
-    def counting_by_address(self, code: range) -> Iterator[NDArray[np.uint64]]:
-        """Yields a table that gains a row of counters for each halfword of `code`."""
-        table = np.zeros(((len(code) + 1) // 2, COUNTERS), np.uint64)
-        self._timing.count_by_address(code, table.ctypes.data)
-        try:
-            yield table
-        finally:
-            self._timing.count_by_address(range(0), None)
+    def count_by_address(self, code: range) -> NDArray[np.uint64]:
+        """A table, with a row of counters per halfword of `code`, that later runs add to."""
+        table = np.zeros(((len(code) + 1) // 2, len(self._shared.counters)), np.uint64)
+        self._by_address = table  # C keeps a pointer to it.
+        library().timing_count_by_address(self._timing, code.start, len(code), table.ctypes.data)
+        return table
 
     def stop(self) -> None:
         """From a callback: ends `run` once the current instruction has finished."""
-        self._shared.stop = Halt.REQUESTED
+        self._shared.stop = Stop.REQUESTED
 
     def run(self, max_instructions: int, tick: Callable[[], None] | None = None) -> Stop:
-        """Goes on from `pc`, calling `tick` every few million instructions.
+        """Runs from `pc`, calling `tick` every few million instructions.
 
         The limit can be overrun to finish a Thumb IT block.
         """
         end = self._shared.counters[0] + max_instructions
         while True:
             self._shared.limit = min(end, self._shared.counters[0] + _SLICE)
-            halt = self._run_slice()
-            if halt == Halt.COPROCESSOR:
+            stop = self._run_slice()
+            if stop == Stop.COPROCESSOR:
                 self._run_coprocessor()
-                if self._shared.stop == Halt.REQUESTED:
+                if self._shared.stop == Stop.REQUESTED:
                     return Stop.REQUESTED
-            elif halt == Halt.SLEEP:
+            elif stop == Stop.SLEEP:
                 self.pc += 2
                 return Stop.SLEEP
-            elif halt != Halt.LIMIT or self._shared.counters[0] >= end:
-                return Stop[halt.name]
+            elif stop != Stop.LIMIT or self._shared.counters[0] >= end:
+                return stop
             elif tick:
                 tick()
 
@@ -244,35 +212,31 @@ class Machine:
             raise self._fault(f"it has not returned, with a limit of {limit:,} instructions")
         return self.register(0)
 
-    def _run_slice(self) -> Halt:
-        self._shared.stop = Halt.RUNNING
+    def _run_slice(self) -> Stop:
+        self._shared.stop = Stop.RUNNING
         try:
             self._emulator.emu_start(self.pc | self._thumb, _NOWHERE)
         except UcError as error:
             if self._emulator._hook_exception:
                 raise self._emulator._hook_exception from None
-            place = f" at {self._refused.pop():#010x}" if self._refused else ""
+            place = f" at {self._unmapped.pop():#010x}" if self._unmapped else ""
             raise self._fault(str(error).split(" (")[0].lower() + place) from error
-        halt = Halt(self._shared.stop)
-        if halt == Halt.UNALIGNED:
+        stop = Stop(self._shared.stop)
+        if stop == Stop.UNALIGNED:
             raise self._fault(f"unaligned access at {self._shared.fault_address:#010x}")
-        if halt == Halt.THUMB:
+        if stop == Stop.THUMB:
             raise self._fault("Thumb code has no timing on XScale; compile it with -marm")
-        if halt in (Halt.NOT_CODE, Halt.RUNNING):
+        if stop in (Stop.NOT_CODE, Stop.RUNNING):
             raise self._fault("there is no code that it can run there")
-        return halt
+        return stop
 
     def _run_coprocessor(self) -> None:
         bits = int.from_bytes(self.read(self.pc, 4), "little")
-        number, reads = bits >> 12 & 15, bits >> 20 & 1
-        value = None if reads else self.register(number)
-        result = self.on_coprocessor(
-            Coprocessor(
-                bits >> 8 & 15, bits >> 21 & 7, bits >> 16 & 15, bits & 15, bits >> 5 & 7, value
-            )
-        )
-        if reads and number != _PC:
-            self.set_register(number, result or 0)
+        core_register, reads = bits >> 12 & 15, bits >> 20 & 1
+        value = None if reads else self.register(core_register)
+        result = self.on_coprocessor((bits >> 8 & 15, bits >> 16 & 15), value)
+        if reads and core_register != _PC:
+            self.set_register(core_register, result or 0)
         self.pc += 4
 
     def _fault(self, cause: str) -> SimulationFault:

@@ -2,9 +2,10 @@
 
 import ctypes
 import enum
+import operator
 import weakref
 from ctypes import c_uint64, c_void_p
-from dataclasses import fields
+from dataclasses import astuple, dataclass
 from typing import get_args
 
 import unicorn
@@ -14,11 +15,9 @@ from unicorn import arm_const
 from unicorn.unicorn_py3.unicorn import Uc, UcError, uclib
 
 from tagwren.power.profile import Core
-from tagwren.sim.core.counters import Counters
 from tagwren.toolchain.native import TimingState, library
 from tagwren.toolchain.targets import Cpu
 
-COUNTERS = len(fields(Counters))
 REGISTERS = (
     *(arm_const.UC_ARM_REG_R0 + number for number in range(13)),
     arm_const.UC_ARM_REG_SP,
@@ -27,8 +26,29 @@ REGISTERS = (
 )
 
 
-class Halt(enum.IntEnum):
-    """Why the hook stopped unicorn: C's `timing_stop`."""
+@dataclass(frozen=True, slots=True)
+class Counters:
+    """What the timing model counts, in the order of host/native/timing/timing_state.h."""
+
+    instructions: int = 0
+    cycles: int = 0
+    icache_misses: int = 0
+    dcache_misses: int = 0
+    """Lines fetched for loads and preloads."""
+    store_misses: int = 0
+    """Stores to lines that are not cached. They fetch nothing, and cost nothing more."""
+    mispredictions: int = 0
+    stall_cycles: int = 0
+    """Cycles spent waiting for a register or the multiplier."""
+    memory_cycles: int = 0
+    """Cycles spent waiting for memory."""
+
+    def __sub__(self, other: "Counters") -> "Counters":
+        return Counters(*map(operator.sub, astuple(self), astuple(other)))
+
+
+class Stop(enum.IntEnum):
+    """Why the core stopped: C's `timing_stop`."""
 
     RUNNING = 0
     LIMIT = 1
@@ -41,48 +61,29 @@ class Halt(enum.IntEnum):
     NOT_CODE = 8
 
 
-class TimingModel:
-    """A timing model that sees every instruction which `emulator` runs."""
+def attach_timing_model(core: Core, emulator: Uc) -> TimingState:
+    """Hooks a new model into `emulator`. The result is its first field, and keeps it alive."""
+    model = library().timing_new(get_args(Cpu).index(core.cpu))
+    if not model:
+        raise MemoryError
+    shared = TimingState.from_address(model)
+    weakref.finalize(shared, library().timing_free, model)
+    shared.miss_penalty = core.miss_penalty
+    shared.register_ids[:] = (*REGISTERS, arm_const.UC_ARM_REG_APSR_NZCV)
+    shared.read_register = ctypes.cast(uclib.uc_reg_read, c_void_p)
+    shared.stop_emulation = ctypes.cast(uclib.uc_emu_stop, c_void_p)
 
-    def __init__(self, core: Core, emulator: Uc) -> None:
-        self._model = library().timing_new(get_args(Cpu).index(core.cpu))
-        if not self._model:
+    for is_data, cache in enumerate((core.icache, core.dcache)):
+        if cache and not library().timing_add_cache(
+            model, is_data, cache.size, cache.ways, cache.line, cache.replacement == "lru"
+        ):
             raise MemoryError
-        weakref.finalize(self, library().timing_free, self._model)
-        self.shared = TimingState.from_address(self._model)
-        self.shared.miss_penalty = core.miss_penalty
-        self.shared.register_ids[:] = (*REGISTERS, arm_const.UC_ARM_REG_APSR_NZCV)
-        self.shared.read_register = ctypes.cast(uclib.uc_reg_read, c_void_p)
-        self.shared.stop_emulation = ctypes.cast(uclib.uc_emu_stop, c_void_p)
 
-        for is_data, cache in enumerate((core.icache, core.dcache)):
-            if cache and not library().timing_add_cache(
-                self._model, is_data, cache.size, cache.ways, cache.line, cache.replacement == "lru"
-            ):
-                raise MemoryError
-
-        step, handle = ctypes.cast(library().timing_step, c_void_p), ctypes.c_size_t()
-        everywhere = c_uint64(1), c_uint64(0)
-        status = uclib.uc_hook_add(
-            emulator._uch,
-            ctypes.byref(handle),
-            unicorn.UC_HOOK_CODE,
-            step,
-            self._model,
-            *everywhere,
-        )
-        if status:
-            raise UcError(status)
-
-    def add_memory(self, address: int, size: int, pointer: int) -> None:
-        if not library().timing_add_memory(self._model, address, size, pointer):
-            raise ValueError("The timing model has no room for another region of memory")
-
-    def enable(self, icache: bool, dcache: bool, branches: bool) -> None:
-        library().timing_enable(self._model, icache, dcache, branches)
-
-    def make_cold(self) -> None:
-        library().timing_make_cold(self._model)
-
-    def count_by_address(self, code: range, table: int | None) -> None:
-        library().timing_count_by_address(self._model, code.start, len(code), table)
+    step, handle = ctypes.cast(library().timing_step, c_void_p), ctypes.byref(ctypes.c_size_t())
+    everywhere = c_uint64(1), c_uint64(0)
+    status = uclib.uc_hook_add(
+        emulator._uch, handle, unicorn.UC_HOOK_CODE, step, c_void_p(model), *everywhere
+    )
+    if status:
+        raise UcError(status)
+    return shared
