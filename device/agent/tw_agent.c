@@ -45,7 +45,7 @@ static void reply_long(tw_agent *agent, uint64_t value) {
 static tw_outcome hello(tw_agent *agent, const arguments *given) {
     const tw_board *board = agent->board;
     if (!agent->boot_id) {
-        /* Few boards have a source of randomness, so the first host to call lends its own. */
+        /* Few boards have a source of randomness, so the first host to connect supplies it. */
         agent->boot_id = given->word[0] ? given->word[0] : 1;
     }
     reply_word(agent, TW_PROTOCOL_VERSION);
@@ -198,7 +198,7 @@ static tw_outcome counts(tw_agent *agent, const arguments *given) {
     return TW_DONE;
 }
 
-/* A repeat and a text being tagged both hold the workspace and the model. */
+/* What a command ends: a repeat and a text being tagged each use the workspace and the model. */
 enum { ENDS_REPEAT = 1, ENDS_TEXT = 2, ENDS_BOTH = 3 };
 
 static const struct {

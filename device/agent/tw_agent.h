@@ -25,7 +25,7 @@ typedef struct {
 /* Finds the stored models, and tells the host that the board is up. `board` must stay in place. */
 void tw_agent_start(tw_agent *agent, const tw_board *board);
 
-/* Answers what has arrived, then works or idles until more does. Call it in a loop. */
+/* Answers what has arrived, then runs jobs or idles until more arrives. Call it in a loop. */
 void tw_agent_step(tw_agent *agent);
 
 #endif

@@ -47,10 +47,10 @@ typedef struct {
     /* Saves power until a byte is pending or `ticks` (at most 2^30) pass. May return early. */
     void (*idle)(uint32_t ticks);
 
-    const uint32_t *steps_khz; /* rising */
+    const uint32_t *steps_khz; /* in ascending order */
     uint32_t step_count;
-    uint32_t (*clock_khz)(void);    /* read from the hardware, not remembered */
-    int (*set_step)(unsigned step); /* optional with one step; 0 unless it was refused */
+    uint32_t (*clock_khz)(void);    /* read from the hardware, not cached */
+    int (*set_step)(unsigned step); /* optional with one step; returns 0 on success */
 
     void (*mark)(int busy);            /* optional: drives the marker pin */
     void (*empty_caches)(void);        /* optional */

@@ -3,7 +3,7 @@
 #include "tagwren.h"
 #include "tw_protocol.h"
 
-#define LONGEST_RUN 254
+#define MAX_RUN 254
 
 static void keep(tw_parser *parser, uint8_t byte) {
     if (parser->filled < parser->capacity) {
@@ -42,7 +42,7 @@ tw_frame_event tw_frame_feed(tw_parser *parser, uint8_t byte) {
     }
     parser->started = 1;
     parser->run_left = byte - 1;
-    parser->zero_due = parser->run_left != LONGEST_RUN;
+    parser->zero_due = parser->run_left != MAX_RUN;
     return TW_FRAME_NONE;
 }
 
@@ -53,13 +53,13 @@ void tw_frame_send(uint8_t *body, uint32_t size, void (*send)(const uint8_t *, s
     send(&zero, 1);
     for (uint32_t at = 0; at <= size;) {
         uint8_t run = 0;
-        while (run < LONGEST_RUN && at + run < size && body[at + run]) {
+        while (run < MAX_RUN && at + run < size && body[at + run]) {
             run++;
         }
         uint8_t code = run + 1;
         send(&code, 1);
         send(body + at, run);
-        at += run + (run != LONGEST_RUN);
+        at += run + (run != MAX_RUN);
     }
     send(&zero, 1);
 }

@@ -1,4 +1,4 @@
-/* Frames: a zero, then a code, a 16-bit serial number, a payload and their CRC-32, all stuffed
+/* Frames: a zero, then a code, a 16-bit serial number, a payload and their CRC-32, all encoded
  * with COBS so that they hold no zero, then a zero. */
 #ifndef TW_FRAME_H
 #define TW_FRAME_H

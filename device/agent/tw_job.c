@@ -1,7 +1,7 @@
 #include "tw_job.h"
 
 /* Well inside the timer's range, so that no wrap goes unseen. */
-#define LONGEST_IDLE (1u << 30)
+#define MAX_IDLE (1u << 30)
 
 int32_t tw_count_tokens(const uint8_t *text, uint32_t size) {
     int32_t tokens = 0;
@@ -104,7 +104,7 @@ static uint32_t run_marked(tw_job *job, uint32_t count, int interruptible, uint6
     return done;
 }
 
-static void chill(const tw_job *job, int cold) {
+static void empty_caches_if(const tw_job *job, int cold) {
     if (cold && job->board->empty_caches) {
         job->board->empty_caches();
     }
@@ -112,7 +112,7 @@ static void chill(const tw_job *job, int cold) {
 
 uint64_t tw_job_time(tw_job *job, int cold) {
     uint64_t ticks = 0;
-    chill(job, cold);
+    empty_caches_if(job, cold);
     run_marked(job, 1, 0, &ticks);
     return ticks;
 }
@@ -143,14 +143,14 @@ static void start_period(tw_job *job) {
     job->next_start += job->period + ((uint64_t)job->random * job->dither >> 32);
     job->batch_left = job->batch;
     job->periods++;
-    chill(job, job->cold);
+    empty_caches_if(job, job->cold);
 }
 
 void tw_job_step(tw_job *job) {
     uint64_t time = now(job);
     if (!job->repeating || (!job->batch_left && time < job->next_start)) {
-        uint64_t wait = job->repeating ? job->next_start - time : LONGEST_IDLE;
-        job->board->idle(wait < LONGEST_IDLE ? (uint32_t)wait : LONGEST_IDLE);
+        uint64_t wait = job->repeating ? job->next_start - time : MAX_IDLE;
+        job->board->idle(wait < MAX_IDLE ? (uint32_t)wait : MAX_IDLE);
         return;
     }
     if (!job->batch_left) {
@@ -160,7 +160,7 @@ void tw_job_step(tw_job *job) {
     job->jobs += done;
     job->batch_left -= done;
     if (!job->batch_left && job->now > job->next_start) {
-        /* Late periods are not made up for, which would crowd the ones after them. */
+        /* Do not catch up after an overrun, as that would shorten the following periods. */
         job->overruns++;
         job->next_start = job->now;
     }

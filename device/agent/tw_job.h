@@ -16,7 +16,7 @@ typedef struct {
 
     const tw_board *board;
     tw_tagger *tagger;
-    uint64_t now; /* the board's ticks, widened */
+    uint64_t now; /* the board's ticks, extended to 64 bits */
 
     uint64_t period, next_start;
     uint32_t dither, random, batch, batch_left;
@@ -29,7 +29,7 @@ typedef struct {
 /* The number of tokens in a text, or -1 if the last one is cut short. */
 int32_t tw_count_tokens(const uint8_t *text, uint32_t size);
 
-/* Feeds the tagger a text that tw_count_tokens() has passed. */
+/* Feeds the tagger a text that tw_count_tokens() has accepted. */
 void tw_push_text(tw_tagger *tagger, const uint8_t *text, uint32_t size);
 
 /* Cuts the job's text to `offset` bytes, and adds `size` more. */
@@ -52,7 +52,7 @@ uint64_t tw_job_elapsed(tw_job *job);
 /* Runs the jobs that are due or else idles, in either case only until a byte arrives. */
 void tw_job_step(tw_job *job);
 
-/* These two stay real functions, since the simulated board finds them by name. */
+/* These two are not inlined, since the simulated board finds them by name. */
 __attribute__((noinline)) void tw_job_once(tw_job *job);
 __attribute__((noinline)) uint32_t tw_job_run(tw_job *job, uint32_t count, int interruptible);
 

@@ -1,4 +1,4 @@
-/* The numbers on the wire. docs/protocol.md gives their meaning. */
+/* The serial protocol's constants. docs/protocol.md gives their meaning. */
 #ifndef TW_PROTOCOL_H
 #define TW_PROTOCOL_H
 

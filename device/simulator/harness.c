@@ -1,4 +1,4 @@
-/* What `tagwren simulate` runs: the least that a user's firmware would do to tag some tokens. */
+/* What `tagwren simulate` runs: the minimum that a user's firmware would do to tag tokens. */
 #include "tagwren.h"
 
 #define END_OF_SENTENCE 0xFF

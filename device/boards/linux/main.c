@@ -1,4 +1,4 @@
-/* Options, the line, the timer and the marker. */
+/* Options, the serial line, the timer and the marker. */
 #include "linux.h"
 
 #include <errno.h>
@@ -19,7 +19,7 @@
 
 #define TICKS_HZ 10000000u
 #define NS_PER_TICK (1000000000u / TICKS_HZ)
-#define LARGEST_CACHE (4u << 20)
+#define MAX_CACHE_BYTES (4u << 20)
 
 static const char usage[] =
     "Usage: tagwren-agent [OPTION]...\n"
@@ -32,14 +32,14 @@ static const char usage[] =
 static int line_in = STDIN_FILENO, line_out = STDOUT_FILENO, marker = -1;
 static uint8_t input[4096], output[1024];
 static size_t input_at, input_size, output_size;
-static struct termios first_settings;
+static struct termios saved_settings;
 static volatile sig_atomic_t settings_changed;
 
 /* Not through atexit(), whose allocator does not link for ARMv5. */
 __attribute__((destructor)) static void restore(void) {
     linux_restore_clock();
     if (settings_changed) {
-        tcsetattr(line_in, TCSANOW, &first_settings);
+        tcsetattr(line_in, TCSANOW, &saved_settings);
     }
 }
 
@@ -111,8 +111,8 @@ static void mark(int busy) {
 }
 
 /* A program cannot empty the caches, but it can fill the data caches with something else. */
-static void crowd_caches(void) {
-    static volatile uint8_t filler[LARGEST_CACHE];
+static void evict_caches(void) {
+    static volatile uint8_t filler[MAX_CACHE_BYTES];
     for (size_t at = 0; at < sizeof filler; at += 32) {
         filler[at]++;
     }
@@ -129,10 +129,10 @@ static int open_or_fail(const char *path, int flags) {
 static void open_tty(const char *path) {
     /* Without O_NONBLOCK, opening would wait for a modem's carrier. */
     line_in = line_out = open_or_fail(path, O_RDWR | O_NONBLOCK);
-    if (fcntl(line_in, F_SETFL, 0) || tcgetattr(line_in, &first_settings)) {
+    if (fcntl(line_in, F_SETFL, 0) || tcgetattr(line_in, &saved_settings)) {
         linux_fail("set up", path);
     }
-    struct termios raw = first_settings;
+    struct termios raw = saved_settings;
     cfmakeraw(&raw);
     raw.c_iflag &= ~(tcflag_t)IXOFF;
     raw.c_cflag = (raw.c_cflag | CLOCAL | CREAD) & ~(tcflag_t)(CRTSCTS | CSTOPB);
@@ -144,11 +144,11 @@ static void open_tty(const char *path) {
 }
 
 static void restore_on_signals(void) {
-    static const int endings[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM,
+    static const int signals[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM,
                                   SIGPIPE, SIGBUS, SIGSEGV, SIGABRT};
-    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
-        if (signal(endings[i], on_signal) == SIG_IGN) {
-            signal(endings[i], SIG_IGN); /* as nohup asks */
+    for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
+        if (signal(signals[i], on_signal) == SIG_IGN) {
+            signal(signals[i], SIG_IGN); /* as nohup asks */
         }
     }
 }
@@ -173,7 +173,7 @@ static tw_board board = {
     .ticks = ticks,
     .idle = await_input,
     .mark = mark,
-    .empty_caches = crowd_caches,
+    .empty_caches = evict_caches,
     .request = request,
     .request_size = sizeof request,
     .workspace = workspace,
@@ -208,7 +208,7 @@ int main(int count, char **arguments) {
         }
     }
     if (!tty && isatty(line_in)) {
-        fputs(usage, stderr); /* Someone has typed the bare name; raw mode would trap them. */
+        fputs(usage, stderr); /* Started by hand in a terminal, which is not a host. */
         return 2;
     }
     board.store = linux_open_store(store);

@@ -17,7 +17,7 @@
 /* The slots follow one page that marks the file as ours. A page may be as large as this. */
 #define LABEL_SIZE 65536u
 #define FILE_SIZE (LABEL_SIZE + 2 * SLOT_SIZE)
-/* An agent whose ssh connection has just closed may take a moment to go. */
+/* An agent whose ssh connection has just closed may take a moment to exit. */
 #define LOCK_TRIES 20
 #define LOCK_PAUSE_US 100000
 

@@ -18,9 +18,9 @@
 static const char *sysfs, *cpufreq = "devices/system/cpu/cpufreq/policy0";
 static uint32_t steps_khz[TW_MAX_STEPS], step_count, asked_khz;
 
-/* Made ready beforehand, since a signal handler may not format text. */
+/* Prepared in advance, since a signal handler may not format text. */
 static char governor_path[PATH_MAX], speed_path[PATH_MAX];
-static char first_governor[TEXT_SIZE], first_speed[TEXT_SIZE];
+static char saved_governor[TEXT_SIZE], saved_speed[TEXT_SIZE];
 static volatile sig_atomic_t changed;
 
 static int read_text(const char *folder, const char *name, char text[TEXT_SIZE]) {
@@ -59,11 +59,11 @@ static uint32_t clock_khz(void) {
 
 static int set_step(unsigned step) {
     char speed[16];
-    if (!changed && !read_text(cpufreq, "scaling_governor", first_governor)) {
+    if (!changed && !read_text(cpufreq, "scaling_governor", saved_governor)) {
         return -1;
     }
-    if (!changed && !strncmp(first_governor, "userspace", strlen("userspace"))) {
-        read_text(cpufreq, "scaling_setspeed", first_speed);
+    if (!changed && !strncmp(saved_governor, "userspace", strlen("userspace"))) {
+        read_text(cpufreq, "scaling_setspeed", saved_speed);
     }
     changed = 1;
     snprintf(speed, sizeof speed, "%u\n", (unsigned)steps_khz[step]);
@@ -78,8 +78,8 @@ static int set_step(unsigned step) {
 }
 
 void linux_restore_clock(void) {
-    if (changed && !write_text(governor_path, first_governor) && first_speed[0]) {
-        write_text(speed_path, first_speed);
+    if (changed && !write_text(governor_path, saved_governor) && saved_speed[0]) {
+        write_text(speed_path, saved_speed);
     }
 }
 
@@ -88,7 +88,7 @@ static void health(tw_health *found) {
     int32_t ceiling = read_number(cpufreq, "scaling_max_freq", 10);
     found->millicelsius = read_number("class/thermal/thermal_zone0", "temp", 10);
     if (flags != TW_UNKNOWN || ceiling != TW_UNKNOWN) {
-        /* The kernel cools a core by lowering its ceiling; a Raspberry Pi's firmware says so. */
+        /* The kernel cools a core by lowering its ceiling; a Raspberry Pi's firmware sets flags. */
         found->throttled = (flags != TW_UNKNOWN && (flags & PI_THROTTLED_NOW)) ||
                            (ceiling != TW_UNKNOWN && (uint32_t)ceiling < asked_khz);
     }

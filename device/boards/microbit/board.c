@@ -45,7 +45,7 @@
 #define TIMER_32_BITS 3u
 #define TIMER_1_MHZ 4u
 #define TIMER_IRQ 8
-#define NEAREST_MATCH 4
+#define MIN_MATCH_TICKS 4
 
 #define NVMC_READY REGISTER(0x4001E400)
 #define NVMC_CONFIG REGISTER(0x4001E504)
@@ -106,11 +106,11 @@ static uint32_t ticks(void) {
 }
 
 static void idle(uint32_t duration) {
-    /* Masked, an interrupt still ends the wait, but cannot slip in just before it. */
+    /* A masked interrupt still ends wfi, and cannot be missed by arriving just before it. */
     __asm__ volatile("cpsid i" : : : "memory");
     uint32_t until = ticks() + duration;
     TIMER_CC_0 = until;
-    if (!pending() && (int32_t)(until - ticks()) >= NEAREST_MATCH) {
+    if (!pending() && (int32_t)(until - ticks()) >= MIN_MATCH_TICKS) {
         __asm__ volatile("wfi");
     }
     __asm__ volatile("cpsie i" : : : "memory");
@@ -121,28 +121,28 @@ static void await_flash(void) {
     }
 }
 
-static void allow(uint32_t access) {
+static void set_flash_mode(uint32_t mode) {
     await_flash();
-    NVMC_CONFIG = access;
+    NVMC_CONFIG = mode;
     await_flash();
 }
 
 static int erase(void *context, uint32_t offset, uint32_t size) {
     (void)context, (void)size;
-    allow(NVMC_ERASE);
+    set_flash_mode(NVMC_ERASE);
     NVMC_ERASE_PAGE = STORE_ADDRESS + offset;
-    allow(NVMC_READ);
+    set_flash_mode(NVMC_READ);
     return 0;
 }
 
 static int program(void *context, uint32_t offset, const uint8_t *data, uint32_t size) {
     (void)context;
-    allow(NVMC_WRITE);
+    set_flash_mode(NVMC_WRITE);
     for (uint32_t at = 0; at < size; at += 4) {
         REGISTER(STORE_ADDRESS + offset + at) = tw_get32(data + at);
         await_flash();
     }
-    allow(NVMC_READ);
+    set_flash_mode(NVMC_READ);
     return 0;
 }
 
@@ -170,7 +170,7 @@ static void mark(int busy) {
 }
 
 static void set_up_peripherals(void) {
-    /* The internal oscillator is too loose for the UART, and for timing. */
+    /* The internal oscillator is too inaccurate for the UART, and for timing. */
     START_CRYSTAL = 1;
     while (!CRYSTAL_STARTED) {
     }
@@ -245,7 +245,7 @@ static void on_fault(void) {
 __attribute__((section(".vectors"), used)) static const struct {
     uint32_t *stack;
     void (*exceptions[15])(void), (*interrupts[TIMER_IRQ + 1])(void);
-    char signature[20]; /* By this the simulated board knows a flash file as its own. */
+    char signature[20]; /* The simulated board recognises its flash file by this. */
 } vectors = {stack_top,
              {reset, on_fault, on_fault},
              {[UART_IRQ] = on_uart, [TIMER_IRQ] = on_timer},

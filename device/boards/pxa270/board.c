@@ -29,7 +29,7 @@
 #define OIER REGISTER(0x40A0001C)
 #define TIMER_HZ 3250000u
 /* A match any nearer could pass before it is armed, and not come again for 22 minutes. */
-#define NEAREST_MATCH 16
+#define MIN_MATCH_TICKS 16
 
 #define ICMR REGISTER(0x40D00004)
 #define ICCR REGISTER(0x40D00014)
@@ -75,8 +75,8 @@ static void idle(uint32_t duration) {
     uint32_t until = OSCR0 + duration;
     OSMR0 = until;
     OSSR = 1;
-    /* A byte that has already come holds its interrupt up, which ends idle mode at once. */
-    if ((int32_t)(until - OSCR0) >= NEAREST_MATCH) {
+    /* A byte that has already arrived keeps its interrupt asserted, which ends idle mode. */
+    if ((int32_t)(until - OSCR0) >= MIN_MATCH_TICKS) {
         __asm__ volatile("mcr p14, 0, %0, c7, c0, 0" : : "r"(PWRMODE_IDLE) : "memory");
     }
 }

@@ -19,7 +19,8 @@ static volatile uint16_t *chip_at(uint32_t offset) {
     return (volatile uint16_t *)(FLASH_COMMANDS + STORE_OFFSET + offset);
 }
 
-static int failed(volatile uint16_t *chip) {
+/* Waits for the chip to finish, and returns its error bits. */
+static int wait_and_check(volatile uint16_t *chip) {
     uint16_t status;
     do {
         status = *chip;
@@ -35,13 +36,13 @@ static void unlock(uint32_t offset) {
         *chip = BLOCK_LOCKING;
         *chip = CONFIRM;
         *chip = READ_STATUS;
-        unlocked[offset / FLASH_BLOCK] = !failed(chip);
+        unlocked[offset / FLASH_BLOCK] = !wait_and_check(chip);
     }
     *chip = CLEAR_STATUS;
 }
 
 /* Leaves command mode, and drops the cached copy of what has changed. */
-static void show(uint32_t offset) {
+static void finish_command(uint32_t offset) {
     volatile uint16_t *chip = chip_at(offset);
     *chip = READ_ARRAY;
     (void)*chip;
@@ -54,8 +55,8 @@ static int erase(void *context, uint32_t offset, uint32_t size) {
     unlock(offset);
     *chip = BLOCK_ERASE;
     *chip = CONFIRM;
-    int error = failed(chip);
-    show(offset);
+    int error = wait_and_check(chip);
+    finish_command(offset);
     return error;
 }
 
@@ -69,7 +70,7 @@ static int program_buffer(uint32_t offset, const uint8_t *data, uint32_t size) {
         chip[i] = (uint16_t)(data[2 * i] | data[2 * i + 1] << 8);
     }
     *chip = CONFIRM;
-    return failed(chip);
+    return wait_and_check(chip);
 }
 
 static int program(void *context, uint32_t offset, const uint8_t *data, uint32_t size) {
@@ -82,7 +83,7 @@ static int program(void *context, uint32_t offset, const uint8_t *data, uint32_t
         error = program_buffer(offset + done, data + done, piece);
         done += piece;
     }
-    show(offset);
+    finish_command(offset);
     return error;
 }
 

@@ -25,7 +25,7 @@
 #endif
 
 #define STORE_OFFSET 0x100000u
-/* The MMU shows the flash twice: cached at 0 for reading, and uncached here for commands. */
+/* The MMU maps the flash twice: cached at 0 for reading, and uncached here for commands. */
 #define FLASH_COMMANDS 0x80000000u
 #define FLASH_WINDOW 0x4000000u
 #define SRAM 0x5C000000u

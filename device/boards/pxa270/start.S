@@ -1,4 +1,4 @@
-/* Reset, and what has to be said in assembly. Interrupts stay masked: they only end idle mode. */
+/* Reset, and the routines that need assembly. Interrupts stay masked: they only end idle mode. */
     .syntax unified
     .arm
 
@@ -16,7 +16,7 @@ reset:
     .rept 7
     b fault
     .endr
-    .ascii "tagwren pxa270\0\0" /* By this the simulated board knows a flash file as its own. */
+    .ascii "tagwren pxa270\0\0" /* The simulated board recognises its flash file by this. */
 
 fault: /* Let the watchdog reset the chip. */
     ldr r0, =0x40A00000

@@ -16,8 +16,8 @@ static void fetch(timing *t, uint32_t pc) {
     t->fetched_line = t->icache.slots && !t->icache.enabled ? UINT32_MAX : line;
 }
 
-/* Whether the branch target buffer foresaw this outcome, which it then learns. */
-static bool foreseen(timing *t, uint32_t pc, bool taken) {
+/* Whether the branch target buffer predicted this outcome. Also updates the buffer. */
+static bool predicted(timing *t, uint32_t pc, bool taken) {
     uint32_t *known = &t->branches[pc / 4 % BRANCHES].pc;
     uint32_t *history = &t->branches[pc / 4 % BRANCHES].history;
     if (!t->predicts || *known != pc) {
@@ -32,11 +32,11 @@ static bool foreseen(timing *t, uint32_t pc, bool taken) {
     return guess == taken;
 }
 
-/* Charges for the last instruction's change of flow, now that its outcome shows. */
+/* Charges for the last instruction's change of flow, now that its outcome is known. */
 static void resolve_branch(timing *t, uint32_t pc) {
     const timing_op *op = t->last;
     bool taken = op->condition == ALWAYS || pc != op->pc + op->size;
-    if (op->kind == OP_PREDICTED ? !foreseen(t, op->pc, taken) : taken) {
+    if (op->kind == OP_PREDICTED ? !predicted(t, op->pc, taken) : taken) {
         NOW += op->taken;
         COUNT(MISPREDICTIONS) += op->kind == OP_PREDICTED;
     }
@@ -71,17 +71,17 @@ static inline timing_op *slot_for(timing *t, uint32_t pc) {
     return &t->ops[(pc >> t->op_shift) % OPS];
 }
 
-static inline bool describes(const timing_op *op, uint32_t pc) {
+static inline bool is_decoded(const timing_op *op, uint32_t pc) {
     return op->pc == pc && op->code && bits_at(op->code) == op->bits;
 }
 
 static const timing_op *op_at(timing *t, uint32_t pc) {
     timing_op *op = slot_for(t, pc);
-    return describes(op, pc) || decode(t, op, pc) ? op : NULL;
+    return is_decoded(op, pc) || decode(t, op, pc) ? op : NULL;
 }
 
 /* Unicorn does not report the instructions that an IT block skips, which take a cycle each. */
-static void pass_skipped(timing *t, uint32_t pc) {
+static void charge_skipped(timing *t, uint32_t pc) {
     uint32_t next = t->last->pc + t->last->size;
     for (const timing_op *op; t->it_left && next != pc && (op = op_at(t, next)); t->it_left--) {
         fetch(t, next);
@@ -91,7 +91,7 @@ static void pass_skipped(timing *t, uint32_t pc) {
     }
 }
 
-/* Gives all that was counted since the last call to the last instruction. */
+/* Attributes everything counted since the previous call to the last instruction. */
 static void attribute(timing *t) {
     uint32_t offset = t->last->pc - t->profiled;
     for (unsigned i = 0; i < COUNTERS && offset < t->profiled_bytes; i++) {
@@ -100,13 +100,13 @@ static void attribute(timing *t) {
     memcpy(t->attributed, t->shared.counters, sizeof t->attributed);
 }
 
-/* Settles what the last instruction left open, then decodes and fetches this one. */
+/* Finishes charging for the last instruction, then decodes and fetches this one. */
 static timing_stop prepare(timing *t, uint32_t pc, uint32_t size) {
     if (t->branch_pending) {
         resolve_branch(t, pc);
     }
     if (t->it_left) {
-        pass_skipped(t, pc);
+        charge_skipped(t, pc);
     }
     if (t->by_address) {
         attribute(t);
@@ -165,10 +165,10 @@ __attribute__((noinline)) static void prepare_and_issue(void *uc, uint32_t pc, u
 void timing_step(void *uc, uint64_t address, uint32_t size, timing *t) {
     uint32_t pc = (uint32_t)address;
     const timing_op *op = slot_for(t, pc);
-    bool unsettled = t->branch_pending | (t->shared.stop != RUNNING) |
-                     (COUNT(INSTRUCTIONS) >= t->quick_until) |
-                     ((pc & t->line_mask) != t->fetched_line);
-    if (unsettled || !describes(op, pc)) {
+    bool needs_prepare = t->branch_pending | (t->shared.stop != RUNNING) |
+                         (COUNT(INSTRUCTIONS) >= t->quick_until) |
+                         ((pc & t->line_mask) != t->fetched_line);
+    if (needs_prepare || !is_decoded(op, pc)) {
         prepare_and_issue(uc, pc, size, t);
     } else {
         issue(t, op);

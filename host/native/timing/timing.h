@@ -39,7 +39,7 @@ typedef struct {
     uint8_t size, kind, condition;
 
     uint8_t issue;      /* cycles until the next instruction may issue */
-    uint8_t taken;      /* more, if it changes the flow; 0 if it cannot */
+    uint8_t taken;      /* extra cycles if it branches; 0 if it cannot */
     uint8_t sources[4]; /* registers that it waits for */
     uint8_t result, second_result;
     uint8_t latency, early_latency; /* cycles until `result` can be used; one more for the second */
@@ -53,7 +53,7 @@ typedef struct {
     uint32_t offset;
 } timing_op;
 
-/* Each fills in an op that is a plain one-cycle instruction so far, with its `pc` and `bits`. */
+/* Each completes an op that has its `pc` and `bits`, and defaults to a one-cycle instruction. */
 void timing_decode_arm(timing_op *op);
 void timing_decode_thumb(timing_op *op, timing_cpu cpu);
 

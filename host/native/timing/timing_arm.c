@@ -37,7 +37,7 @@ static void data_processing(timing_op *op) {
     }
 }
 
-/* The times for a small Rs; timing.c adds the cycles that a larger one takes. */
+/* The times for a small Rs; timing_execute.c adds the cycles that a larger one takes. */
 static void multiply(timing_op *op) {
     bool is_long = BIT(23), accumulates = BIT(21), sets_flags = BIT(20);
     op->kind = OP_MULTIPLY;
@@ -74,7 +74,7 @@ static void miscellaneous(timing_op *op) {
         produces(op, RD, 1);
     } else if (form == 1 || form == 3) { /* bx, blx */
         op->taken = REFILL;
-    } else if (form == 5) { /* qadd and its kin */
+    } else if (form == 5) { /* qadd, qsub, qdadd, qdsub */
         op->sources[1] = BIT(22) ? EARLY + RN : RN;
         produces(op, RD, 2);
     } else if (BIT(21)) { /* msr */

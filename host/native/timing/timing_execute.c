@@ -9,7 +9,7 @@ static uint32_t read_register(const timing *t, unsigned number) {
     return (uint32_t)value;
 }
 
-static bool passes(const timing *t, unsigned condition) {
+static bool condition_holds(const timing *t, unsigned condition) {
     /* For each condition, a bit for each value of the flags NZCV. */
     static const uint16_t truth[ALWAYS] = {0xF0F0, 0x0F0F, 0xCCCC, 0x3333, 0xFF00, 0x00FF, 0xAAAA,
                                            0x5555, 0x0C0C, 0xF3F3, 0xAA55, 0x55AA, 0x0A05, 0xF5FA};
@@ -77,7 +77,7 @@ static void access_memory(timing *t, const timing_op *op) {
     }
 }
 
-/* The cycles beyond its least that XScale's multiplier takes, which stops early on a small Rs. */
+/* The cycles above the minimum that XScale's multiplier takes. It stops early on a small Rs. */
 static unsigned multiply(timing *t, const timing_op *op) {
     uint32_t value = read_register(t, op->index);
     value = value >> 31 && !op->is_unsigned ? ~value : value;
@@ -94,7 +94,7 @@ static bool follows_load(const timing_op *last, const timing_op *op) {
 
 void timing_execute(timing *t, const timing_op *op, const timing_op *last) {
     unsigned extra = 0;
-    if (!passes(t, op->condition)) {
+    if (!condition_holds(t, op->condition)) {
         NOW += op->list || op->taken ? op->issue : 1;
         return;
     }

@@ -7,7 +7,7 @@
 #define FIELD(high, low) timing_field(bits, high, low)
 #define BIT(n) FIELD(n, n)
 
-enum { REFILL = 2, SLOWEST_DIVIDE = 12 };
+enum { REFILL = 2, MAX_DIVIDE_CYCLES = 12 };
 
 static void computes(timing_op *op, timing_cpu cpu, uint32_t result) {
     op->result = (uint8_t)result;
@@ -168,7 +168,7 @@ static void wide(timing_op *op, timing_cpu cpu, uint32_t bits) {
     } else {
         bool accumulates = FIELD(31, 20) == 0xFB0 && FIELD(15, 12) != 15;
         bool divides = (bits & 0xFFD000F0) == 0xFB9000F0;
-        op->issue = divides ? SLOWEST_DIVIDE : 1 + accumulates;
+        op->issue = divides ? MAX_DIVIDE_CYCLES : 1 + accumulates;
         computes(op, cpu, FIELD(11, 8) == REG_PC ? REG_NONE : FIELD(11, 8));
     }
 }
