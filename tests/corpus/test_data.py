@@ -32,8 +32,9 @@ def server(tmp_path, monkeypatch):
     root = tmp_path / "mirror"
     (root / "owls").mkdir(parents=True)
     (root / "owls/tiny.tsv").write_bytes(CONTENT)
-    part = catalog.Part("tiny.tsv", hashlib.sha256(CONTENT).hexdigest(), "owls/")
-    tiny = dataclasses.replace(catalog.DATASETS["ewt"], folder="tiny-set", parts={"train": part})
+    parts = {"train": "owls/tiny.tsv"}
+    tiny = dataclasses.replace(catalog.DATASETS["ewt"], folder="tiny-set", parts=parts)
+    monkeypatch.setitem(catalog.CHECKSUMS, "tiny:train", hashlib.sha256(CONTENT).hexdigest())
     monkeypatch.setitem(catalog.DATASETS, "tiny", tiny)
     with http.server.HTTPServer(
         ("127.0.0.1", 0), functools.partial(Handler, directory=root)
@@ -97,8 +98,6 @@ def test_a_wrong_or_missing_download_leaves_nothing(server, tmp_path):
 
 
 def test_no_network_is_one_clear_error(server, monkeypatch):
-    with pytest.raises(catalog.UnavailableError, match="tagwren data get tiny"):
-        catalog.get("tiny", offline=True)
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
         monkeypatch.setenv("TAGWREN_MIRROR", f"http://127.0.0.1:{unheard.getsockname()[1]}")
@@ -124,7 +123,8 @@ def test_a_file_wins_over_a_name(tmp_path, monkeypatch):
 def test_the_checksums_are_those_of_the_public_files():
     for name, dataset in catalog.DATASETS.items():
         folder = data_path(dataset.folder)
-        assert {path.parent for path in catalog.get(name, offline=True).values()} == {folder}
+        assert catalog.describe(name).present  # So that nothing is downloaded.
+        assert {path.parent for path in catalog.get(name).values()} == {folder}
 
 
 def test_snips_stretches_become_tokens_and_labels():
@@ -146,7 +146,7 @@ def test_snips_is_joined_from_its_intents(snips, server):
             stretches[start:end] = [{"text": " ".join(sentence.tokens[start:end]), "entity": slot}]
         commands.append({"data": stretches})
     for index, intent in enumerate(download.SNIPS_INTENTS):
-        folder = server.root / catalog.DATASETS["snips"].parts["test"].upstream / intent
+        folder = (server.root / catalog.DATASETS["snips"].parts["test"]).with_name(intent)
         folder.mkdir(parents=True)
         hundred = commands[100 * index : 100 * index + 100]
         (folder / f"validate_{intent}.json").write_text(json.dumps({intent: hundred}))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tagwren.corpus import sample
-from tagwren.io import Progress, StrPath, TagwrenError, cache_dir, silent
+from tagwren.io import Progress, StrPath, TagwrenError, cache_dir, silent, write_bytes
 
 UPSTREAM = "https://raw.githubusercontent.com/"
 """`TAGWREN_MIRROR` names another server with the same paths."""
@@ -23,21 +23,13 @@ class UnavailableError(TagwrenError):
 
 
 @dataclass(frozen=True)
-class Part:
-    file: str
-    sha256: str
-    """Of the plain file, as it is kept."""
-    upstream: str
-    """Its folder under `UPSTREAM`."""
-
-
-@dataclass(frozen=True)
 class Dataset:
     folder: str
     about: str
     credit: str
     licence: str
-    parts: dict[str, Part]
+    parts: dict[str, str]
+    """Each part's path under `UPSTREAM`."""
 
 
 @dataclass(frozen=True)
@@ -73,23 +65,7 @@ DATASETS = {
         "Parts of speech in English web text",
         "Universal Dependencies English Web Treebank 2.16, Silveira et al. 2014",
         "CC BY-SA 4.0",
-        {
-            "train": Part(
-                "en_ewt-ud-train.conllu",
-                "3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b",
-                _EWT,
-            ),
-            "dev": Part(
-                "en_ewt-ud-dev.conllu",
-                "531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6",
-                _EWT,
-            ),
-            "test": Part(
-                "en_ewt-ud-test.conllu",
-                "e266e515a0a7547657ed3d90d9ba46487d6bd251f27ad4269d4e8a427c8555cd",
-                _EWT,
-            ),
-        },
+        {part: f"{_EWT}en_ewt-ud-{part}.conllu" for part in ("train", "dev", "test")},
     ),
     "uner": Dataset(
         "uner-english",
@@ -97,21 +73,9 @@ DATASETS = {
         "Universal NER, Mayhew et al. 2024",
         "CC BY-SA 4.0 (pud: 3.0)",
         {
-            "dev": Part(
-                "en_ewt-ud-dev.iob2",
-                "0cafd881cf31d39897b6d588420fab8fbbe4423d271725c59921ac9dd49c0713",
-                _UNER_EWT,
-            ),
-            "test": Part(
-                "en_ewt-ud-test.iob2",
-                "821ad826d5f503ac03b4edc3fbc2174f21fbb005ec25863caf2051c434616d6e",
-                _UNER_EWT,
-            ),
-            "pud": Part(
-                "en_pud-ud-test.iob2",
-                "71fc0e18011e930f9a1a2fb68089d732eb2035a5840677d300626c8a1dedd2fb",
-                _UNER_PUD,
-            ),
+            "dev": f"{_UNER_EWT}en_ewt-ud-dev.iob2",
+            "test": f"{_UNER_EWT}en_ewt-ud-test.iob2",
+            "pud": f"{_UNER_PUD}en_pud-ud-test.iob2",
         },
     ),
     "wnut17": Dataset(
@@ -120,21 +84,9 @@ DATASETS = {
         "WNUT 2017, Derczynski et al. 2017",
         "CC BY 4.0",
         {
-            "train": Part(
-                "wnut17train.conll",
-                "731820e13f71af324c6b55a1575ec2ce59fbaa2a0806f8f0400b98d56cd6a7a5",
-                _WNUT,
-            ),
-            "dev": Part(
-                "emerging.dev.conll",
-                "e053b752b8155113ca66e7db08af5f2f5f43ab993694e4774f1ec5bad42312d8",
-                _WNUT,
-            ),
-            "test": Part(
-                "emerging.test.annotated",
-                "2aa79b764e56ec9264a1b30fdd9b70195bd00ff400b62edd8f399d5f13c178f0",
-                _WNUT,
-            ),
+            "train": f"{_WNUT}wnut17train.conll",
+            "dev": f"{_WNUT}emerging.dev.conll",
+            "test": f"{_WNUT}emerging.test.annotated",
         },
     ),
     "snips": Dataset(
@@ -142,19 +94,23 @@ DATASETS = {
         "Slots in voice commands",
         "Snips NLU benchmark, Coucke et al. 2018",
         "CC0",
-        {
-            "train": Part(
-                "snips-train.bio",
-                "d52f8c510b07b0302d24e143c0c1bde31b261ce6e471b1abd1e157935033453f",
-                _SNIPS,
-            ),
-            "test": Part(
-                "snips-test.bio",
-                "581caa4e7cdb932039d96ea3dac20e405a3798d4ce36b784180d580d501a17b4",
-                _SNIPS,
-            ),
-        },
+        # Upstream has no such files: they are converted from the JSON in that folder.
+        {part: f"{_SNIPS}snips-{part}.bio" for part in ("train", "test")},
     ),
+}
+# The SHA-256 of each file, unpacked.
+CHECKSUMS = {
+    "ewt:train": "3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b",
+    "ewt:dev": "531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6",
+    "ewt:test": "e266e515a0a7547657ed3d90d9ba46487d6bd251f27ad4269d4e8a427c8555cd",
+    "uner:dev": "0cafd881cf31d39897b6d588420fab8fbbe4423d271725c59921ac9dd49c0713",
+    "uner:test": "821ad826d5f503ac03b4edc3fbc2174f21fbb005ec25863caf2051c434616d6e",
+    "uner:pud": "71fc0e18011e930f9a1a2fb68089d732eb2035a5840677d300626c8a1dedd2fb",
+    "wnut17:train": "731820e13f71af324c6b55a1575ec2ce59fbaa2a0806f8f0400b98d56cd6a7a5",
+    "wnut17:dev": "e053b752b8155113ca66e7db08af5f2f5f43ab993694e4774f1ec5bad42312d8",
+    "wnut17:test": "2aa79b764e56ec9264a1b30fdd9b70195bd00ff400b62edd8f399d5f13c178f0",
+    "snips:train": "d52f8c510b07b0302d24e143c0c1bde31b261ce6e471b1abd1e157935033453f",
+    "snips:test": "581caa4e7cdb932039d96ea3dac20e405a3798d4ce36b784180d580d501a17b4",
 }
 _SAMPLES = {"pos": sample.POS, "slots": sample.SLOTS}
 
@@ -170,14 +126,14 @@ def resolve(path: StrPath, progress: Progress = silent) -> Path:
     if part not in parts:
         choices = ", ".join(f"{name}:{known}" for known in parts)
         raise TagwrenError(f"There is no file {path}. For that corpus, use one of {choices}.")
-    return _SAMPLES[part] if name == "sample" else _obtain(name, part, progress, offline=False)
+    return _SAMPLES[part] if name == "sample" else _obtain(name, part, progress)
 
 
-def get(name: str, progress: Progress = silent, offline: bool = False) -> dict[str, Path]:
+def get(name: str, progress: Progress = silent) -> dict[str, Path]:
     """Each part of a corpus, such as `train`, with its checksum verified."""
     if (name := _short_name(name)) == "sample":
         return dict(_SAMPLES)
-    return {part: _obtain(name, part, progress, offline) for part in DATASETS[name].parts}
+    return {part: _obtain(name, part, progress) for part in DATASETS[name].parts}
 
 
 def describe(name: str) -> Listing:
@@ -194,7 +150,7 @@ def survey() -> list[Listing]:
 
 
 def _short_name(name: str) -> str:
-    """A corpus also goes by its folder's name, and by that of a part."""
+    """A corpus also goes by its folder's name, and by a part's, such as `ewt:dev`."""
     known = {dataset.folder: short for short, dataset in DATASETS.items()}
     known |= {short: short for short in (*DATASETS, "sample")}
     if (corpus := name.lower().partition(":")[0]) not in known:
@@ -202,19 +158,17 @@ def _short_name(name: str) -> str:
     return known[corpus]
 
 
+def _relative_path(name: str, part: str) -> Path:
+    return Path(DATASETS[name].folder, Path(DATASETS[name].parts[part]).name)
+
+
 def _find(name: str, part: str) -> Path | None:
-    dataset = DATASETS[name]
-    file = dataset.parts[part].file
+    file = _relative_path(name, part)
     if root := os.environ.get("TAGWREN_DATA"):
-        for folder in (Path(root).expanduser() / dataset.folder, Path(root).expanduser()):
-            for path in (folder / file, folder / f"{file}.gz"):
-                if path.is_file():
-                    return path
-    return path if (path := _cache_path(name, part)).is_file() else None
-
-
-def _cache_path(name: str, part: str) -> Path:
-    return cache_dir("corpora") / DATASETS[name].folder / DATASETS[name].parts[part].file
+        for place in (file, f"{file}.gz", file.name, f"{file.name}.gz"):
+            if (path := Path(root).expanduser() / place).is_file():
+                return path
+    return path if (path := cache_dir("corpora") / file).is_file() else None
 
 
 def _sha256(path: Path) -> str:
@@ -225,34 +179,31 @@ def _sha256(path: Path) -> str:
         return ""
 
 
-def _obtain(name: str, part: str, progress: Progress, offline: bool) -> Path:
-    wanted = DATASETS[name].parts[part]
-    path = _find(name, part)
-    if path and _sha256(path) == wanted.sha256:
+def _obtain(name: str, part: str, progress: Progress) -> Path:
+    checksum, path = CHECKSUMS[f"{name}:{part}"], _find(name, part)
+    if path and _sha256(path) == checksum:
         return path
-    if path and path != _cache_path(name, part):
+    file = _relative_path(name, part)
+    cached = cache_dir("corpora") / file
+    if path and path != cached:
         raise TagwrenError(
             f"{path} is not the published {name}:{part}: its checksum differs. Replace it, or "
             "give its path in place of the name to use it as it is."
         )
-    advice = f"put {DATASETS[name].folder}/{wanted.file} in the folder that TAGWREN_DATA names"
-    if offline:
-        raise UnavailableError(
-            f"{name}:{part} is not on this machine. Run `tagwren data get {name}`, or {advice}."
-        )
 
     from tagwren.corpus import download
 
-    target = _cache_path(name, part)
-    folder = os.environ.get("TAGWREN_MIRROR", UPSTREAM).rstrip("/") + "/" + wanted.upstream
-    _log.info(f"Downloading {name}:{part} to {target}.")
+    url = os.environ.get("TAGWREN_MIRROR", UPSTREAM).rstrip("/") + "/" + DATASETS[name].parts[part]
+    fetch = download.fetch_snips if name == "snips" else download.fetch
+    _log.info(f"Downloading {name}:{part} to {cached}.")
     try:
-        if name == "snips":
-            download.snips(folder, part, wanted.sha256, target, progress)
-        else:
-            download.file(folder + wanted.file, wanted.sha256, target, progress)
+        data = fetch(url, progress)
+        if hashlib.sha256(data).hexdigest() != checksum:
+            raise download.DownloadError("what arrived does not have the published checksum")
     except download.DownloadError as error:
         raise UnavailableError(
-            f"Cannot download {name}:{part}: {error}. Try again later, or {advice}."
+            f"Cannot download {name}:{part}: {error}. Try again later, or put {file} in the "
+            "folder that TAGWREN_DATA names."
         ) from error
-    return target
+    write_bytes(cached, data)
+    return cached

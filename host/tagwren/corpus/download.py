@@ -1,16 +1,14 @@
-"""Fetching a corpus's files. Nothing reaches its place in the cache until its checksum is right."""
+"""Downloading a corpus's files."""
 
-import hashlib
 import json
 import re
-from pathlib import Path
 
 import requests
 
 from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.writing import format_columns
-from tagwren.io import Progress, TagwrenError, silent, write_bytes
-from tagwren.text.spans import OUTSIDE, Span, to_labels
+from tagwren.io import Progress, TagwrenError, silent
+from tagwren.text.spans import Span, to_labels
 
 _CONNECT_SECONDS, _READ_SECONDS = 4, 30
 SNIPS_INTENTS = (
@@ -24,52 +22,7 @@ class DownloadError(TagwrenError):
     """The cause alone, for the caller to put in a sentence."""
 
 
-def file(url: str, sha256: str, target: Path, progress: Progress) -> None:
-    _keep(_fetch(url, progress), sha256, target)
-
-
-def snips(folder_url: str, part: str, sha256: str, target: Path, progress: Progress) -> None:
-    """Joins the seven intents' JSON files into one file of columns."""
-    pattern = "{0}/train_{0}_full.json" if part == "train" else "{0}/validate_{0}.json"
-    sentences = []
-    for done, intent in enumerate(SNIPS_INTENTS):
-        progress(f"Downloading {target.name}", done, len(SNIPS_INTENTS))
-        sentences += snips_sentences(_fetch(folder_url + pattern.format(intent), silent), intent)
-    progress(f"Downloading {target.name}", len(SNIPS_INTENTS), len(SNIPS_INTENTS))
-    _keep("".join(format_columns(s.tokens, s.labels) for s in sentences).encode(), sha256, target)
-
-
-def snips_sentences(data: bytes, intent: str) -> list[Sentence]:
-    """Each command is a list of stretches of text, some of which fill a slot."""
-    sentences = []
-    try:
-        # One upstream file spells an emoji as two UTF-16 halves, which is not valid UTF-8.
-        halves = data.decode("utf-8", "surrogatepass").encode("utf-16", "surrogatepass")
-        for command in json.loads(halves.decode("utf-16", "replace"))[intent]:
-            tokens: list[str] = []
-            labels: list[str] = []
-            for stretch in command["data"]:
-                words = _SNIPS_TOKEN.findall(stretch["text"])
-                slot = stretch.get("entity") if words else None
-                tokens += words
-                labels += (
-                    to_labels([Span(0, len(words), slot)], len(words))
-                    if slot
-                    else [OUTSIDE] * len(words)
-                )
-            sentences.append(Sentence(tuple(tokens), tuple(labels)))
-    except (ValueError, LookupError, TypeError) as error:
-        raise DownloadError(f"the server's file for {intent} is not the published one") from error
-    return sentences
-
-
-def _keep(data: bytes, sha256: str, target: Path) -> None:
-    if hashlib.sha256(data).hexdigest() != sha256:
-        raise DownloadError("what arrived does not have the published checksum")
-    write_bytes(target, data)
-
-
-def _fetch(url: str, progress: Progress) -> bytes:
+def fetch(url: str, progress: Progress) -> bytes:
     received = bytearray()
     try:
         with requests.get(url, stream=True, timeout=(_CONNECT_SECONDS, _READ_SECONDS)) as reply:
@@ -84,3 +37,35 @@ def _fetch(url: str, progress: Progress) -> bytes:
     except requests.RequestException as error:
         raise DownloadError(f"{url} cannot be reached, or broke off") from error
     return bytes(received)
+
+
+def fetch_snips(url: str, progress: Progress) -> bytes:
+    """Builds the file of columns at `url` from the seven intents' JSON files beside it."""
+    folder, _, name = url.rpartition("/")
+    pattern = "{0}/{1}/train_{1}_full.json" if "train" in name else "{0}/{1}/validate_{1}.json"
+    sentences = []
+    for done, intent in enumerate(SNIPS_INTENTS):
+        progress(f"Downloading {name}", done, len(SNIPS_INTENTS))
+        sentences += snips_sentences(fetch(pattern.format(folder, intent), silent), intent)
+    progress(f"Downloading {name}", len(SNIPS_INTENTS), len(SNIPS_INTENTS))
+    return "".join(format_columns(s.tokens, s.labels) for s in sentences).encode()
+
+
+def snips_sentences(data: bytes, intent: str) -> list[Sentence]:
+    """Each command is a list of pieces of text, some of which fill a slot."""
+    sentences = []
+    try:
+        # One upstream file spells an emoji as two UTF-16 halves, which is not valid UTF-8.
+        halves = data.decode("utf-8", "surrogatepass").encode("utf-16", "surrogatepass")
+        for command in json.loads(halves.decode("utf-16", "replace"))[intent]:
+            tokens: list[str] = []
+            spans = []
+            for piece in command["data"]:
+                words = _SNIPS_TOKEN.findall(piece["text"])
+                if words and (slot := piece.get("entity")):
+                    spans.append(Span(len(tokens), len(tokens) + len(words), slot))
+                tokens += words
+            sentences.append(Sentence(tuple(tokens), tuple(to_labels(spans, len(tokens)))))
+    except (ValueError, LookupError, TypeError) as error:
+        raise DownloadError(f"the server's file for {intent} is not the published one") from error
+    return sentences

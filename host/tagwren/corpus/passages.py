@@ -16,46 +16,29 @@ _log = logging.getLogger(__name__)
 
 
 def read_passages(
-    path: StrPath,
-    *,
-    word: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    skip_bad: bool = False,
-    contractions: str = "english",
-    lenient: bool = False,
+    path: StrPath, *, word: str | None = None, contractions: str = "english", **reading: Any
 ) -> Iterator[Passage]:
-    """Streams a file of any size, ignoring its labels. `lenient` reads on through invalid UTF-8."""
-    source = Source(
-        path,
-        format=format,
-        encoding=encoding,
-        skip_bad=skip_bad,
-        asked=[word],
-        labelled=False,
-        lenient=lenient,
-    )
+    """Streams a file of any size, ignoring its labels. `reading` holds the options of `Source`."""
+    source = Source(path, asked=[word], labelled=False, **reading)
     if isinstance(source.format, PlainFormat):
         if word is not None:
             _log.warning(f"{source.name} is read as {source.format_title}: --word has no column.")
         yield from source.format.passages(source.pieces, contractions)
-    else:
-        yield from _from_table(source, word, contractions, source.format.is_sheet)
-
-
-def _from_table(
-    source: Source, word: str | None, contractions: str, is_sheet: bool
-) -> Iterator[Passage]:
+        return
     columns, blocks = source.open_table(contractions)
     column = columns.word(word) if columns else 0
-    phrases = bool(columns and is_sheet and columns.holds_text(column))
+    phrases = bool(columns and source.format.is_sheet and columns.holds_text(column))
     if source.guessed and not (columns and source.is_certain):
-        _log.info(f"{source.reading(columns, word=column)}. If it is raw text, give --format text.")
+        _log.info(
+            f"{source.describe(columns, word=column)}. If it is raw text, give --format text."
+        )
     for block in blocks:
         if phrases:
             for row in block.rows if source.accepts(block) else []:
                 for passage in split_text([row[column]], contractions):
-                    yield replace(passage, offset=None)  # It counts from the cell, not the file.
+                    yield replace(
+                        passage, offset=None
+                    )  # It was relative to the cell, not the file.
             continue
         words = source.words(block, column, columns.table) if columns else []
         if source.accepts(block) and (words or block.conllu or not block.comments):

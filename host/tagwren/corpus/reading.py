@@ -26,7 +26,7 @@ MAX_CORPUS_TOKENS = 20_000_000
 _LONG_SENTENCE = 150
 _LOOSE_PREFIX = re.compile(r"^([BIESLUM]) ?[-\u2010-\u2014] ?(?=\w)")
 """`B- city`, or `B–city` after a word processor."""
-_PARTING = "Part sentences with empty lines, or in a spreadsheet with a column named sentence."
+_HOW_TO_SPLIT = "End sentences with empty lines, or in a spreadsheet add a column named sentence."
 
 _log = logging.getLogger(__name__)
 
@@ -64,28 +64,26 @@ def read_corpus(
     file is read as the training file was.
     """
     word, label = (None if column is None else str(column) for column in (word, label))
+    asked = [word, label, number]
     parts: list[Corpus] = []
-    room = MAX_CORPUS_TOKENS
+    tokens_left = MAX_CORPUS_TOKENS
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         source = Source(
-            path,
-            format=format,
-            encoding=encoding,
-            skip_bad=skip_bad,
-            asked=[word, label, number],
-            labelled=True,
+            path, asked=asked, labelled=True, format=format, encoding=encoding, skip_bad=skip_bad
         )
         columns, blocks = _open_labelled(source)
         words = columns.word(word)
         labels = columns.label(label, words, usual_label, tags)
         if label is None:
-            _report_choice(source, columns, words, labels)
-        part = _read_file(source, columns, blocks, (words, labels), number, room)
-        if parts and part.spans != parts[0].spans and _labels_of(part.sentences) != {"O"}:
-            _log.warning(f"Of {source.name} and the first file, only one has span labels.")
-        room -= sum(len(sentence.tokens) for sentence in part.sentences)
+            others = [columns.name(c) for c in columns.label_candidates(words) if c != labels]
+            hint = f" (--label can choose {' or '.join(others[:4])})" if others else ""
+            _log.info(f"{source.describe(columns, word=words, label=labels)}{hint}.")
+        part = _read_file(source, columns, blocks, words, labels, number, tokens_left)
         if not parts:
             usual_label, tags = part.label, _labels_of(part.sentences)
+        elif part.spans != parts[0].spans and _labels_of(part.sentences) != {"O"}:
+            _log.warning(f"Of {source.name} and the first file, only one has span labels.")
+        tokens_left -= sum(len(sentence.tokens) for sentence in part.sentences)
         parts.append(part)
     if not parts:
         raise TagwrenError("No file of labelled text was named.")
@@ -118,12 +116,6 @@ def _open_labelled(source: Source) -> tuple[Columns, Iterator[Block]]:
     return columns, blocks
 
 
-def _report_choice(source: Source, columns: Columns, word: int, label: int) -> None:
-    others = [columns.name(c) for c in columns.label_candidates(word) if c != label]
-    hint = f" (--label can choose {' or '.join(others[:4])})" if others else ""
-    _log.info(f"{source.reading(columns, word=word, label=label)}{hint}.")
-
-
 @functools.lru_cache(maxsize=4096)
 def _clean_label(cell: str) -> str | None:
     label = _LOOSE_PREFIX.sub(r"\1-", composed(cell.strip()))
@@ -134,11 +126,11 @@ def _read_file(
     source: Source,
     columns: Columns,
     blocks: Iterable[Block],
-    chosen: tuple[int, int],
+    word: int,
+    label: int,
     number: str | None,
-    room: int,
+    tokens_left: int,
 ) -> Corpus:
-    word, label = chosen
     number_column = columns.find(number) if number else None
     sentences, numbers, comments = [], [], []
     first_lines: dict[str | None, int] = {}
@@ -146,7 +138,7 @@ def _read_file(
         if block.continues or len(block.rows) > MAX_SENTENCE_TOKENS:
             raise TagwrenError(
                 f"{source.name}, line {(block.lines or [1])[0]}: this sentence is over the limit "
-                f"of {MAX_SENTENCE_TOKENS:,} tokens. {_PARTING}"
+                f"of {MAX_SENTENCE_TOKENS:,} tokens. {_HOW_TO_SPLIT}"
             )
         words = source.words(block, word, columns.table)
         comments += block.comments if number else []
@@ -154,7 +146,7 @@ def _read_file(
             values, comments = _numbers(block, number, number_column, comments), []
         if not source.accepts(block) or not words:
             continue
-        if (room := room - len(words)) < 0:
+        if (tokens_left := tokens_left - len(words)) < 0:
             raise TagwrenError(
                 f"{source.name} takes the corpus over the limit of {MAX_CORPUS_TOKENS:,} tokens."
             )
@@ -170,7 +162,7 @@ def _read_file(
 
     if number and number_column is None and all(values[0] is None for values in numbers):
         raise TagwrenError(f"{source.name} has no {number!r} among {columns.listing()}.")
-    kept = _settle_labels(source, sentences, first_lines)
+    kept = _normalise_span_labels(source, sentences, first_lines)
     dropped = source.report_dropped()
     sentences = list(kept.values())
     _check_labels(source.name, sentences, columns.describe(label))
@@ -199,34 +191,33 @@ def _numbers(
     return tuple(values)
 
 
-def _settle_labels(
+def _normalise_span_labels(
     source: Source, sentences: list[Sentence], first_lines: dict[str | None, int]
 ) -> dict[int, Sentence]:
-    """The sentences to keep, by their place, with span labels in IOB2.
+    """The sentences to keep, by index, with span labels in IOB2.
 
-    One stray label would turn a corpus of spans into one of plain tags, so it is a fault.
+    One stray label would turn a corpus of spans into one of plain tags, so its sentence is broken.
     """
     counts = Counter(chain.from_iterable(sentence.labels for sentence in sentences))
     spelled = {label: names.capitalised(label) for label in counts if label is not None}
-    marking = {label for label in spelled if is_span_label(spelled[label])}
-    share = sum(counts[label] for label in marking) / (sum(map(counts.__getitem__, spelled)) or 1)
-    if share < 0.8 or not is_span_labels(spelled[label] for label in marking):
+    span_labels = {label for label in spelled if is_span_label(spelled[label])}
+    share = sum(counts[label] for label in span_labels) / (counts.total() - counts[None] or 1)
+    if share < 0.8 or not is_span_labels(spelled[label] for label in span_labels):
         return dict(enumerate(sentences))
     kept = {}
     for index, sentence in enumerate(sentences):
-        stray = next((x for x in sentence.labels if x is not None and x not in marking), None)
-        if stray is None:
+        if stray := [x for x in sentence.labels if x is not None and x not in span_labels]:
+            problem = f"the label {shorten(stray[0])} is not O or like B-city, as the others are"
+            source.accepts(Block(fault=(first_lines[stray[0]], problem)))
+        else:
             labels = to_iob2([label and spelled[label] for label in sentence.labels])
             kept[index] = Sentence(sentence.tokens, tuple(x and sys.intern(x) for x in labels))
-        else:
-            problem = f"the label {shorten(stray)} is not O or like B-city, as the others are"
-            source.accepts(Block(fault=(first_lines[stray], problem)))
     return kept
 
 
 def _check_labels(file: str, sentences: list[Sentence], column: str) -> None:
     if not sentences:
-        raise TagwrenError(f"{file} holds no sound sentences. Mend it, or check its --format.")
+        raise TagwrenError(f"{file} holds no valid sentences. Fix it, or check its --format.")
     labels = _labels_of(sentences)
     if not labels:
         raise TagwrenError(f"{file} has no labels in {column}. Choose a column with --label.")
@@ -235,7 +226,7 @@ def _check_labels(file: str, sentences: list[Sentence], column: str) -> None:
         _log.info(f"{file}: {count} unlabelled, and will serve only as context.")
     tokens = sum(len(sentence.tokens) for sentence in sentences)
     if tokens > _LONG_SENTENCE * len(sentences):
-        _log.warning(f"{file}: the sentences seem to run together. {_PARTING}")
+        _log.warning(f"{file}: the sentences seem to run together. {_HOW_TO_SPLIT}")
     # Hugging Face's data sets keep only each label's number, with 0 for O.
     none = "0" if all(map(str.isdecimal, labels)) else OUTSIDE
     outside = sum(sentence.labels.count(none) for sentence in sentences)

@@ -25,7 +25,7 @@ def checked_sentences(sentences: Iterable[Sentence]) -> list[Sentence]:
         if len(tokens) != len(labels):
             raise TagwrenError(
                 f"Sentence {number} has {len(tokens)} tokens and {len(labels)} labels. Give one "
-                "label a token, with None for an unlabelled one."
+                "label per token, with None for an unlabelled one."
             )
         if not all(issubclass(kind, str | None) for kind in set(map(type, labels))):
             raise TypeError(f"A label is a str or None, and sentence {number} has another.")

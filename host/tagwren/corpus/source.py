@@ -18,17 +18,20 @@ _log = logging.getLogger(__name__)
 
 
 class Source:
-    """Finds the format from the first lines, and applies one policy to broken sentences."""
+    """Detects the format from the first lines, and refuses or drops broken sentences.
+
+    `asked` holds the columns that the user named. `lenient` reads on through invalid UTF-8.
+    """
 
     def __init__(
         self,
         path: StrPath,
         *,
-        format: str | None,
-        encoding: str | None,
-        skip_bad: bool,
         asked: Sequence[str | None],
         labelled: bool,
+        format: str | None = None,
+        encoding: str | None = None,
+        skip_bad: bool = False,
         lenient: bool = False,
     ) -> None:
         is_plain = format is not None and isinstance(FORMATS[format], PlainFormat)
@@ -51,15 +54,15 @@ class Source:
     def is_certain(self) -> bool:
         return self.format.match(self._head) == Match.CERTAIN
 
-    def reading(self, columns: Columns | None, **chosen: int) -> str:
+    def describe(self, columns: Columns | None, **chosen: int) -> str:
         """Says how the file is read, given the columns chosen for `word` and perhaps `label`."""
-        told = f"{self.name}: read as {self.format_title}"
+        summary = f"{self.name}: read as {self.format_title}"
         if columns is None:
-            return f"{told}, with no tokens"
+            return f"{summary}, with no tokens"
         if isinstance(self.format, TableFormat) and not self.format.has_columns:
-            return told
+            return summary
         uses = (f"{use}s from {columns.describe(column)}" for use, column in chosen.items())
-        return f"{told}, with {' and '.join(uses)}"
+        return f"{summary}, with {' and '.join(uses)}"
 
     @property
     def is_blank(self) -> bool:
@@ -74,19 +77,19 @@ class Source:
             table = self.format.table(self._head, contractions)
         except ValueError as error:
             raise TagwrenError(f"{self.name} {error}") from error
-        if table.doubt:
-            _log.warning(f"{self.name}: {table.doubt}")
+        if table.warning:
+            _log.warning(f"{self.name}: {table.warning}")
         blocks = table.parse(textfile.split_lines(self.pieces, self.name))
-        sound = [block.rows for block in table.parse(self._head.lines) if not block.fault]
-        rows = list(itertools.chain.from_iterable(sound))
+        valid = [block.rows for block in table.parse(self._head.lines) if not block.fault]
+        rows = list(itertools.chain.from_iterable(valid))
         seen: list[Block] = []
         while not rows and (block := next(blocks, None)):
             if self.accepts(block):
                 rows = block.rows
                 seen.append(block)
-        row_each = bool(table.names) and len(sound) == len(rows)
-        parted = not self.format.is_sheet or (len(sound) > 1 and not row_each)
-        columns = Columns(self.name, table, list(zip(*rows, strict=True)), parted)
+        one_row_each = bool(table.names) and len(valid) == len(rows)
+        has_sentences = not self.format.is_sheet or (len(valid) > 1 and not one_row_each)
+        columns = Columns(self.name, table, list(zip(*rows, strict=True)), has_sentences)
         return columns if rows else None, itertools.chain(seen, blocks)
 
     def words(self, block: Block, column: int, table: Table) -> list[str]:
@@ -101,14 +104,14 @@ class Source:
         return words
 
     def accepts(self, block: Block) -> bool:
-        """Whether the block is sound. One that is not is refused, or counted and dropped."""
+        """Whether the block is valid. A broken one raises, or with `skip_bad` is counted."""
         if block.fault is None:
             return True
         line, problem = block.fault
         if not self._skip_bad:
             guess = f" The file was read as {self.format_title}; --format changes that."
             raise TagwrenError(
-                f"{self.name}, line {line}: {problem}. Mend it, or drop such sentences with "
+                f"{self.name}, line {line}: {problem}. Fix it, or drop such sentences with "
                 f"--skip-bad.{guess * self.guessed}"
             )
         self._dropped += 1

@@ -121,7 +121,7 @@ def format_tagged(
             yield _as_conllu(passage, tags, column, words_before)
             words_before = words_before + len(tags) if passage.continues else 0
         elif passage.conllu and not passage.tokens:
-            continue  # Comments alone are no sentence.
+            continue  # Comments alone are not a sentence.
         elif output == "json":
             record = _as_json(passage, tags, confidence, spans=column == SPAN_KEY)
             yield json.dumps(record, ensure_ascii=False).translate(_LINE_SEPARATORS) + "\n"

@@ -5,20 +5,12 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 OUTSIDE = "O"
-# For each prefix of IOB, BIOES, BMES and BILOU: whether it must open a span, and must close one.
-_PREFIXES = {
-    "B": (True, False),
-    "I": (False, False),
-    "M": (False, False),
-    "E": (False, True),
-    "L": (False, True),
-    "S": (True, True),
-    "U": (True, True),
-}
+# The prefixes of IOB, BIOES, BMES and BILOU, and those that always open or close a span.
+_PREFIXES, _OPENING, _CLOSING = set("BIMELSU"), set("BSU"), set("ELSU")
 
 
 class Span(NamedTuple):
-    """A name or slot from `start` up to, but without, `end`."""
+    """A name or slot from `start` up to, but not including, `end`."""
 
     start: int
     end: int
@@ -29,7 +21,8 @@ class Span(NamedTuple):
 def _parse(label: str | None) -> tuple[str, bool, bool] | None:
     """The type, and whether the label opens and closes a span. Only the first hyphen splits."""
     prefix, _, kind = (label or "").partition("-")
-    return (kind, *_PREFIXES[prefix]) if kind and prefix in _PREFIXES else None
+    is_valid = kind and prefix in _PREFIXES
+    return (kind, prefix in _OPENING, prefix in _CLOSING) if is_valid else None
 
 
 def is_span_label(label: str) -> bool:
@@ -38,27 +31,22 @@ def is_span_label(label: str) -> bool:
 
 def is_span_labels(labels: Iterable[str | None]) -> bool:
     """Whether every label is `O` or like `B-city`, and not all are `O`. None is ignored."""
-    marking = set(labels) - {None, OUTSIDE}
-    return bool(marking) and all(map(_parse, marking))
+    others = set(labels) - {None, OUTSIDE}
+    return bool(others) and all(map(_parse, others))
 
 
 def to_spans(labels: Sequence[str | None]) -> list[Span]:
     """The spans over tokens, in any scheme. As in conlleval, a stray `I-` opens a span."""
-    spans = []
-    start, current = 0, None
+    spans: list[Span] = []
+    open_type = None
     for index, label in enumerate(labels):
-        parsed = None if label == OUTSIDE else _parse(label)
-        if current is not None and (parsed is None or parsed[1] or parsed[0] != current):
-            spans.append(Span(start, index, current))
-            current = None
-        if parsed is not None:
-            if current is None:
-                start, current = index, parsed[0]
-            if parsed[2]:
-                spans.append(Span(start, index + 1, current))
-                current = None
-    if current is not None:
-        spans.append(Span(start, len(labels), current))
+        if label == OUTSIDE or not (parsed := _parse(label)):
+            open_type = None
+            continue
+        kind, opens, closes = parsed
+        start = spans.pop().start if kind == open_type and not opens else index
+        spans.append(Span(start, index + 1, kind))
+        open_type = None if closes else kind
     return spans
 
 
@@ -73,8 +61,7 @@ def to_labels(spans: Iterable[Span], length: int) -> list[str]:
 def to_iob2(labels: Sequence[str | None]) -> tuple[str | None, ...]:
     """The same spans in IOB2. Unlabelled tokens stay so, and a span may have begun in one."""
     converted = list(labels)
-    for span in to_spans(labels):
-        start, end, kind = span
+    for start, end, kind in to_spans(labels):
         converted[start:end] = to_labels([Span(0, end - start, kind)], end - start)
         if start and labels[start - 1] is None and (labels[start] or "")[0] in "IMEL":
             converted[start] = f"I-{kind}"

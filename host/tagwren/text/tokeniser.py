@@ -14,7 +14,7 @@ _OFFSET_MASK = 0xFFFFFFFF
 
 
 class Token(NamedTuple):
-    """The characters of the text from `start` up to, but without, `end`."""
+    """The characters of the text from `start` up to, but not including, `end`."""
 
     text: str
     start: int
@@ -48,14 +48,14 @@ def split_text(pieces: Iterable[str], contractions: str) -> Iterator[Passage]:
     """Streams the sentences of a text that comes in pieces, in bounded memory."""
     if contractions not in ("english", "none"):
         raise TagwrenError(f"Contractions are english or none, not {contractions!r}.")
-    splitter = _Splitter(contractions == "english")
+    builder = _PassageBuilder(contractions == "english")
     for piece in pieces:
         for start in range(0, len(piece), _FEED_CHARACTERS):
-            yield from splitter.feed(piece[start : start + _FEED_CHARACTERS])
-    yield from splitter.feed("\n")
+            yield from builder.feed(piece[start : start + _FEED_CHARACTERS])
+    yield from builder.feed("\n")
 
 
-class _Splitter:
+class _PassageBuilder:
     """Turns the tokeniser's byte offsets back into text and offsets in characters."""
 
     def __init__(self, english: bool) -> None:

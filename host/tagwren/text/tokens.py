@@ -7,7 +7,7 @@ from itertools import chain
 MAX_TOKEN_BYTES = 96
 
 # Normalising a long run of marks takes quadratic time, and later characters cannot change a tag.
-_MOST_CHARACTERS = 4 * MAX_TOKEN_BYTES
+_MAX_CHARACTERS = 4 * MAX_TOKEN_BYTES
 _COMPOSED_CHARACTERS = 1000
 _NOT_UTF8 = b"\xff"
 
@@ -23,7 +23,7 @@ def as_tokens(sentence: Iterable[str]) -> Sequence[str]:
 
 def encode_token(token: str) -> bytes:
     """The bytes of a token that decide its tag, in any runtime."""
-    token = unicodedata.normalize("NFC", token[:_MOST_CHARACTERS])
+    token = unicodedata.normalize("NFC", token[:_MAX_CHARACTERS])
     try:
         return token.encode("utf-8", "surrogateescape")[:MAX_TOKEN_BYTES]
     except UnicodeEncodeError:
@@ -32,9 +32,9 @@ def encode_token(token: str) -> bytes:
 
 def _join_one(tokens: Sequence[str]) -> str:
     text = "\0".join(tokens)
-    if len(text) <= _MOST_CHARACTERS:
+    if len(text) <= _MAX_CHARACTERS:
         return text
-    return "\0".join([token[:_MOST_CHARACTERS] for token in tokens])
+    return "\0".join([token[:_MAX_CHARACTERS] for token in tokens])
 
 
 def join_tokens(sentences: Sequence[Sequence[str]], count: int) -> tuple[bytes, int]:
@@ -51,5 +51,5 @@ def join_tokens(sentences: Sequence[Sequence[str]], count: int) -> tuple[bytes, 
 
 
 def composed(text: str) -> str:
-    """In NFC, as far as a tagger reads: normalising is quadratic in a run of combining marks."""
+    """In NFC. Only the start is normalised, since a long run of marks takes quadratic time."""
     return unicodedata.normalize("NFC", text[:_COMPOSED_CHARACTERS]) + text[_COMPOSED_CHARACTERS:]

@@ -1,4 +1,4 @@
-"""A token on each line, in columns parted by tabs or by spaces."""
+"""A token on each line, in columns separated by tabs or by spaces."""
 
 from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.tables import delimited

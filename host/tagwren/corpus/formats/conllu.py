@@ -40,11 +40,13 @@ def _table(head: Head, contractions: str) -> Table:
 
 def _parse(separator: str | None, spans: bool, lines: Iterable[str]) -> Iterator[Block]:
     kept: list[str] = []
-    block, words, promised = Block(conllu=kept), 0, (0, 0)
+    block, words = Block(conllu=kept), 0
+    last_range = (0, 0)  # The highest word id that a range covers, and that range's line.
 
     def ended() -> Block:
-        if promised[0] > words:
-            block.refuse(promised[1], f"the range runs to word {promised[0]}, which is missing")
+        range_end, range_line = last_range
+        if range_end > words:
+            block.refuse(range_line, f"the range runs to word {range_end}, which is missing")
         return block
 
     for number, line in enumerate(lines, 1):
@@ -53,7 +55,7 @@ def _parse(separator: str | None, spans: bool, lines: Iterable[str]) -> Iterator
             if kept:
                 yield ended()
                 block = Block(conllu=(kept := []))
-            words, promised = 0, (0, 0)
+            words, last_range = 0, (0, 0)
             continue
         if block.full:
             block.continues = True
@@ -79,7 +81,7 @@ def _parse(separator: str | None, spans: bool, lines: Iterable[str]) -> Iterator
                 cells.append(found[1] if (found := _SPAN_LABEL.search(cells[9])) else "_")
             block.add(cells, number)
         elif other := NON_WORD_ID.fullmatch(cells[0]):
-            promised = max(promised, (int(other[1] or 0), number))
+            last_range = max(last_range, (int(other[1] or 0), number))
         else:
             block.refuse(number, f"the id is {shorten(cells[0])} where {words + 1} should come")
     if kept:

@@ -1,4 +1,4 @@
-"""A spreadsheet's CSV, parted by commas, semicolons or bars."""
+"""A spreadsheet's CSV, separated by commas, semicolons or bars."""
 
 import csv
 import itertools
@@ -30,7 +30,7 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[str]:
     lines = iter(lines)
     while (line := next(lines, None)) is not None:
         *cells, last = line.split(separator)
-        # People also type a quotation mark as the token that it is, beside its tag.
+        # An unescaped quotation mark may be a token, with its tag beside it.
         is_token = '"' in cells or (last and '"' not in last and names.is_tag_like(last))
         if line.count('"') % 2 and not is_token:
             lines, ahead = itertools.tee(lines)
@@ -39,7 +39,7 @@ def _records(lines: Iterable[str], separator: str) -> Iterator[str]:
             with suppress(csv.Error):
                 next(reader)
                 line = "\n".join([line, *itertools.islice(lines, reader.line_num - 1)])
-            del ahead, ended, reader  # Or `tee` would keep every later line for them.
+            del ahead, ended, reader  # Otherwise `tee` would buffer every later line.
         yield line
 
 

@@ -28,9 +28,9 @@ class TableFormat:
     table: Callable[[Head, str], Table]
     """Also takes the tokeniser's `contractions`. A ValueError says what is wrong with the file."""
     has_columns: bool = True
-    """Whether the user can choose among them, and so should hear which were taken."""
+    """Whether the user can choose columns, and so is told which were used."""
     is_sheet: bool = False
-    """Whether a cell may hold a whole phrase. Other formats say what a token is."""
+    """Whether a cell may hold a whole phrase. In other formats, a cell is always one token."""
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,23 @@
 """JSON Lines: a sentence on each line, as lists of tokens and tags or as text with spans."""
 
-import functools
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.formats.markup import label_text
 from tagwren.corpus.tables import names
 from tagwren.corpus.tables.head import Head
-from tagwren.corpus.tables.table import Block, Table, parse_lines
+from tagwren.corpus.tables.table import Table, sentence_per_line
 from tagwren.text.spans import Span
 
 _JSON_LINE = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\["|"[^"]*"\s*[,\]]|\]\s*$|$))')
 _DOCUMENT = re.compile(r"\s*(\[\s*[{\[]|[{\[] *\n)")  # A list of objects, or one over many lines.
 _SPAN_KEYS = ("spans", "entities", "label", "labels")
-_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def _match(head: Head) -> Match:
@@ -32,31 +32,19 @@ def _table(head: Head, contractions: str) -> Table:
             '{"tokens": ["Hi"], "tags": ["UH"]} on each line, or give --format text.'
         )
     keys: dict[str, None] = {}
-    asked = head.asked
     for line in head.lines:
         with suppress(ValueError):
-            keys |= dict.fromkeys(_columns(line, asked, contractions))
-    parse_line = functools.partial(_parse_line, tuple(keys), asked, contractions)
-    return Table(
-        functools.partial(parse_lines, parse_line=parse_line), tuple(keys), empty_words=True
-    )
+            keys |= dict.fromkeys(_columns(line, head.asked, contractions))
+    header = tuple(keys)
 
+    def rows_of(line: str) -> Iterable[Sequence[str]]:
+        found = _columns(line, head.asked, contractions)
+        if header and header[0] not in found:
+            raise ValueError(f"there is no list of {header[0]!r} here, as there is in other lines")
+        absent = ["_"] * len(next(iter(found.values())))
+        return zip(*(found.get(key, absent) for key in header or found), strict=True)
 
-def _parse_line(
-    keys: Sequence[str],
-    asked: Sequence[str],
-    contractions: str,
-    line: str,
-    block: Block,
-    number: int,
-) -> None:
-    found = _columns(line, asked, contractions)
-    tokens = next(iter(found.values()))
-    absent = ["_"] * len(tokens)
-    if keys and keys[0] not in found:
-        raise ValueError(f"there is no list of {keys[0]!r} here, as there is in other lines")
-    for row in zip(*(found.get(key, absent) for key in keys or found), strict=True):
-        block.add(list(row), number)
+    return Table(partial(sentence_per_line, rows_of, None), header, empty_words=True)
 
 
 def _columns(line: str, asked: Sequence[str], contractions: str) -> dict[str, list[str]]:
@@ -102,7 +90,7 @@ def _record(line: str) -> dict[str, Any]:
 
 
 def _cell(value: object) -> str:
-    return "_" if value is None else _HALF_CHARACTER.sub("\ufffd", str(value))
+    return "_" if value is None else _SURROGATE.sub("\ufffd", str(value))
 
 
 def _from_text(record: dict[str, Any], contractions: str) -> dict[str, list[Any]]:

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.tables.head import Head
-from tagwren.corpus.tables.table import Block, Table, parse_lines, shorten
-from tagwren.text.spans import OUTSIDE, Span, to_labels
+from tagwren.corpus.tables.table import Table, sentence_per_line, shorten
+from tagwren.text.spans import Span, to_labels
 from tagwren.text.tokeniser import split_words
 
 # Rasa's files may give a value after the type, as in (city:oslo); (https://…) is a link.
-_TYPE = r"\w(?:[\w.-]|[^\x00-\x7f\s\w])*"  # To `\w`, the vowel signs of Hindi are no letters.
+_TYPE = r"\w(?:[\w.-]|[^\x00-\x7f\s\w])*"  # `\w` alone misses Hindi's vowel signs.
 _MARKED = r"(?<!\\)\[([^\[\]]*)\]"
 _MARK = re.compile(rf"{_MARKED}\(\s*({_TYPE})\s*(?::(?!//)[^()]*)?\)")
 _RASA_MARK = re.compile(rf'{_MARKED}\{{[^{{}}]*?"entity"\s*:\s*"({_TYPE})"[^{{}}]*\}}')
@@ -28,8 +28,8 @@ def _match(head: Head) -> Match:
 
 
 def _table(head: Head, contractions: str) -> Table:
-    parse_line = functools.partial(_parse_line, contractions)
-    return Table(lambda lines: parse_lines(_examples(lines), parse_line))
+    rows_of = functools.partial(_rows, contractions)
+    return Table(lambda lines: sentence_per_line(rows_of, _HEADING, _examples(lines)))
 
 
 def _has_mark(line: str) -> bool:
@@ -37,7 +37,7 @@ def _has_mark(line: str) -> bool:
 
 
 def _examples(lines: Iterable[str]) -> Iterator[str]:
-    """Empties the lines of Rasa's synonyms, patterns and lookup tables, which are no sentences."""
+    """Blanks Rasa's synonyms, patterns and lookup tables, which are not sentences."""
     wanted = True
     for line in lines:
         if section := _SECTION.match(line):
@@ -45,10 +45,7 @@ def _examples(lines: Iterable[str]) -> Iterator[str]:
         yield _RASA_MARK.sub(r"[\1](\2)", line) if wanted else ""
 
 
-def _parse_line(contractions: str, line: str, block: Block, number: int) -> None:
-    if _HEADING.match(line):
-        block.comments.append(line)
-        return
+def _rows(contractions: str, line: str) -> Iterable[Sequence[str]]:
     if bullet := _BULLET.match(line):
         line = line[bullet.end() :]
     text, spans = "", []
@@ -61,27 +58,26 @@ def _parse_line(contractions: str, line: str, block: Block, number: int) -> None
         if kind:
             spans.append(Span(len(text), len(text) + len(marked), kind))
             text += marked
-    for row in zip(*label_text(text, spans, contractions), strict=True):
-        block.add(list(row), number)
+    return zip(*label_text(text, spans, contractions), strict=True)
 
 
 def label_text(text: str, spans: Sequence[Span], contractions: str) -> tuple[list[str], list[str]]:
     """Tokens and IOB2 labels for text with spans over its characters, given in order."""
     tokens: list[str] = []
-    labels: list[str] = []
+    token_spans = []
     done = 0
     for start, end, kind in spans:
         if not done <= start <= end <= len(text):
             raise ValueError(f"the span {start} to {end} overlaps another or leaves the text")
-        before = split_words(text[done:start], contractions)
+        tokens += split_words(text[done:start], contractions)
         inside = split_words(text[start:end], contractions)
         if not inside:
             raise ValueError(f"a span of {shorten(kind)} holds no word")
-        tokens += before + inside
-        labels += [OUTSIDE] * len(before) + to_labels([Span(0, len(inside), kind)], len(inside))
+        token_spans.append(Span(len(tokens), len(tokens) + len(inside), kind))
+        tokens += inside
         done = end
-    after = split_words(text[done:], contractions)
-    return tokens + after, labels + [OUTSIDE] * len(after)
+    tokens += split_words(text[done:], contractions)
+    return tokens, to_labels(token_spans, len(tokens))
 
 
 MARKUP = TableFormat(_match, _table, has_columns=False)

@@ -1,15 +1,17 @@
 """A sentence on each line, as `Owls/NNS hunt/VBP` or `Owls_NNS hunt_VBP`."""
 
-import functools
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.tables import names
-from tagwren.corpus.tables.delimited import METADATA, parse_pairs, split
+from tagwren.corpus.tables.delimited import METADATA, Dialect, split
 from tagwren.corpus.tables.head import Head
-from tagwren.corpus.tables.table import Block, Table, parse_lines, shorten
+from tagwren.corpus.tables.table import Table, sentence_per_line, shorten
 
 _SEPARATORS = ("/", "_", "|")
+_COMMENT = re.compile(f"# |{METADATA.pattern}")
 
 
 def _pair(item: str, separator: str) -> list[str] | None:
@@ -36,25 +38,19 @@ def _match(head: Head) -> Match:
 
 def _table(head: Head, contractions: str) -> Table:
     separator = _tags(head.content)[0]
+
+    def as_columns(line: str) -> str:
+        return "\t".join(_pair(line.strip(), separator) or [line])
+
+    def rows_of(line: str) -> Iterator[list[str]]:
+        for item in split(line, None):
+            if not (pair := _pair(item, separator)):
+                raise ValueError(f"{shorten(item)} has no tag: write it as word{separator}TAG")
+            yield pair
+
     if head.is_token_list():
-        return Table(functools.partial(_parse_as_columns, separator))
-    parse_line = functools.partial(_parse_line, separator)
-    return Table(functools.partial(parse_lines, parse_line=parse_line))
-
-
-def _parse_as_columns(separator: str, lines: Iterable[str]) -> Iterator[Block]:
-    tabbed = ("\t".join(_pair(line.strip(), separator) or [line]) for line in lines)
-    return parse_pairs(tabbed)
-
-
-def _parse_line(separator: str, line: str, block: Block, number: int) -> None:
-    if line.startswith("# ") or METADATA.match(line):
-        block.comments.append(line)
-        return
-    for item in split(line, None):
-        if not (pair := _pair(item, separator)):
-            raise ValueError(f"{shorten(item)} has no tag: write it as word{separator}TAG")
-        block.add(pair, number)
+        return Table(lambda lines: Dialect("\t", width=2).parse(map(as_columns, lines)))
+    return Table(partial(sentence_per_line, rows_of, _COMMENT))
 
 
 SLASHED = TableFormat(_match, _table, has_columns=False)

@@ -8,7 +8,7 @@ from tagwren.corpus.tables.table import Table
 from tagwren.io import TagwrenError
 from tagwren.text.spans import OUTSIDE, is_span_label, is_span_labels, to_iob2
 
-_NEEDED = "a header like sentence,word,tag"
+_HEADER_EXAMPLE = "a header like sentence,word,tag"
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,8 @@ class Columns:
     file: str
     table: Table
     cells: Sequence[Sequence[str]]
-    parted: bool
-    """Whether those rows are known to be tokens in sentences, as against a plain list."""
+    has_sentences: bool
+    """Whether those rows are known to be tokens in sentences, rather than a plain list."""
 
     def name(self, column: int) -> str:
         """What `--word` and `--label` take to mean this column."""
@@ -51,22 +51,22 @@ class Columns:
         if (named := names.find(self.table.names, names.WORD)) is not None:
             return named
         named = names.find(self.table.names, names.SENTENCE)
-        if named is not None and named in self._free() and self.holds_text(named):
+        if named is not None and named in self._data_columns() and self.holds_text(named):
             return named
-        worded = [c for c in self._free() if not all(map(names.is_number, self._values(c)))]
-        if len(worded) > 1 and self._tags_come_first(*worded[:2]):
-            return worded[1]
-        if len(worded) > 1 and all(map(self.holds_text, worded[1:])):
-            return worded[-1]  # A speaker or a time, and then what was said.
-        return next(iter(worded or self._free()), 0)
+        textual = [c for c in self._data_columns() if not self._is_numeric(c)]
+        if len(textual) > 1 and self._tags_come_first(*textual[:2]):
+            return textual[1]
+        if len(textual) > 1 and all(map(self.holds_text, textual[1:])):
+            return textual[-1]  # A speaker or a time, and then what was said.
+        return next(iter(textual or self._data_columns()), 0)
 
     def holds_text(self, column: int) -> bool:
-        """Whether the cells are phrases, as against tokens of which a few hold a space."""
+        """Whether the cells are phrases, rather than tokens of which a few hold a space."""
         values = self._values(column)
         if 2 * sum(value.count(" ") >= 2 for value in values) > len(values):
             return True
         # Commands can be as short as `lights on`, but so can a tag, like `proper noun`.
-        spaced = 0 if self.parted else sum(" " in value for value in values)
+        spaced = 0 if self.has_sentences else sum(" " in value for value in values)
         return spaced >= 2 and spaced > 0.6 * len(values) and not names.repeat(values)
 
     def _tags_come_first(self, first: int, second: int) -> bool:
@@ -80,12 +80,12 @@ class Columns:
         if self.holds_text(word):
             raise TagwrenError(
                 f"{self.file} has whole phrases in {self.describe(word)}, with no tag for each "
-                f"word. It needs one token in each row, under {_NEEDED}; or give --word another of "
-                f"{self.listing()}."
+                f"word. It needs one token in each row, under {_HEADER_EXAMPLE}; or give --word "
+                f"another of {self.listing()}."
             )
         candidates = self.label_candidates(word)
         if asked is not None:
-            # One --label serves a treebank and a two-column file beside it.
+            # So that one --label works for a treebank and a two-column file read together.
             if not self.table.names and len(candidates) == 1 and names.plain(asked) in names.LABEL:
                 return candidates[0]
             if (column := self.require(asked, "--label")) == word:
@@ -97,15 +97,16 @@ class Columns:
         if not candidates:
             raise TagwrenError(
                 f"{self.file} has words but no labels. It needs a column of tags beside them (in a "
-                f"spreadsheet, {_NEEDED}), or --label to say which of {self.listing()} that is."
+                f"spreadsheet, {_HEADER_EXAMPLE}), or --label to say which of {self.listing()} "
+                "that is."
             )
-        ranks = {column: self._rank(column, usual, tags) for column in candidates}
-        return max(candidates, key=lambda column: (ranks[column], column))
+        return max(candidates, key=lambda column: (self._rank(column, usual, tags), column))
 
     def label_candidates(self, word: int) -> list[int]:
-        named = [c for c in self._free() if c != word and self._label_name(c) is not None]
-        others = [c for c in self._free() if c != word and not self.holds_text(c)]
-        tagged = [c for c in others if not all(map(names.is_number, self._values(c)))]
+        columns = [c for c in self._data_columns() if c != word]
+        named = [c for c in columns if self._label_name(c) is not None]
+        others = [c for c in columns if not self.holds_text(c)]
+        tagged = [c for c in others if not self._is_numeric(c)]
         return named or tagged or others
 
     def _rank(self, column: int, usual: str, tags: Collection[str]) -> tuple[float, ...]:
@@ -125,13 +126,16 @@ class Columns:
         )
 
     def _label_name(self, column: int) -> int | None:
-        """How far down the list of labels' usual names this column's is."""
+        """The index of this column's name in `names.LABEL`."""
         return names.find(names.LABEL, self.table.names[column : column + 1])
 
     def _values(self, column: int) -> list[str]:
         return [cell for cell in map(str.strip, self.cells[column]) if cell not in names.BLANK]
 
-    def _free(self) -> list[int]:
+    def _is_numeric(self, column: int) -> bool:
+        return all(map(names.is_number, self._values(column)))
+
+    def _data_columns(self) -> list[int]:
         return [column for column in range(len(self.cells)) if column not in self.table.keys]
 
     def listing(self) -> str:

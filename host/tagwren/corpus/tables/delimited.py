@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from tagwren.corpus.tables import names, sentence_rows
+from tagwren.corpus.tables import names
+from tagwren.corpus.tables.sentence_rows import expanded, listing_columns
 from tagwren.corpus.tables.table import Block, Table, shorten
 
 CSV_SEPARATORS = (",", ";", "|")
@@ -18,9 +19,9 @@ METADATA = re.compile(r"#\s*(?:new(?:doc|par)\b|[\w.-]+\s*=\s)")
 NON_WORD_ID = re.compile(r"[0-9]{1,9}(?:-([0-9]{1,9})|\.[0-9]+)")
 """The id of a range or an empty node."""
 
-_MOST_COMMENTS = 20
-_MOST_TITLE_LINES = 12
-_LONGEST_HEADER = 2000
+_MAX_COMMENTS = 20
+_MAX_TITLE_LINES = 12
+_MAX_HEADER_CHARACTERS = 2000
 _LINES_TO_JUDGE = 200
 _DECLARED_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
 _RULE = re.compile(r"[|\s]*(?::?-{3,}:?[|\s]+)+:?-{3,}:?[|\s]*")
@@ -36,7 +37,7 @@ def split(line: str, separator: str | None) -> list[str]:
         return line.split(separator)
     try:
         return next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
-    except csv.Error:  # A lone quotation mark, typed as the token that it is.
+    except csv.Error:  # An unescaped quotation mark, which is then a token.
         return line.split(separator)
 
 
@@ -47,14 +48,14 @@ def _unquoted(cells: Iterable[str]) -> list[str]:
     ]
 
 
-def _used(cells: Sequence[str]) -> int:
-    """How many cells there are, but for empty ones at the end."""
+def _used_cells(cells: Sequence[str]) -> int:
+    """The number of cells, not counting empty ones at the end."""
     return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
 
 
 def _is_padded_comment(line: str, cells: Sequence[str]) -> bool:
     """A spreadsheet pads a comment with empty cells, and quotes one that holds a separator."""
-    return _used(cells) == 1 and METADATA.match(line.removeprefix('"')) is not None
+    return _used_cells(cells) == 1 and METADATA.match(line.removeprefix('"')) is not None
 
 
 def find_header(head: Sequence[str], separator: str | None, asked: Sequence[str]) -> int | None:
@@ -62,11 +63,13 @@ def find_header(head: Sequence[str], separator: str | None, asked: Sequence[str]
     kinds = [names.WORD, names.LABEL, names.SENTENCE, names.OTHER]
     kinds += [(name,) for name in {*map(names.plain, asked)}.difference(*kinds) if name.isalpha()]
     lasts: dict[int, str] = {}
-    for index, line in enumerate(head[:_MOST_TITLE_LINES]):
-        cells = [cell.strip() for cell in split(line[:_LONGEST_HEADER], separator) if cell.strip()]
+    for index, line in enumerate(head[:_MAX_TITLE_LINES]):
+        cells = [
+            cell.strip() for cell in split(line[:_MAX_HEADER_CHARACTERS], separator) if cell.strip()
+        ]
         plains = set(map(names.plain, cells))
         if sum(not plains.isdisjoint(kind) for kind in kinds) >= 2:
-            # Below rows of its own shape, `word POS` is a token with its tag.
+            # After other tagged rows of this width, `word POS` is a token, not a header.
             return None if names.is_tag_like(lasts.get(len(cells), "title")) else index
         if index == 0 and len(cells) > 1 and _is_asked_for(cells, asked):
             return index
@@ -82,7 +85,9 @@ def _is_asked_for(cells: Sequence[str], asked: Sequence[str]) -> bool:
 
 
 @dataclass(frozen=True)
-class _Layout:
+class Dialect:
+    """How one file lays out its rows and sentences."""
+
     separator: str | None
     width: int = 0
     skip: int = 0
@@ -93,10 +98,9 @@ class _Layout:
     last_cells: frozenset[str] = frozenset()
     sentence_column: int | None = None
     index_column: int | None = None
-    typed_pairs: bool = False
+    unquoted_pairs: bool = False
     """Whether rows are `word,tag` with no more commas, so that `,,,` is a comma and its tag."""
-    row_each: bool = False
-    """Whether each row is a whole sentence."""
+    sentence_per_row: bool = False
 
     @property
     def keys(self) -> frozenset[int]:
@@ -107,7 +111,7 @@ class _Layout:
         return _unquoted(cells) if self.quoted and '"' in line else cells
 
     def is_blank(self, cells: list[str]) -> bool:
-        """pandas numbers even its empty rows, under an empty name."""
+        """Ignores pandas's unnamed index column, which numbers even the empty rows."""
         numbered = self.header[:1] == ("",) and _is_count("".join(cells[:1]))
         return not "".join(cells[1:] if numbered else cells).strip()
 
@@ -118,7 +122,7 @@ class _Layout:
         if self.width == 1:
             return line.startswith("# ")
         if self.separator is not None:
-            return len(cells) == 1 or (_used(cells) == 1 and " " in cells[0].strip())
+            return len(cells) == 1 or (_used_cells(cells) == 1 and " " in cells[0].strip())
         tagged = cells[-1] in self.last_cells or names.is_tag_like(cells[-1])
         return len(cells) != self.width or (cells[0] == "#" and not tagged)
 
@@ -135,15 +139,15 @@ class _Layout:
                 line = _unquoted(cells[:1])[0]
                 cells = [line]
             blank = self.is_blank(cells)
-            if blank and line == ",,," and self.typed_pairs:
+            if blank and line == ",,," and self.unquoted_pairs:
                 cells, blank = [",", ","], False
-            ends = self.row_each or (blank and self.sentence_column is None)
+            ends = self.sentence_per_row or (blank and self.sentence_column is None)
             if DOCUMENT_MARKER in line and any(c.startswith(DOCUMENT_MARKER) for c in cells[:2]):
                 blank = ends = True
             elif self.header and tuple(cell.strip() for cell in cells[:width]) == self.header:
                 blank = ends = True  # Files joined with `cat` repeat their header.
             elif line[:1] == "#" and not block.rows and self.is_comment(line, cells):
-                block.comments = [*block.comments[-_MOST_COMMENTS:], line]
+                block.comments = [*block.comments[-_MAX_COMMENTS:], line]
                 continue
             elif not blank and 0 <= last_key < len(cells) and len(cells) > 1:
                 if self.index_column is not None and block.rows:
@@ -163,7 +167,7 @@ class _Layout:
 
     def _add(self, block: Block, cells: list[str], number: int) -> None:
         if len(cells) != self.width:
-            if len(cells) < self.width or _used(cells) > self.width:
+            if len(cells) < self.width or _used_cells(cells) > self.width:
                 expected = "the header has" if self.header else "most lines have"
                 count = f"{len(cells)} column" + "s" * (len(cells) != 1)
                 problem = f"this line has {count} where {expected} {self.width}"
@@ -177,81 +181,73 @@ class _Layout:
             block.add(cells, number)
 
 
-def parse_pairs(lines: Iterable[str]) -> Iterator[Block]:
-    """Lines of word, tab, label."""
-    return _Layout("\t", width=2).parse(lines)
-
-
 def table(head: Sequence[str], separator: str | None, asked: Sequence[str]) -> Table:
     """`asked` holds the columns that the user named, which help to find the header."""
-    layout = _with_header(head, _Layout(separator), asked)
-    guessed = head[layout.skip - 1] if layout.header_guessed else ""
-    doubt = guessed and f"{shorten(guessed)} is taken for a header."
-    if layout.header and layout.skip < len(head) and _RULE.fullmatch(head[layout.skip]):
-        layout = replace(layout, skip=layout.skip + 1)
-    if separator == "," and layout.width == 2:
-        layout = replace(layout, typed_pairs=sum(x.count(",") == 1 for x in head) > len(head) / 2)
+    dialect = _with_header(head, Dialect(separator), asked)
+    guessed = head[dialect.skip - 1] if dialect.header_guessed else ""
+    warning = guessed and f"{shorten(guessed)} is taken for a header."
+    if dialect.header and dialect.skip < len(head) and _RULE.fullmatch(head[dialect.skip]):
+        dialect = replace(dialect, skip=dialect.skip + 1)
+    if separator == "," and dialect.width == 2:
+        pairs = sum(line.count(",") == 1 for line in head)
+        dialect = replace(dialect, unquoted_pairs=pairs > len(head) / 2)
 
-    by_row = replace(layout, row_each=True).parse
+    by_row = replace(dialect, sentence_per_row=True).parse
     rows = [block.rows[0] for block in by_row(head[:_LINES_TO_JUDGE]) if not block.fault]
-    if separator and (listing := sentence_rows.listing_columns(rows)):
-        others = frozenset(range(layout.width)).difference(listing)
+    if separator and (listing := listing_columns(rows)):
+        keys = frozenset(range(dialect.width)).difference(listing)
         return Table(
-            lambda lines: sentence_rows.expanded(by_row(lines), listing),
-            layout.header,
-            others,
-            doubt=doubt,
+            lambda lines: expanded(by_row(lines), listing), dialect.header, keys, warning=warning
         )
 
-    blocks = [block.rows for block in layout.parse(head) if not block.fault]
-    sentence_column = names.find(layout.header, names.SENTENCE)
-    if sentence_column is not None and _is_the_text(layout.header, rows, sentence_column):
+    blocks = [block.rows for block in dialect.parse(head) if not block.fault]
+    sentence_column = names.find(dialect.header, names.SENTENCE)
+    if sentence_column is not None and _is_the_text(dialect.header, rows, sentence_column):
         sentence_column = None
     index_column = None
-    for column in range(min(layout.width - 1, 3)):
+    for column in range(min(dialect.width - 1, 3)):
         runs = [[row[column].strip() for row in rows] for rows in blocks]
         if column != sentence_column and _counts_tokens(runs):
             index_column = column
-        elif sentence_column is None and column < layout.width - 2 and _counts_sentences(runs):
+        elif sentence_column is None and column < dialect.width - 2 and _counts_sentences(runs):
             sentence_column = column
-    layout = replace(layout, sentence_column=sentence_column, index_column=index_column)
-    return Table(layout.parse, layout.header, layout.keys, doubt=doubt)
+    dialect = replace(dialect, sentence_column=sentence_column, index_column=index_column)
+    return Table(dialect.parse, dialect.header, dialect.keys, warning=warning)
 
 
-def _with_header(head: Sequence[str], layout: _Layout, asked: Sequence[str]) -> _Layout:
+def _with_header(head: Sequence[str], dialect: Dialect, asked: Sequence[str]) -> Dialect:
     rows = {
-        index: split(line, layout.separator)
+        index: split(line, dialect.separator)
         for index, line in enumerate(head)
         if not line.startswith(("# ", '"# ', DOCUMENT_MARKER, "sep="))
     }
-    rows = {index: cells for index, cells in rows.items() if _used(cells)}
+    rows = {index: cells for index, cells in rows.items() if _used_cells(cells)}
     if not rows:
-        return replace(layout, width=1)
-    start = find_header(head, layout.separator, asked)
-    if start is None and _stands_apart([_unquoted(cells) for cells in rows.values()]):
-        start, layout = min(rows), replace(layout, header_guessed=True)
-    layout = replace(layout, last_cells=frozenset(cells[-1] for cells in rows.values()))
+        return replace(dialect, width=1)
+    start = find_header(head, dialect.separator, asked)
+    if start is None and _starts_with_header([_unquoted(cells) for cells in rows.values()]):
+        start, dialect = min(rows), replace(dialect, header_guessed=True)
+    dialect = replace(dialect, last_cells=frozenset(cells[-1] for cells in rows.values()))
     if start is not None:
-        cells = _unquoted(split(head[start], layout.separator))
-        header = tuple(cell.strip() for cell in cells[: _used(cells)])
-        quoted = layout.separator == "\t"
-        return replace(layout, width=len(header), skip=start + 1, header=header, quoted=quoted)
+        cells = _unquoted(split(head[start], dialect.separator))
+        header = tuple(cell.strip() for cell in cells[: _used_cells(cells)])
+        quoted = dialect.separator == "\t"
+        return replace(dialect, width=len(header), skip=start + 1, header=header, quoted=quoted)
 
     widths = Counter(map(len, rows.values()))
     usual = max(widths, key=lambda width: (widths[width], width))
-    width = max(_used(cells) for cells in rows.values() if len(cells) == usual)
+    width = max(_used_cells(cells) for cells in rows.values() if len(cells) == usual)
     lasts = [cells[width - 1].strip() for cells in rows.values() if len(cells) == usual]
-    quoted = layout.separator == "\t" and 2 * sum(map(bool, map(_QUOTED.fullmatch, lasts))) > len(
-        lasts
-    )
+    quoted_lasts = sum(1 for cell in lasts if _QUOTED.fullmatch(cell))
+    quoted = dialect.separator == "\t" and 2 * quoted_lasts > len(lasts)
     declared = found[1].split() if (found := _DECLARED_COLUMNS.match(head[0])) else []
     header = tuple(declared) if len(declared) == width else ()
-    return replace(layout, width=width, header=header, quoted=quoted)
+    return replace(dialect, width=width, header=header, quoted=quoted)
 
 
-def _stands_apart(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the first row is a header in words that we don't all know."""
-    first = [cell.strip() for cell in rows[0][: _used(rows[0])]]
+def _starts_with_header(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row differs enough from the rest to be a header with unknown names."""
+    first = [cell.strip() for cell in rows[0][: _used_cells(rows[0])]]
     rest = [row for row in rows[1:] if len(row) == len(rows[0])]
     if len(rest) < 3 or not all(cell[:1].isalpha() for cell in first):
         return False
@@ -285,7 +281,7 @@ def _counts_tokens(runs: Sequence[Sequence[str]]) -> bool:
 
 
 def _counts_sentences(runs: Sequence[Sequence[str]]) -> bool:
-    """Whether the cells are ids that each stay for a while and never come back."""
+    """Whether the cells are ids, each of which fills one unbroken run of rows."""
     cells = [cell for run in runs for cell in run]
     ids = [key for key, _ in itertools.groupby(filter(None, cells))]
     return (

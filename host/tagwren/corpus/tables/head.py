@@ -1,4 +1,4 @@
-"""A file's first lines, from which its format is told."""
+"""A file's first lines, from which its format is detected."""
 
 import functools
 import re
@@ -10,7 +10,7 @@ from tagwren.corpus.tables import delimited, names
 from tagwren.text.spans import is_span_labels
 
 _LINES_TO_JUDGE = 300
-_LONGEST_JUDGED = 2000
+_MAX_JUDGED_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Head:
     def content(self) -> list[str]:
         """The first lines that are neither blank, nor comments, nor document markers."""
         return [
-            line[:_LONGEST_JUDGED]
+            line[:_MAX_JUDGED_CHARACTERS]
             for line in self.lines
             if line.strip()
             and not line.startswith(("# ", "## ", delimited.DOCUMENT_MARKER))

@@ -26,19 +26,19 @@ SENTENCE = (
 OTHER = ("id", "intent", "speaker")
 BLANK = ("", "_")
 
-_LONGEST_NAME = 200
+_MAX_NAME_CHARACTERS = 200
 _IGNORED_IN_NAMES = re.compile(r"[\s\x00-/:-@\[-`{-\xbf\u2000-\u214f\ufeff]+")
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?")
 
 
 def plain(name: str) -> str:
     """`Sentence #` and `sentence` are one name, as are `ner_tags` and `NER tags`."""
-    letters = unicodedata.normalize("NFC", name[:_LONGEST_NAME]).casefold()
+    letters = unicodedata.normalize("NFC", name[:_MAX_NAME_CHARACTERS]).casefold()
     return _IGNORED_IN_NAMES.sub("", letters) or name.strip()
 
 
 def find(names: Sequence[str], wanted: Iterable[str]) -> int | None:
-    """The place in `names` of the first of `wanted` that is there."""
+    """The index in `names` of the first of `wanted` that is there."""
     plains = [plain(name) for name in names]
     return next((plains.index(name) for name in map(plain, wanted) if name in plains), None)
 
@@ -48,7 +48,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_tag_like(cell: str) -> bool:
-    """Like `NNS`, `.` or `B-city`, as against a word of running text."""
+    """Like `NNS`, `.` or `B-city`, rather than a word of running text."""
     capitals = cell == cell.upper() if cell.isascii() else cell.isupper()
     return is_span_label(cell) or (capitals and " " not in cell)
 

@@ -20,7 +20,7 @@ def _items(cell: str) -> list[str]:
     if not _LIST.fullmatch(cell.strip()):
         return cell.split()
     quoted = (item if item.isdecimal() else item[1:-1] for item in re.findall(_ITEM, cell))
-    # JSON escapes a character beyond the first plane as two halves.
+    # JSON escapes a character beyond the first plane as a surrogate pair.
     halves = (_ESCAPE.sub(_unescaped, item).encode("utf-16", "surrogatepass") for item in quoted)
     return [item.decode("utf-16", "replace") for item in halves]
 
@@ -32,7 +32,7 @@ def listing_columns(rows: Sequence[Sequence[str]]) -> list[int]:
         c for c, lists in enumerate(columns) if 3 * sum(len(x) > 1 for x in lists) > len(rows)
     ]
     for column in several:
-        partners = [other for other in several if _in_step(columns[column], columns[other])]
+        partners = [other for other in several if _same_lengths(columns[column], columns[other])]
         tags, *others = (set(chain.from_iterable(columns[c])) for c in (column, *partners))
         few = any(2 * len(tags) < len(words) for words in others)
         if len(partners) > 1 and (few or all(map(names.is_tag_like, tags))):
@@ -40,14 +40,14 @@ def listing_columns(rows: Sequence[Sequence[str]]) -> list[int]:
     return []
 
 
-def _in_step(ours: Sequence[list[str]], theirs: Sequence[list[str]]) -> bool:
+def _same_lengths(ours: Sequence[list[str]], theirs: Sequence[list[str]]) -> bool:
     """Whether most rows that have several items in either column have as many in both."""
     counts = [(len(a), len(b)) for a, b in zip(ours, theirs, strict=True) if len(a + b) > 2]
     return sum(a == b for a, b in counts) > 0.7 * len(counts)
 
 
 def expanded(blocks: Iterable[Block], listing: Collection[int]) -> Iterator[Block]:
-    """Turns blocks of one row into a row a token. Other columns go with the first token."""
+    """Turns blocks of one row into a row per token. Other columns go with the first token."""
     for block in blocks:
         [row], [line] = block.rows, block.lines
         lists = [_items(cell) if c in listing else [cell] for c, cell in enumerate(row)]

@@ -1,6 +1,7 @@
 """What every format is parsed into: a row for each token, in a block for each sentence."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tagwren.io.textfile import MAX_LINE_CHARACTERS
@@ -9,7 +10,7 @@ from tagwren.text.passage import MAX_SENTENCE_TOKENS
 
 @dataclass(slots=True)
 class Block:
-    """A sentence, or so much of an endless one as bounded memory allows."""
+    """A sentence, or one part of a sentence that is too long to hold in memory."""
 
     rows: list[list[str]] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
@@ -44,19 +45,24 @@ class Table:
     keys: frozenset[int] = frozenset()
     """Columns that number the sentences or tokens, and so hold neither words nor labels."""
     empty_words: bool = False
-    doubt: str = ""
-    """A guess that the user should hear of."""
+    warning: str = ""
+    """Tells the user of a guess that may be wrong."""
 
 
-def parse_lines(
-    lines: Iterable[str], parse_line: Callable[[str, Block, int], None]
+def sentence_per_line(
+    rows_of: Callable[[str], Iterable[Sequence[str]]],
+    comment: re.Pattern[str] | None,
+    lines: Iterable[str],
 ) -> Iterator[Block]:
-    """Blocks for a format with a sentence on each line. `parse_line` raises ValueError."""
+    """Parses a format with a sentence on each line. `rows_of` raises ValueError for a bad one."""
     for number, line in enumerate(lines, 1):
-        if line.strip():
+        if comment and comment.match(line):
+            yield Block(comments=[line])
+        elif line.strip():
             block = Block()
             try:
-                parse_line(line, block, number)
+                for row in rows_of(line):
+                    block.add(list(row), number)
             except ValueError as error:
                 block.refuse(number, str(error))
             yield block
