@@ -136,7 +136,7 @@ def test_the_learner_is_as_good_in_another_script(sample):
         ([Sentence(("a",), (f"t{n}",)) for n in range(256)], {}, "256 tags"),
         ([Sentence(("a",), ("X\0",))], {}, "NUL"),
         ([Sentence(("?",), ("X",))], {"normalise": "speech"}, "all are punctuation"),
-        ([Sentence(("a",), ("X",))], {"learner": "svm"}, "nb or maxent or crf"),
+        ([Sentence(("a",), ("X",))], {"learner": "svm"}, "one of nb, maxent, crf"),
         ([Sentence(("a",), ("X",))], {"features": 5, "budget": 900}, "not both"),
         ([Sentence(("a",), ("X",))], {"learner": "crf", "layout": "dense"}, "--layout packed"),
         ([Sentence(("a",), ("X",))], {"templates": "word,colour"}, "'colour' is not a template"),

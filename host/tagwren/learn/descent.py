@@ -12,12 +12,12 @@ from tagwren.modelfile.templates import BOUNDARY, PREVIOUS_TAG
 from tagwren.tagging.chain import FORBIDDEN
 from tagwren.toolchain.native import SparseModel, TrainingPass, library
 
-_FIRST_SQUARE = 0.1
+_INITIAL_SQUARES = 0.1  # AdaGrad's sum of squared gradients, before the first step.
 
 
 @dataclass(frozen=True)
 class Batch:
-    """A row of feature numbers for each token, with -1 for none. A CRF's lack its transitions."""
+    """A row of feature numbers for each token, with -1 for none. CRF transitions are left out."""
 
     features: NDArray[np.int32]
     labels: Labels
@@ -36,9 +36,9 @@ class Descent:
 
     def __init__(self, model: LinearModel, l2: float = 0.0, seed: int = 0) -> None:
         self._l2, self._random = l2, np.random.RandomState(seed)
-        self._adopt(model, np.full(len(model.weights) + len(model.tags), _FIRST_SQUARE))
+        self._load(model, np.full(len(model.weights) + len(model.tags), _INITIAL_SQUARES))
 
-    def _adopt(self, model: LinearModel, squares: NDArray[np.floating]) -> None:
+    def _load(self, model: LinearModel, squares: NDArray[np.floating]) -> None:
         tags, features = len(model.tags), len(model.features)
         self._shape = model
         self._weight = np.append(model.weights.value, model.bias).astype(np.float32)
@@ -58,10 +58,8 @@ class Descent:
 
     @property
     def model(self) -> LinearModel:
-        count = len(self._shape.weights)
-        return replace(
-            self._shape.with_values(self._weight[:count]), bias=self._weight[count:].copy()
-        )
+        weights, bias = np.split(self._weight, [len(self._shape.weights)])
+        return replace(self._shape.with_values(weights), bias=bias.copy())
 
     def epoch(self, batch: Batch, rate: float, dropout: float = 0.0) -> None:
         """Visits the sentences in a random order, leaving each feature out with `dropout`."""
@@ -79,7 +77,7 @@ class Descent:
         model = self.model
         used = np.bincount(model.weights.feature[kept], minlength=len(model.features)) > 0
         with_bias = np.append(kept, np.ones(len(model.tags), bool))
-        self._adopt(model.keeping(kept), self._squares[with_bias])
+        self._load(model.keeping(kept), self._squares[with_bias])
         return np.append(np.where(used, np.cumsum(used) - 1, -1), -1).astype(np.int32)
 
     def freeze(self, which: Indices, values: NDArray[np.floating]) -> None:

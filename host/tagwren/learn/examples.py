@@ -14,7 +14,7 @@ from tagwren.learn.features import Labels, Text, read_text
 from tagwren.modelfile.tagset import TagSet, order_tags
 from tagwren.text.spans import is_span_labels, to_iob2
 
-_DEV_SHARE = 10
+_DEV_ONE_IN = 10
 _log = logging.getLogger(__name__)
 
 
@@ -79,11 +79,10 @@ def has_labels(sentence: Sentence) -> bool:
 def split_dev(sentences: Sequence[Sentence], seed: int) -> tuple[list[Sentence], list[Sentence]]:
     """Nine tenths to learn from and a tenth to score on, which is empty for a tiny corpus."""
     labelled = list(filter(has_labels, sentences))
-    held = np.random.RandomState(seed).permutation(len(labelled)) < len(labelled) // _DEV_SHARE
+    held = np.random.RandomState(seed).permutation(len(labelled)) < len(labelled) // _DEV_ONE_IN
     if held.any():
         _log.info(
-            "With no dev data, %s sentences are held out to score the model; it then learns "
-            "from all of them.",
-            f"{held.sum():,}",
+            f"With no dev data, {held.sum():,} sentences are held out to score the model; it then "
+            "learns from all of them."
         )
     return list(compress(labelled, ~held)), list(compress(labelled, held))

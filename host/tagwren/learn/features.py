@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagwren.modelfile import hashing
-from tagwren.modelfile.linear import Features, Indices, Lexicon, Mask, Values
+from tagwren.modelfile.linear import Features, Indices, Lexicon, Mask, Values, Weights
 from tagwren.modelfile.templates import (
     ABSENT,
     BOUNDARY,
@@ -24,7 +24,7 @@ from tagwren.modelfile.templates import (
 )
 from tagwren.toolchain.native import library
 
-_LONGEST_UNBROKEN = 500  # A corpus with no sentence breaks still needs its blocks.
+_MAX_UNSPLIT_TOKENS = 500  # So that a corpus with no sentence breaks still has several blocks.
 
 Labels = NDArray[np.int32]
 """A tag's index for each token, or -1 where it is unknown."""
@@ -59,9 +59,11 @@ class Text:
         return self.table[self.types, WORD]
 
     def blocks(self, count: int) -> Indices:
-        """Each token's block, of `count` runs of whole sentences. They stand in for documents:
-        a name that fills one document is still unlikely in the next."""
-        starts = np.arange(len(self)) - self.before % _LONGEST_UNBROKEN
+        """Each token's block, when the text is cut into `count` runs of whole sentences.
+
+        Blocks stand in for documents: a name that is frequent in one may be rare elsewhere.
+        """
+        starts = np.arange(len(self)) - self.before % _MAX_UNSPLIT_TOKENS
         return starts * count // max(len(self), 1)
 
     def take(self, sentences: Sequence[int] | Indices) -> "Text":
@@ -103,10 +105,10 @@ class View:
         if not atom.offset:
             return values
         shifted = np.roll(values, -atom.offset)
-        room = self.text.after if atom.offset > 0 else self.text.before
-        shifted[room < abs(atom.offset)] = ABSENT
+        available = self.text.after if atom.offset > 0 else self.text.before
+        shifted[available < abs(atom.offset)] = ABSENT
         if atom.slot in (WORD, CLASS, TAG):
-            shifted[room == abs(atom.offset) - 1] = BOUNDARY
+            shifted[available == abs(atom.offset) - 1] = BOUNDARY
         return shifted
 
     def _slot(self, slot: int) -> Values:
@@ -136,12 +138,12 @@ def view_through(lexicon: Lexicon | None, text: Text) -> View:
     return View(text, None, classes, lexicon.affix_below)
 
 
-def find(rising: NDArray[np.integer], wanted: NDArray[np.integer]) -> Indices:
-    """The place of each wanted value, or -1."""
-    if not len(rising):
+def find(ascending: NDArray[np.integer], wanted: NDArray[np.integer]) -> Indices:
+    """The index of each wanted value, or -1."""
+    if not len(ascending):
         return np.full(len(wanted), -1)
-    places = np.minimum(np.searchsorted(rising, wanted), len(rising) - 1)
-    return np.where(rising[places] == wanted, places, -1)
+    places = np.minimum(np.searchsorted(ascending, wanted), len(ascending) - 1)
+    return np.where(ascending[places] == wanted, places, -1)
 
 
 class FeatureIndex:
@@ -170,3 +172,23 @@ class FeatureIndex:
         for place, template in enumerate(templates):
             matrix[:, place] = self.numbers(template, view.column(self._templates[template]))
         return matrix
+
+
+def count_pairs(
+    views: Sequence[View], labels: Labels, templates: Sequence[Template]
+) -> tuple[Features, Weights]:
+    """Every feature of the labelled tokens. The weights hold its count with each tag."""
+    labelled = labels >= 0
+    pairs, counts = [], []
+    for index, template in enumerate(templates):
+        values = np.concatenate([view.column(template)[labelled] for view in views])
+        keys = values.astype(np.int64) << 8 | np.tile(labels[labelled], len(views))
+        unique, count = np.unique(keys[values != ABSENT], return_counts=True)
+        pairs.append(unique | index << 40)
+        counts.append(count)
+    keys, count = np.concatenate(pairs), np.concatenate(counts)
+    opens = np.diff(keys >> 8, prepend=-1) != 0
+    feature, first = np.cumsum(opens) - 1, keys[opens]
+    totals = np.bincount(feature, count).astype(np.int64)
+    features = Features(first >> 40, (first >> 8).astype(np.uint32), totals)
+    return features, Weights(feature, keys.astype(np.uint8), count.astype(np.float32))

@@ -1,4 +1,4 @@
-"""A learner that is retrained as labels arrive, and says how sure it is. For active learning."""
+"""A learner that is retrained as labels arrive, and gives confidences. For active learning."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ class ActiveLearner:
             t for t in resolve_templates("rich", self._learner) if not reads(t, CLASS)
         )
         self._tags = order_tags(Counter(tags))
-        self._inner = np.array([*map(self._tags.names.index, tags), -1], np.int32)
+        self._model_tag_of = np.array([*map(self._tags.names.index, tags), -1], np.int32)
         self._model: LinearModel | None = None
 
     def encode(self, sentences: Sequence[Sequence[str]]) -> Text:
@@ -47,7 +47,7 @@ class ActiveLearner:
 
     def fit(self, encoded: Text, labels: NDArray[np.integer]) -> None:
         """Learns from these sentences alone, starting from the last fit. -1 is unlabelled."""
-        examples = Examples(encoded, self._inner[labels], self._tags)
+        examples = Examples(encoded, self._model_tag_of[labels], self._tags)
         self._model = self._learner.refit(examples, self._templates, self._model, self._seed)
 
     def predict(self, encoded: Text) -> Prediction:
@@ -61,5 +61,5 @@ class ActiveLearner:
         margin = marginals[likeliest]
         marginals[likeliest] = 0
         margin -= marginals[chosen[0], marginals.argmax(axis=1)]
-        tags = np.argsort(self._inner[:-1]).astype(np.int32)[decoded.tags]
+        tags = np.argsort(self._model_tag_of[:-1]).astype(np.int32)[decoded.tags]
         return Prediction(tags, confidence, margin, decoded.log_probability)

@@ -29,7 +29,7 @@ class Limit:
         return f"{self.budget}B" if self.budget % 1024 else f"{self.budget // 1024}KB"
 
     def spare_bytes(self, model: LinearModel, layout: str = "packed") -> int:
-        """About what is left for features beside the model's tags. Refuses if that is nothing."""
+        """Roughly the bytes left for features. Refuses a budget that not even the tags fit."""
         if self.budget is None:
             return _BYTES_PER_FEATURE * (self.features or 0)
         smallest = file_size(bare(model), layout)

@@ -1,7 +1,7 @@
-"""Tagging with a model's floating-point weights: the yardstick for what quantising costs."""
+"""Tagging with a model's floating-point weights, before they are quantised."""
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,65 +10,50 @@ from numpy.typing import NDArray
 from tagwren.learn.descent import Descent, transition_features
 from tagwren.learn.features import FeatureIndex, Labels, Text, View, view_through
 from tagwren.modelfile import hashing
-from tagwren.modelfile.linear import Floats, Indices, LinearModel, Mask
+from tagwren.modelfile.linear import Indices, LinearModel
 from tagwren.modelfile.templates import NUMBER, TAG, reads
 from tagwren.tagging import chain
 
-AddHistory = Callable[[Floats, Indices, Labels], None]
-"""Adds to the scores of the tokens at some places what the tags decided so far say of them."""
-
 
 def predict(model: LinearModel, text: Text | View) -> chain.Decoded:
-    """A text is seen through the model's lexicon; a view brings its own classes."""
+    """A `Text` gets its word classes from the model's lexicon; a `View` has its own."""
     weights, index = Descent(model), FeatureIndex(model.features, model.templates)
     view = replace(text, tags=None) if isinstance(text, View) else view_through(model.lexicon, text)
     text = view.text
     dynamic = [n for n, template in enumerate(model.templates) if reads(template, TAG)]
-    scores = np.tile(model.bias.astype(np.float32), (len(text), 1))
     static = [n for n in range(len(model.templates)) if n not in dynamic]
+    scores = np.tile(model.bias.astype(np.float32), (len(text), 1))
     weights.add_rows(scores, index.matrix(view, static))
     if model.beam:
         transitions = np.zeros((len(model.tags) + 1, len(model.tags)), np.float32)
         weights.add_rows(transitions, transition_features(model)[:, None])
         return chain.decode(scores, text.offsets, transitions, model.tags.allowed())
-    history = _history(model, dynamic, view, index, weights) if dynamic else None
+
     scores /= np.float32(model.temperature)
-    return decode_greedily(scores, text.offsets, model.tags.allowed(), history)
-
-
-def decode_greedily(
-    scores: Floats, offsets: Indices, allowed: Mask, add_history: AddHistory | None = None
-) -> chain.Decoded:
-    """Left to right, in all the sentences at once. Marginals are given the tags before."""
-    tags = np.full(len(scores), -1, np.int32)
-    marginals = np.empty_like(scores)
-    if add_history is None and allowed.all():
-        marginals = chain.softmax(scores)
-        tags[:] = scores.argmax(axis=1)
+    allowed = model.tags.allowed()
+    if not dynamic and allowed.all():
+        tags, marginals = scores.argmax(axis=1).astype(np.int32), chain.softmax(scores)
     else:
-        for position, places in enumerate(_by_position(offsets)):
+        # Left to right, in all the sentences at once. Marginals are given the tags before.
+        tags, marginals = np.full(len(text), -1, np.int32), np.empty_like(scores)
+        features = _tag_features(model, dynamic, view, index)
+        places = np.flatnonzero(text.before == 0)
+        while len(places):
             rows = scores[places]
-            if add_history:
-                add_history(rows, places, tags)
-            marginals[places] = chain.softmax(
-                rows, allowed[(tags[places - 1] + 1) * (position > 0)]
-            )
+            for template in dynamic:
+                weights.add_rows(rows, features(template, places, tags)[:, None])
+            previous = np.where(text.before[places] > 0, tags[places - 1], -1)
+            marginals[places] = chain.softmax(rows, allowed[previous + 1])
             tags[places] = marginals[places].argmax(axis=1)
+            places = places[text.after[places] > 0] + 1
     running = np.append(0, np.cumsum(np.log(marginals[np.arange(len(tags)), tags], dtype=float)))
-    return chain.Decoded(tags, marginals, np.diff(running[offsets]))
+    return chain.Decoded(tags, marginals, np.diff(running[text.offsets]))
 
 
-def _by_position(offsets: Indices) -> Iterator[Indices]:
-    places, ends = offsets[:-1], offsets[1:]
-    while (inside := places < ends).any():
-        places, ends = places[inside], ends[inside]
-        yield places
-        places = places + 1
-
-
-def _history(
-    model: LinearModel, dynamic: list[int], view: View, index: FeatureIndex, weights: Descent
-) -> AddHistory:
+def _tag_features(
+    model: LinearModel, dynamic: list[int], view: View, index: FeatureIndex
+) -> Callable[[int, Indices, Labels], NDArray[np.int32]]:
+    """A function that gives a template's feature at some tokens, from the tags chosen so far."""
     # With no tags in the view, a tag's atom holds just the boundary, where that applies.
     columns = {atom: view.atom(atom) for number in dynamic for atom in model.templates[number]}
 
@@ -82,14 +67,11 @@ def _history(
             parts.append(values)
         return index.numbers(number, functools.reduce(hashing.join, parts))
 
-    def add_history(rows: Floats, places: Indices, tags: Labels) -> None:
-        weights.add_rows(rows, np.column_stack([features(n, places, tags) for n in dynamic]))
-
-    return add_history
+    return features
 
 
 def float_tags(model: LinearModel, text: Text, lengths: list[int]) -> list[list[str]]:
-    """The tags of sentences of these lengths, with those of the tokens that were not read."""
+    """The tags of sentences of these lengths, including tokens that a speech model skips."""
     tags = np.full(len(text.read), -1)
     tags[text.read] = predict(model, text).tags
     for place in np.flatnonzero(~text.read)[::-1]:

@@ -12,16 +12,9 @@ from tagwren.io.plotting import PLOT_FILE, new_plot, plain, save_plot
 from tagwren.learn.limit import Limit
 from tagwren.learn.presets import NAMED_SETS
 from tagwren.learn.training import Trainer
+from tagwren.tagging import manifest
 from tagwren.tagging.loading import MODEL_FILE, SUFFIX, load
-from tagwren.tagging.manifest import (
-    MANIFEST_FILE,
-    MANIFEST_NAME,
-    Entry,
-    Manifest,
-    describe,
-    read_models,
-    write_manifest,
-)
+from tagwren.tagging.manifest import MANIFEST_FILE, MANIFEST_NAME, Entry, Manifest
 from tagwren.tagging.scoring import METRIC_NAMES
 
 PLOT_NAME = "sizes.png"
@@ -51,20 +44,19 @@ def sweep(
 
     with out.lock():
         out.check_files(files)
-        scored = (out.path / MANIFEST_NAME).is_file() and MANIFEST_FILE.matches(
-            out.path / MANIFEST_NAME
-        )
-        entries = [read_models(path, scored=scored).models[0] for path in _other_models(out, files)]
+        earlier = out.path / MANIFEST_NAME
+        scored = earlier.is_file() and MANIFEST_FILE.matches(earlier)
+        others = _other_models(out, files)
+        entries = [manifest.read_models(path, scored=scored).models[0] for path in others]
         for name, trained in zip(files, models, strict=False):
             (out / name).write(trained.tagger.data, MODEL_FILE)
             scores = {"dev_score": trained.dev_score, "float_dev_score": trained.float_score}
-            entries += [
-                describe(trained.tagger, out.path / name, settings=trained.settings, **scores)
-            ]
-        manifest = Manifest.of(entries, dict(data or {}))
-        write_manifest(manifest, out)
-        plot_sizes(manifest.models, out / PLOT_NAME)
-    return manifest
+            recorded = {"settings": trained.settings, **scores}
+            entries.append(manifest.describe(trained.tagger, out.path / name, **recorded))
+        result = Manifest.of(entries, dict(data or {}))
+        manifest.write_manifest(result, out)
+        _plot_sizes(result.models, out / PLOT_NAME)
+    return result
 
 
 def _limits(features: Sequence[int], budgets: Sequence[int]) -> list[Limit]:
@@ -91,15 +83,11 @@ def _family(options: Mapping[str, Any]) -> str:
     templates = str(options.get("templates", "rich")).lower()
     parts = [templates if templates in NAMED_SETS else "custom"]
     parts += [options.get("normalise", "none"), options.get("layout", "packed")]
-    return "-".join(
-        [
-            options.get("learner", "nb"),
-            *(part for part in parts if part not in ("rich", "none", "packed")),
-        ]
-    )
+    unusual = [part for part in parts if part not in ("rich", "none", "packed")]
+    return "-".join([options.get("learner", "nb"), *unusual])
 
 
-def plot_sizes(entries: Sequence[Entry], path: StrPath) -> None:
+def _plot_sizes(entries: Sequence[Entry], path: StrPath) -> None:
     metrics = " or ".join(sorted({METRIC_NAMES[entry.metric] for entry in entries}))
     figure, axes = new_plot(
         f"Dev {metrics} against size (measured)", "File size, KB", f"{metrics}, %"

@@ -23,7 +23,7 @@ from tagwren.modelfile.templates import spell
 from tagwren.modelfile.writer import write_model
 from tagwren.tagging.tagger import Tagger
 
-_MOST_LABEL_BYTES = 100
+_MAX_LABEL_BYTES = 100
 _log = logging.getLogger(__name__)
 
 
@@ -73,22 +73,13 @@ def train(
     returned has then learned from all of them. `label` is recorded as the default for `eval`.
     """
     trainer = Trainer(
-        sentences,
-        dev=dev,
-        learner=learner,
-        templates=templates,
-        layout=layout,
-        normalise=normalise,
-        contractions=contractions,
-        label=label,
-        seed=seed,
+        sentences, dev, learner, templates, layout, normalise, contractions, label, seed
     )
     if features is None and budget is None:
         return trainer.train(LEARNERS[learner].default_limit, progress)
     size = parse_size(budget) if isinstance(budget, str) else budget
-    return trainer.train(
-        Limit(_whole("features", features, 1), _whole("budget", size, 1)), progress
-    )
+    limit = Limit(_as_int("features", features, 1), _as_int("budget", size, 1))
+    return trainer.train(limit, progress)
 
 
 class Trainer:
@@ -97,7 +88,6 @@ class Trainer:
     def __init__(
         self,
         sentences: Iterable[Sentence],
-        *,
         dev: Iterable[Sentence] | None = None,
         learner: str = "nb",
         templates: str | os.PathLike[str] = "rich",
@@ -107,7 +97,7 @@ class Trainer:
         label: str = "",
         seed: int = 0,
     ) -> None:
-        sentences, seed = checked_sentences(sentences), _whole("seed", seed, 0, 2**32 - 1)
+        sentences, seed = checked_sentences(sentences), _as_int("seed", seed, 0, 2**32 - 1)
         contractions = contractions or _contractions_of(sentences)
         _check_choices(learner, layout, normalise, contractions, label)
         resolved = resolve_templates(templates, LEARNERS[learner])
@@ -145,13 +135,13 @@ class Trainer:
         )
 
 
-def _whole(name: str, value: Any, least: int, most: float = sys.maxsize) -> Any:
+def _as_int(name: str, value: Any, low: int, high: float = sys.maxsize) -> Any:
     """A caller's number, which may be a float or numpy's, as an int. None stays None."""
-    if value is not None and not (
-        isinstance(value, numbers.Real) and least <= float(value) <= most
-    ):
-        raise TagwrenError(f"{name} must be a number from {least} to {most:.3g}, not {value!r}.")
-    return None if value is None else int(float(value))
+    if value is None:
+        return None
+    if not (isinstance(value, numbers.Real) and low <= float(value) <= high):
+        raise TagwrenError(f"{name} must be a number from {low} to {high:.3g}, not {value!r}.")
+    return int(float(value))
 
 
 def _contractions_of(sentences: Sequence[Sentence]) -> str:
@@ -176,7 +166,5 @@ def _check_choices(
             f"{learner} cannot use the {layout} layout, which scores many words at once and so "
             f"sees no earlier tags. Use it with --learner {able}, or use --layout packed."
         )
-    if "\0" in label or len(label.encode()) > _MOST_LABEL_BYTES:
-        raise TagwrenError(
-            f"The label's name must be under {_MOST_LABEL_BYTES} bytes, with no NUL."
-        )
+    if "\0" in label or len(label.encode()) > _MAX_LABEL_BYTES:
+        raise TagwrenError(f"The label's name must be under {_MAX_LABEL_BYTES} bytes, with no NUL.")

@@ -82,11 +82,11 @@ def arrange(
         )
         shifts[slots][index] = reach - max(arrivals)
 
-    most_rows = max(1, _MAX_CELLS // header.stride(tag_count))
+    max_rows = max(1, _MAX_CELLS // header.stride(tag_count))
     groups = [
         Group(slots, part, direct=slots in ((CAPITAL,), (FIRST,), (CLASS,), (TAG,)))
         for slots, rows in shifts.items()
-        for part in _split(rows, most_rows)
+        for part in _split(rows, max_rows)
     ]
     groups.sort(key=lambda group: group.needs_affixes)
     return Arrangement(tuple(groups), transitions, tuple(earlier), reach)
@@ -100,10 +100,10 @@ def _delayed(slot: int, steps: int, earlier: list[int]) -> int:
     return slot
 
 
-def _split(rows: dict[int, int], most_rows: int) -> list[dict[int, int]]:
+def _split(rows: dict[int, int], max_rows: int) -> list[dict[int, int]]:
     parts: list[dict[int, int]] = [{}]
     for index, row in sorted(rows.items(), key=lambda item: item[1]):
-        if parts[-1] and row - min(parts[-1].values()) >= most_rows:
+        if parts[-1] and row - min(parts[-1].values()) >= max_rows:
             parts.append({})
         parts[-1][index] = row
     return parts

@@ -9,7 +9,7 @@ MAGIC = b"\x89TWM"
 FORMAT_VERSION = 1
 MAX_TAGS = 255
 MAX_MODEL_BYTES = 256 << 20
-# The format numbers these three. Any other learner is NAMED_LEARNER, and named after the label.
+# These three are stored by number. Any other is NAMED_LEARNER; its name follows the label's.
 NUMBERED_LEARNERS, NAMED_LEARNER = ("nb", "maxent", "crf"), 255
 LAYOUTS = ("packed", "dense")
 NORMALISATIONS = ("none", "speech")
@@ -84,7 +84,7 @@ def read_header(data: bytes) -> Header:
 
 @dataclass(frozen=True)
 class ModelInfo:
-    """What a model file says of itself. `ram_bytes` is its workspace on a 32-bit board."""
+    """The facts in a model file's header. `ram_bytes` is its workspace on a 32-bit board."""
 
     bytes: int
     ram_bytes: int

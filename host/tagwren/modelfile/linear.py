@@ -17,7 +17,7 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Features:
-    """Pairs of a template's index and a value, with how often training met each."""
+    """Pairs of a template's index and a value, with each one's count in training."""
 
     template: Indices
     value: Values
@@ -47,7 +47,7 @@ class Weights:
 
 @dataclass(frozen=True)
 class Lexicon:
-    """Known words, by rising value, each with a class that it shares with words tagged alike."""
+    """Known words, sorted by hash, each with a class that it shares with words tagged alike."""
 
     words: Values
     classes: NDArray[np.uint8]

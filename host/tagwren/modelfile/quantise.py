@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from tagwren.modelfile.linear import Floats, LinearModel
 
 LEVELS = 16
-_LARGEST_WEIGHT = 127
-# Between these, even the most templates that a model may have keep every sum within 15 bits.
-_LOWEST_BIAS, _HIGHEST_BIAS = 6_200, 20_400
+_MAX_WEIGHT = 127
+# Between these, every sum fits 15 bits, even with the maximum number of templates.
+_MIN_BIAS, _MAX_BIAS = 6_200, 20_400
 # A weight this many times the 90th percentile is clipped, so that it does not flatten the rest.
 _OUTLIER = 16
 
@@ -25,17 +25,17 @@ class Quantised:
     clipped: int
 
 
-def choose_scale(values: Floats) -> float:
+def _choose_scale(values: Floats) -> float:
     sizes = np.abs(values[values != 0])
     if not len(sizes):
         return 1.0
-    usual = np.quantile(sizes, 0.9, method="lower")
-    return _LARGEST_WEIGHT / float(min(sizes.max(), _OUTLIER * usual))
+    percentile_90 = np.quantile(sizes, 0.9, method="lower")
+    return _MAX_WEIGHT / float(min(sizes.max(), _OUTLIER * percentile_90))
 
 
-def choose_levels(values: NDArray[np.floating], importance: NDArray[np.floating]) -> Floats:
+def _choose_levels(values: NDArray[np.floating], importance: NDArray[np.floating]) -> Floats:
     """The 16 whole numbers that stand for `values` with the least weighted squared error."""
-    rounded = np.clip(np.rint(values), -_LARGEST_WEIGHT, _LARGEST_WEIGHT)
+    rounded = np.clip(np.rint(values), -_MAX_WEIGHT, _MAX_WEIGHT)
     points, which = np.unique(rounded, return_inverse=True)
     if len(points) <= LEVELS:
         return np.sort(np.resize(points, LEVELS)).astype(np.float32)
@@ -62,17 +62,15 @@ def nearest(levels: NDArray[np.number], values: NDArray[np.number]) -> NDArray[n
     return np.searchsorted((wide[1:] + wide[:-1]) / 2, values)
 
 
-def quantise(model: LinearModel, scale: float | None = None) -> Quantised:
-    scale = scale or choose_scale(model.weights.value)
+def quantise(model: LinearModel) -> Quantised:
+    scale = _choose_scale(model.weights.value)
     scaled = np.rint(model.weights.value.astype(np.float64) * scale)
-    whole = np.clip(scaled, -_LARGEST_WEIGHT, _LARGEST_WEIGHT)
+    whole = np.clip(scaled, -_MAX_WEIGHT, _MAX_WEIGHT)
     clipped = int((whole != scaled).sum())
     narrow = (whole != 0) & model.narrow
     counts = model.features.count[model.weights.feature[narrow]]
-    levels = choose_levels(whole[narrow], np.sqrt(counts))
+    levels = _choose_levels(whole[narrow], np.sqrt(counts))
     whole[narrow] = levels[nearest(levels, whole[narrow])]
-    bias = np.maximum(
-        np.rint((model.bias - model.bias.max()) * scale) + _HIGHEST_BIAS, _LOWEST_BIAS
-    )
+    bias = np.maximum(np.rint((model.bias - model.bias.max()) * scale) + _MAX_BIAS, _MIN_BIAS)
     rounded = model.with_values(whole).keeping(whole != 0)
     return Quantised(replace(rounded, bias=bias), scale, levels.astype(np.int8), clipped)

@@ -36,21 +36,8 @@ class TagSet:
 
 def order_tags(counts: Mapping[str, int]) -> TagSet:
     """Commoner tags come first: they win ties, and the runtime finds the best tag sooner."""
-    names = sorted(counts, key=lambda name: (-counts[name], name))
-    if not is_span_labels(names):
-        return _checked(TagSet(tuple(names), False, len(names)))
-    types: Counter[str] = Counter()
-    for name in names:
-        if name != "O":
-            types[name[2:]] += counts[name]
-    ranked = sorted(types, key=lambda kind: (f"I-{kind}" not in counts, -types[kind], kind))
-    insides = [f"I-{kind}" for kind in ranked if f"I-{kind}" in counts]
-    return _checked(
-        TagSet(("O", *(f"B-{kind}" for kind in ranked), *insides), True, len(types) + 1)
-    )
-
-
-def _checked(tags: TagSet) -> TagSet:
+    names = tuple(sorted(counts, key=lambda name: (-counts[name], name)))
+    tags = _order_span_tags(counts) if is_span_labels(names) else TagSet(names, False, len(names))
     if len(tags) > MAX_TAGS:
         raise TagwrenError(
             f"The corpus has {len(tags):,} tags, and a model holds at most {MAX_TAGS}. "
@@ -63,3 +50,12 @@ def _checked(tags: TagSet) -> TagSet:
                 "Check that --label names the right column."
             )
     return tags
+
+
+def _order_span_tags(counts: Mapping[str, int]) -> TagSet:
+    types: Counter[str] = Counter()
+    for name in counts.keys() - {"O"}:
+        types[name[2:]] += counts[name]
+    ranked = sorted(types, key=lambda kind: (f"I-{kind}" not in counts, -types[kind], kind))
+    insides = [f"I-{kind}" for kind in ranked if f"I-{kind}" in counts]
+    return TagSet(("O", *(f"B-{kind}" for kind in ranked), *insides), True, len(types) + 1)

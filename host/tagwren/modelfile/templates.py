@@ -43,7 +43,7 @@ def spell(template: Template) -> str:
 
 
 def parse_templates(text: str) -> tuple[Template, ...]:
-    """Templates parted by commas, spaces or lines. `#` starts a comment."""
+    """Templates separated by commas, spaces or lines. `#` starts a comment."""
     text = re.sub(r"#.*", "", text).lower()
     text = re.sub(r"\[[^\]]{0,20}\]", lambda offset: "".join(offset[0].split()), text)
     text = "+".join(part.strip() for part in text.split("+"))

@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tagwren.io import TagwrenError
-from tagwren.modelfile import header, table
+from tagwren.modelfile import header
 from tagwren.modelfile.arrangement import Arrangement, Group, arrange
 from tagwren.modelfile.header import GroupFlag, ModelFlag
 from tagwren.modelfile.linear import Indices, LinearModel
 from tagwren.modelfile.quantise import Quantised
+from tagwren.modelfile.table import Entries, HashTable
 from tagwren.modelfile.templates import FIRST_AFFIX
 
-_DENSE_LIFT = 128
-_WIDEST_MARGIN = 8000
+_DENSE_WEIGHT_OFFSET = 128
+_MAX_BEAM_MARGIN = 8000
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,7 @@ class _Placed:
     """A group whose entries have their buckets. Entry `entry[i]` holds feature `features[i]`."""
 
     group: Group
-    flags: GroupFlag
-    entries: table.Entries
-    placement: table.Placement
+    table: HashTable
     features: Indices
     entry: Indices
 
@@ -42,7 +41,7 @@ def write_model(quantised: Quantised, layout: str = "packed") -> bytes:
         _place(model, group, is_lexicon=bool(model.lexicon) and index == 0)
         for index, group in enumerate(arrangement.all_groups)
     ]
-    feature_count = sum(int(g.placement.placed()[g.entry].sum()) for g in groups)
+    feature_count = sum(int(g.table.is_kept[g.entry].sum()) for g in groups)
     if layout == "dense":
         groups = [_one_template(group, index) for group in groups for index in group.group.rows]
         arrangement = replace(arrangement, groups=tuple(placed.group for placed in groups))
@@ -54,9 +53,9 @@ def write_model(quantised: Quantised, layout: str = "packed") -> bytes:
     body = bytearray(bytes(arrangement.earlier) + names)
     records = b""
     for placed in groups:
-        encoded, flags = b"", placed.flags
+        encoded, flags = b"", placed.table.flags
         if layout == "packed":
-            encoded, flags = table.encode(placed.entries, placed.placement, flags, quantised.levels)
+            encoded, flags = placed.table.encode(quantised.levels)
         alignment = 2 if encoded and not flags & GroupFlag.LONG_OFFSETS else 4
         body += bytes(-(head.earlier_offset + len(body)) % alignment)
         records += header.GROUP.pack(
@@ -64,7 +63,7 @@ def write_model(quantised: Quantised, layout: str = "packed") -> bytes:
             flags,
             placed.group.first_row,
             placed.group.row_count,
-            placed.placement.buckets,
+            placed.table.buckets,
             head.earlier_offset + len(body),
         )
         body += encoded
@@ -93,17 +92,17 @@ def _place(model: LinearModel, group: Group, is_lexicon: bool) -> _Placed:
     if lexicon:
         values, counts = np.append(values, lexicon.words), np.append(counts, lexicon.counts)
     values, entry = np.unique(values, return_inverse=True)
-    most_used = np.zeros(len(values), np.int64)
-    np.maximum.at(most_used, entry, counts)
+    max_counts = np.zeros(len(values), np.int64)
+    np.maximum.at(max_counts, entry, counts)
     classes = None
     if lexicon:
         classes = np.zeros(len(values), np.uint8)
         classes[entry[len(features) :]] = lexicon.classes
 
     weights = model.weights.take(feature_row[model.weights.feature] >= 0)
-    entries = table.Entries(
+    entries = Entries(
         values,
-        most_used,
+        max_counts,
         classes,
         entry[np.searchsorted(features, weights.feature)],
         feature_row[weights.feature] * header.stride(len(model.tags)) + weights.tag,
@@ -112,8 +111,7 @@ def _place(model: LinearModel, group: Group, is_lexicon: bool) -> _Placed:
     flags = GroupFlag.NARROW if model.narrow else GroupFlag.LONG_FINGERPRINT
     if group.direct:
         flags |= GroupFlag.DIRECT
-    placement = table.place(entries, flags)
-    return _Placed(group, flags, entries, placement, features, entry[: len(features)])
+    return _Placed(group, HashTable(entries, flags), features, entry[: len(features)])
 
 
 def _one_template(placed: _Placed, index: int) -> _Placed:
@@ -125,12 +123,12 @@ def _dense_features(model: LinearModel, groups: list[_Placed]) -> bytes:
     rows = np.zeros(
         len(model.features), [("identity", "<u4"), ("group", "<u4"), ("w", "u1", width)]
     )
-    rows["w"] = _DENSE_LIFT
-    rows["w"][model.weights.feature, model.weights.tag] = model.weights.value + _DENSE_LIFT
+    rows["w"] = _DENSE_WEIGHT_OFFSET
+    rows["w"][model.weights.feature, model.weights.tag] = model.weights.value + _DENSE_WEIGHT_OFFSET
     for number, placed in enumerate(groups):
         mine = np.isin(model.features.template[placed.features], list(placed.group.rows))
-        mine &= placed.placement.placed()[placed.entry]
-        identities = placed.placement.identities[placed.entry[mine]]
+        mine &= placed.table.is_kept[placed.entry]
+        identities = placed.table.identities[placed.entry[mine]]
         rows["identity"][placed.features[mine]] = identities + (not placed.group.direct)
         rows["group"][placed.features[mine]] = number
     return rows[rows["identity"] != 0].tobytes()
@@ -158,7 +156,7 @@ def _header(
         dense_offset=0,
         scale=min(max(scale, 1), 0xFFFFFFFF),
         names_size=names_size,
-        beam_margin=min(round(beam.margin * quantised.scale), _WIDEST_MARGIN) if beam else 0,
+        beam_margin=min(round(beam.margin * quantised.scale), _MAX_BEAM_MARGIN) if beam else 0,
         tag_count=len(model.tags),
         first_inside=model.tags.first_inside,
         filler_tag=model.metadata.filler_tag,

@@ -12,7 +12,7 @@ class Crf(LogLinear):
     paper_templates = f"{PAPER_TEMPLATES} tag[-1]"
     beam = Beam()
     lexicon_share = 0.25
-    cycle_weight = 0.2  # Most of its cycles are Viterbi's, so saving one elsewhere is worth less.
+    cycle_weight = 0.2  # Most of its cycles are Viterbi's, so feature look-ups matter less.
 
     @classmethod
     def adapt_templates(cls, templates: Templates) -> Templates:

@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 from scipy.special import xlogy
 
 from tagwren.io import TagwrenError
-from tagwren.learn.counting import count_pairs
 from tagwren.learn.examples import Examples
-from tagwren.learn.features import Labels, View
+from tagwren.learn.features import Labels, View, count_pairs
 from tagwren.learn.learner import Fitted, Learner, Report, Templates
 from tagwren.learn.limit import Limit
 from tagwren.learn.predicting import fit_temperature, predict
-from tagwren.modelfile.linear import Features, Indices, LinearModel, Weights
-from tagwren.modelfile.templates import CAPITAL, CLASS, FIRST, NUMBER, TAG, Template, reads
+from tagwren.modelfile.linear import Features, Floats, LinearModel, Weights
+from tagwren.modelfile.templates import CAPITAL, CLASS, FIRST, NUMBER, TAG, reads
 
 DEFAULT_SMOOTHING = 0.3
 
@@ -26,6 +25,7 @@ _DEFAULT_FEATURES = 11_000
 _CALIBRATION_FOLD = 5
 _UNSEEN_TAG_PRIOR = -1e3
 
+_Totals = NDArray[np.float64]  # The number of tokens with each tag.
 _log = logging.getLogger(__name__)
 
 
@@ -58,6 +58,7 @@ class NaiveBayes(Learner):
             )
 
         first, last = self._counts[0], self._counts[-1]
+        # Refuses a budget that is too small for any model.
         limit.spare_bytes(build(first, 0, DEFAULT_SMOOTHING, False), self.layout)
         smoothings = _SMOOTHINGS if self.dev else (DEFAULT_SMOOTHING,)
         # Under a budget, 4-bit weights make room for more features.
@@ -102,16 +103,16 @@ class NaiveBayes(Learner):
 
 
 class FeatureCounts:
-    """A corpus counted once, from which a model of any size and smoothing follows at once."""
+    """A corpus counted once, so that a model of any size and smoothing is quick to build."""
 
-    def __init__(self, examples: Examples, templates: tuple[Template, ...]) -> None:
+    def __init__(self, examples: Examples, templates: Templates) -> None:
         self._tags, self._templates = examples.tags, templates
         labels = examples.labels
         self._totals = np.bincount(labels[labels >= 0], minlength=len(self._tags)).astype(float)
         features, pairs = count_pairs([View(examples.text)], labels, templates)
         features, pairs = _without_complements(features, pairs, templates)
         # Rounded, so that equal gains tie on every machine.
-        gain = np.round(information_gain(features, pairs, self._totals), 11)
+        gain = np.round(_information_gain(features, pairs, self._totals), 11)
         ranking = np.argsort(-gain, kind="stable")
         rank = np.argsort(ranking)[pairs.feature]
         self._features = features.take(ranking)
@@ -124,13 +125,12 @@ class FeatureCounts:
         """The model of the best `size` features."""
         features = self._features.take(np.arange(min(size, len(self))))
         pairs = self._pairs.take(np.arange(np.searchsorted(self._pairs.feature, size)))
-        values, bias = estimate(pairs.tag, pairs.value, self._totals, smoothing)
-        weights = replace(pairs, value=values)
+        weights, bias = _estimate(pairs, self._totals, smoothing)
         return LinearModel(self._tags, self._templates, features, weights, bias)
 
 
 def _without_complements(
-    features: Features, pairs: Weights, templates: tuple[Template, ...]
+    features: Features, pairs: Weights, templates: Templates
 ) -> tuple[Features, Weights]:
     """A yes-or-no property is one binary feature: its "no" would count the same evidence twice."""
     binary = np.array([len(t) == 1 and t[0].slot in (CAPITAL, FIRST) for t in templates])
@@ -139,30 +139,23 @@ def _without_complements(
     return features.take(kept), replace(pairs, feature=(np.cumsum(kept) - 1)[pairs.feature])
 
 
-def estimate(
-    tag: NDArray[np.uint8] | Indices,
-    count: NDArray[np.number],
-    totals: NDArray[np.float64],
-    smoothing: float,
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """The weight of each pair that was seen `count` times with `tag`, and each tag's bias.
+def _estimate(pairs: Weights, totals: _Totals, smoothing: float) -> tuple[Weights, Floats]:
+    """The weight of each pair of a feature and a tag, from its count, and each tag's bias.
 
     With s = smoothing × P(tag), P(feature | tag) = (count + s) / (tokens of the tag + 2s). An
     unseen pair then has the same probability under every tag, so its weight is exactly zero.
     """
     pseudo = smoothing * totals / totals.sum()
-    count = count.astype(np.float64)
+    tag, count = pairs.tag, pairs.value.astype(np.float64)
     # Both are relative to an unseen pair, which shifts every tag alike.
     present = np.log1p(count / pseudo[tag])
     absent = np.log1p(-count / (totals + pseudo)[tag])
     prior = np.log(totals, out=np.full(len(totals), _UNSEEN_TAG_PRIOR), where=totals > 0)
     bias = prior + np.bincount(tag, absent, len(totals))
-    return (present - absent).astype(np.float32), bias.astype(np.float32)
+    return replace(pairs, value=(present - absent).astype(np.float32)), bias.astype(np.float32)
 
 
-def information_gain(
-    features: Features, pairs: Weights, totals: NDArray[np.float64]
-) -> NDArray[np.float64]:
+def _information_gain(features: Features, pairs: Weights, totals: _Totals) -> NDArray[np.float64]:
     """H(tag) − H(tag | feature), in nats."""
 
     def n_log_n(counts: NDArray[np.number]) -> NDArray[np.float64]:

@@ -10,14 +10,12 @@ from tagwren.learn.descent import Batch, Descent
 from tagwren.learn.examples import Examples
 from tagwren.learn.features import View
 from tagwren.learn.limit import Limit
-from tagwren.learn.log_linear.candidates import (
-    batch_of,
-)
+from tagwren.learn.log_linear.candidates import batch_of
 from tagwren.learn.log_linear.lexicon import BLOCKS
 from tagwren.learn.log_linear.pruning import Pruner
 from tagwren.learn.log_linear.recipe import LEXICON_ENTRY_BYTES, Recipe
 from tagwren.modelfile.linear import Indices, LinearModel, Mask
-from tagwren.modelfile.quantise import choose_scale, nearest, quantise
+from tagwren.modelfile.quantise import nearest, quantise
 
 _FEATURE_DROPOUT = 0.05
 _SPREAD_DISCOUNT = 0.95
@@ -47,18 +45,15 @@ class Training:
         self._batches += [batch_of(model, view, self._examples) for view in views]
 
     def train(self, epochs: int, rate_scale: float = 1.0) -> None:
+        rate = self._recipe.rate * rate_scale
         for _ in range(epochs * self._recipe.repeats):
-            self._descent.epoch(
-                self._next_batch(), self._recipe.rate * rate_scale, _FEATURE_DROPOUT
-            )
+            self._descent.epoch(self._next_batch(), rate, _FEATURE_DROPOUT)
 
     def prune_to(self, limit: Limit) -> Iterator[float]:
         """Halves the model, and near the goal takes a quarter at a time. Yields its progress."""
         lexicon, pruner = self.model.lexicon, self._pruner()
-        goal = max(
-            self._recipe.spare_bytes - len(lexicon.words if lexicon else ()) * LEXICON_ENTRY_BYTES,
-            200,
-        )
+        lexicon_bytes = len(lexicon.words) * LEXICON_ENTRY_BYTES if lexicon else 0
+        goal = max(self._recipe.spare_bytes - lexicon_bytes, 200)
         first = size = pruner.total_bytes
         while (target := size * (0.5 if size > 5 * goal else 0.75)) > goal:
             self._keep(pruner.keep_about(target))
@@ -70,12 +65,12 @@ class Training:
         self._keep(pruner.keep_best(lambda kept: limit.admits(model.keeping(kept))))
 
     def round(self) -> None:
-        """Fixes 4-bit weights at their levels, the nearest first, while the rest make up for it."""
+        """Fixes 4-bit weights at their levels, the nearest first, and retrains the others."""
         model = self.model
         if not model.narrow:
             return
-        scale = choose_scale(model.weights.value)
-        levels = quantise(model, scale).levels / scale
+        quantised = quantise(model)
+        levels = quantised.levels / quantised.scale
         free = np.arange(len(model.weights))
         for share in _ROUNDED_SHARES:
             values = self.model.weights.value[free]
@@ -91,7 +86,7 @@ class Training:
         return self._batches[self._epoch % len(self._batches)]
 
     def _count_blocks(self) -> Indices:
-        """In how many blocks of the corpus each feature occurs. A transition's count stands in."""
+        """In how many blocks of the corpus each feature occurs. A transition uses its count."""
         features, blocks = self.model.features, self._examples.text.blocks(BLOCKS)
         spread = np.zeros(len(features) + 1, np.int64)
         for block in np.split(self._batches[0].features, np.flatnonzero(np.diff(blocks)) + 1):
@@ -100,9 +95,9 @@ class Training:
 
     def _pruner(self) -> Pruner:
         model = self.model
-        # What a weight saves on the tokens that taught it overstates what it will on new ones.
-        trust = 1 - _SPREAD_DISCOUNT / self._spread[model.weights.feature]
-        saliency = self._descent.saliency(self._next_batch()) * trust
+        # Saliency on the training tokens overstates it on new text, most for rare features.
+        discount = 1 - _SPREAD_DISCOUNT / self._spread[model.weights.feature]
+        saliency = self._descent.saliency(self._next_batch()) * discount
         return Pruner(model, saliency, len(self._examples.text), self._recipe.bytes_per_cycle)
 
     def _keep(self, kept: Mask) -> None:

@@ -10,16 +10,12 @@ from tagwren.learn.examples import Examples
 from tagwren.learn.features import View, find
 from tagwren.learn.learner import Fitted, Learner, Report, Templates
 from tagwren.learn.limit import Limit, bare
-from tagwren.learn.log_linear.candidates import (
-    batch_of,
-    blank_model,
-    with_rival_tags,
-    without_useless_features,
-)
+from tagwren.learn.log_linear import candidates
 from tagwren.learn.log_linear.fitting import Training
-from tagwren.learn.log_linear.lexicon import choose_vocabulary
-from tagwren.learn.log_linear.recipe import Recipe, recipe_for
+from tagwren.learn.log_linear.lexicon import choose_lexicon
+from tagwren.learn.log_linear.recipe import Recipe
 from tagwren.learn.predicting import predict
+from tagwren.modelfile.header import MAX_TAGS
 from tagwren.modelfile.linear import Beam, Indices, LinearModel
 from tagwren.modelfile.templates import CLASS, PREVIOUS_TAG, reads
 
@@ -31,9 +27,8 @@ RICH_TEMPLATES = """
     class class[-1] class[+1] class[-2] class[+2]
 """
 
-_VIEWS = 3
-_LEAST_LEXICON = 30
-_RIVAL_COUNT, _RIVAL_TAGS = 30, 20
+_MIN_LEXICON_WORDS = 30
+_RIVAL_MIN_COUNT, _RIVAL_TAGS = 30, 20
 _REFIT_L2, _REFIT_RATE, _REFIT_RIVAL_COUNT = 0.1, 0.25, 4
 _REFIT_EPOCHS, _WARM_EPOCHS = 12, 5
 
@@ -42,9 +37,9 @@ class LogLinear(Learner):
     beam: ClassVar[Beam | None] = None
     """With one, tags are decoded by Viterbi. Otherwise they are taken greedily."""
     lexicon_share: ClassVar[float]
-    """Of the budget."""
+    """The share of the budget that goes to the lexicon."""
     cycle_weight: ClassVar[float] = 1.0
-    """Scales the bytes that are worth giving up to save a cycle."""
+    """Scales `Recipe.bytes_per_cycle`."""
 
     def fit(self, limit: Limit, report: Report) -> Fitted:
         count = len(self.examples)
@@ -58,9 +53,9 @@ class LogLinear(Learner):
         self, examples: Examples, limit: Limit, report: Report
     ) -> tuple[LinearModel, LinearModel]:
         """The best model within `limit`, before and after its weights are rounded."""
-        empty = blank_model(examples, [View(examples.text)], (PREVIOUS_TAG,), self.beam)
+        empty = candidates.blank_model(examples, [View(examples.text)], (PREVIOUS_TAG,), self.beam)
         spare_bytes = limit.spare_bytes(replace(empty, metadata=self.metadata))
-        recipe = recipe_for(spare_bytes, len(examples.text), self.lexicon_share, self.cycle_weight)
+        recipe = Recipe(spare_bytes, len(examples.text), self.lexicon_share, self.cycle_weight)
         report(0)
         model, views = self._start(examples, recipe)
         training = Training(model, examples, views, recipe, self.seed)
@@ -83,16 +78,12 @@ class LogLinear(Learner):
 
     def _start(self, examples: Examples, recipe: Recipe) -> tuple[LinearModel, list[View]]:
         views, lexicon = [View(examples.text, examples.labels)], None
-        if recipe.words >= _LEAST_LEXICON and any(reads(t, CLASS) for t in self.templates):
-            vocabulary, random = (
-                choose_vocabulary(examples, recipe),
-                np.random.RandomState(self.seed),
-            )
-            views = [vocabulary.view(examples, recipe, random) for _ in range(_VIEWS)]
-            lexicon = vocabulary.lexicon
-        model = blank_model(examples, views, self.templates, self.beam)
-        model = without_useless_features(model, len(examples.text))
-        model = with_rival_tags(model, examples.labels, _RIVAL_COUNT, _RIVAL_TAGS)
+        uses_classes = any(reads(template, CLASS) for template in self.templates)
+        if uses_classes and recipe.lexicon_words >= _MIN_LEXICON_WORDS:
+            lexicon, views = choose_lexicon(examples, recipe, self.seed)
+        model = candidates.blank_model(examples, views, self.templates, self.beam)
+        model = candidates.without_useless_features(model, len(examples.text))
+        model = candidates.with_rival_tags(model, examples.labels, _RIVAL_MIN_COUNT, _RIVAL_TAGS)
         return replace(model, lexicon=lexicon, narrow=recipe.narrow, metadata=self.metadata), views
 
     @classmethod
@@ -100,11 +91,11 @@ class LogLinear(Learner):
         cls, examples: Examples, templates: Templates, earlier: LinearModel | None, seed: int
     ) -> LinearModel:
         view = View(examples.text, examples.labels)
-        model = blank_model(examples, [view], templates, cls.beam)
-        model = with_rival_tags(model, examples.labels, _REFIT_RIVAL_COUNT, len(examples.tags))
+        model = candidates.blank_model(examples, [view], templates, cls.beam)
+        model = candidates.with_rival_tags(model, examples.labels, _REFIT_RIVAL_COUNT, MAX_TAGS)
         epochs = _WARM_EPOCHS if earlier else _REFIT_EPOCHS
-        descent = Descent(_warmed(model, earlier), _REFIT_L2, seed)
-        batch = batch_of(model, view, examples)
+        descent = Descent(_warm_start(model, earlier), _REFIT_L2, seed)
+        batch = candidates.batch_of(model, view, examples)
         for epoch in range(epochs):
             descent.epoch(batch, _REFIT_RATE * (1 - epoch / epochs))
         return descent.model
@@ -114,13 +105,13 @@ def _trimmed(model: LinearModel, limit: Limit) -> LinearModel:
     """Rounding can move a table by a few bytes: drops the smallest weights until it fits again."""
     while not limit.admits(model):
         sizes = np.abs(model.weights.value)
-        model = (
-            model.keeping(np.arange(len(sizes)) != sizes.argmin()) if len(sizes) else bare(model)
-        )
+        if not len(sizes):
+            return bare(model)
+        model = model.keeping(np.arange(len(sizes)) != sizes.argmin())
     return model
 
 
-def _warmed(model: LinearModel, earlier: LinearModel | None) -> LinearModel:
+def _warm_start(model: LinearModel, earlier: LinearModel | None) -> LinearModel:
     if earlier is None:
         return model
     # Both are ordered by template, value and tag.

@@ -1,11 +1,11 @@
 """Choosing the words that a model knows, and the classes that they share.
 
 A word's class stands for the set of tags that it takes. One row of weights for the class then
-serves all its words, and tells a word's neighbours what is coming. Common words need no affixes,
+serves all its words, and is a feature for the neighbouring words. Common words need no affixes,
 which saves most of the look-ups.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ from tagwren.modelfile.linear import Floats, Indices, Lexicon
 from tagwren.modelfile.templates import parse_templates
 
 BLOCKS = 60
+_VIEWS = 3
 _TAGS_PER_CLASS = 3
 _NO_TAG = 255
 _USUAL_SHARE = 0.1
@@ -27,29 +28,11 @@ _WORD_DROPOUT = 0.25
 _SPREAD_DISCOUNT = 0.7
 _CONTEXT_VALUE = 0.1  # Even a word that is easy to guess helps its neighbours.
 _GUESSER = parse_templates("shape+first suffix1 suffix2 suffix3 prefix1")
-_GUESSER_MOST_USES = 10
+_GUESSER_MAX_USES = 10
 
 
-@dataclass(frozen=True)
-class Vocabulary:
-    """A lexicon, and for each training token: its word's class, the class that it would have as
-    new text, and in how many blocks of the corpus its word occurs."""
-
-    lexicon: Lexicon
-    classes: NDArray[np.uint8]
-    classes_as_new: NDArray[np.uint8]
-    spreads: Indices
-
-    def view(self, examples: Examples, recipe: Recipe, random: np.random.RandomState) -> View:
-        """Rarer words pass for unknown more often, which teaches the affixes their job."""
-        chance = random.random_sample(len(self.classes))
-        classes = np.where(chance > 1 - recipe.recall, self.classes, self.classes_as_new)
-        classes[chance * (self.spreads + _WORD_DROPOUT) < _WORD_DROPOUT] = 0
-        return View(examples.text, examples.labels, classes, self.lexicon.affix_below)
-
-
-def choose_vocabulary(examples: Examples, recipe: Recipe) -> Vocabulary:
-    """The words most worth knowing: those whose spelling misleads, in the most places."""
+def choose_lexicon(examples: Examples, recipe: Recipe, seed: int) -> tuple[Lexicon, list[View]]:
+    """The widespread words whose spelling misleads, and views of the corpus to train on."""
     words, word_of, counts = np.unique(examples.text.words, return_inverse=True, return_counts=True)
     # Each distinct pair of a word and a block of the corpus.
     word_blocks, word_block_of = np.unique(
@@ -60,7 +43,7 @@ def choose_vocabulary(examples: Examples, recipe: Recipe) -> Vocabulary:
         word_of, _spelling_error(examples) * (examples.labels >= 0) + _CONTEXT_VALUE
     )
     gain = value * (1 - _SPREAD_DISCOUNT / spread)
-    chosen = np.sort(np.argsort(-gain, kind="stable")[: recipe.words])
+    chosen = np.sort(np.argsort(-gain, kind="stable")[: recipe.lexicon_words])
     row_of = np.full(len(words), -1)
     row_of[chosen] = np.arange(len(chosen))
 
@@ -83,14 +66,22 @@ def choose_vocabulary(examples: Examples, recipe: Recipe) -> Vocabulary:
 
     lexicon = Lexicon(words[chosen], classes, counts[chosen], 1 + len(rare))
     token_classes = np.append(classes, np.uint8(0))[row_of[word_of]]
-    return Vocabulary(lexicon, token_classes, block_classes[word_block_of], spread[word_of])
+    classes_as_new, token_spreads = block_classes[word_block_of], spread[word_of]
+    random, views = np.random.RandomState(seed), []
+    for _ in range(_VIEWS):
+        chance = random.random_sample(len(word_of))
+        shown = np.where(chance > 1 - recipe.own_class_rate, token_classes, classes_as_new)
+        # Rarer words are more often shown as unknown, so that the affixes get trained.
+        shown[chance * (token_spreads + _WORD_DROPOUT) < _WORD_DROPOUT] = 0
+        views.append(View(examples.text, examples.labels, shown, lexicon.affix_below))
+    return lexicon, views
 
 
 def _spelling_error(examples: Examples) -> Floats:
     """How far each token's spelling alone, as learned from rare words, is from giving its label."""
     text = examples.text
     _, word_of, uses = np.unique(text.words, return_inverse=True, return_counts=True)
-    labels = np.where(uses[word_of] <= _GUESSER_MOST_USES, examples.labels, -1)
+    labels = np.where(uses[word_of] <= _GUESSER_MAX_USES, examples.labels, -1)
     free = replace(examples.tags, spans=False, first_inside=len(examples.tags))
     rare = replace(examples, labels=labels, tags=free)
     model = blank_model(rare, [View(text)], _GUESSER)
@@ -123,20 +114,20 @@ def _signatures(table: NDArray[np.int32]) -> Indices:
 class _ClassTable:
     """A class for each commonest tag, and for the longer signatures that most tokens have."""
 
-    def __init__(self, signatures: Indices, counts: Indices, most: int, first: int) -> None:
+    def __init__(self, signatures: Indices, counts: Indices, limit: int, first: int) -> None:
         keys, which = np.unique(np.concatenate(_backoffs(signatures)), return_inverse=True)
         # Each signature counts for its back-offs too, so that those are chosen first.
         use = np.bincount(which, np.tile(np.sqrt(counts), _TAGS_PER_CLASS), len(keys))
         is_single = keys & 0xFFFF == 0xFFFF
         ranked = keys[np.lexsort((-use, ~is_single))]
-        self._numbers = {int(key): number for number, key in enumerate(ranked[:most], first)}
+        self._numbers = {int(key): number for number, key in enumerate(ranked[:limit], first)}
         self._other = self._numbers.setdefault(-1, first + len(self._numbers))
 
     def __len__(self) -> int:
         return len(self._numbers)
 
     def number(self, signatures: Indices) -> NDArray[np.uint8]:
-        """The class of each signature's longest start that has one, else the class of the rest."""
+        """The class of each signature's longest prefix that has one, else the catch-all class."""
         keys, which = np.unique(signatures, return_inverse=True)
         numbers = [
             next((self._numbers[key] for key in options if key in self._numbers), self._other)

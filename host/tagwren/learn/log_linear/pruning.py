@@ -14,7 +14,7 @@ from tagwren.modelfile.writer import arrangement_of
 _WEIGHT_CYCLES = 9
 _LOOK_UP_CYCLES, _DIRECT_CYCLES = 170, 60
 _GROUP_BYTES = 16
-_LOWEST_PENALTY, _HIGHEST_PENALTY = 1e-5, 1e5
+_MIN_PENALTY, _MAX_PENALTY = 1e-5, 1e5
 
 
 class Pruner:
@@ -90,7 +90,7 @@ class Pruner:
     def _bisect(
         self, fits: Callable[[Mask], bool], allowed: Mask, bisections: int
     ) -> tuple[Mask, Mask]:
-        low, high = _LOWEST_PENALTY, _HIGHEST_PENALTY
+        low, high = _MIN_PENALTY, _MAX_PENALTY
         best = np.zeros(len(self._saliency), bool), allowed
         for _ in range(bisections):
             penalty = float(np.sqrt(low * high))
