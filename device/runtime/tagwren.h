@@ -54,7 +54,7 @@ typedef struct {
 
 /* Callbacks come in the order of the text, and must not call into the same tagger. */
 typedef struct {
-    void (*on_word)(void *context, const tw_word *word); /* once a token; may be NULL */
+    void (*on_word)(void *context, const tw_word *word); /* once per token; may be NULL */
     void (*on_span)(void *context, const tw_span *span); /* span models only; may be NULL */
     void *context;
     /* The dense kernel's word and feature windows; 0 for the default. They never change a tag. */

@@ -2,7 +2,7 @@
 
 #define COUNT(table) (sizeof(table) / sizeof(table)[0])
 
-/* Runs of capitals in U+0080-024F, 0370-052F and 1E00-1FFF: the first, how far on the last is, and
+/* Runs of capitals in U+0080-024F, 0370-052F and 1E00-1FFF: the first, the offset of the last, and
  * the distance to their lower case. In PAIRS, every second letter is a capital. */
 #define RUN(first, extent, distance) ((uint32_t)(first) << 19 | (extent) << 11 | ((distance) + 512))
 #define PAIRS(first, extent, distance) (RUN(first, extent, distance) | 1 << 10)
@@ -35,7 +35,7 @@ static const uint32_t capitals[] = {
     RUN(0x1FD8, 1, -8),   RUN(0x1FDA, 1, -100), RUN(0x1FE8, 1, -8),   RUN(0x1FEA, 1, -112),
     RUN(0x1FEC, 0, -7),   RUN(0x1FF8, 1, -128), RUN(0x1FFA, 1, -126), RUN(0x1FFC, 0, -9)};
 
-/* Each entry is the first code point of a stretch, and the kind of all that it holds. */
+/* Each entry is the first code point of a range, and the kind of all its characters. */
 #define FROM(first, kind) ((uint32_t)(first) << 3 | TW_##kind)
 static const uint32_t stretches[] = {
     FROM(0x0000, SPACE),       FROM(0x0021, PUNCTUATION), FROM(0x0024, SYMBOL),
@@ -84,14 +84,14 @@ uint32_t tw_next_char(const uint8_t **at, const uint8_t *end) {
     if (c < 0xC2 || c > 0xF4 || end - next < more) {
         return TW_REPLACEMENT_CHAR;
     }
-    uint32_t least = 2u << 5 * more; /* below this, a shorter form exists */
+    uint32_t minimum = 2u << 5 * more; /* below this, a shorter form exists */
     for (c &= 0x3Fu >> more; more; more--) {
         if ((*next & 0xC0) != 0x80) {
             return TW_REPLACEMENT_CHAR;
         }
         c = c << 6 | (*next++ & 0x3F);
     }
-    if (c < least || c > 0x10FFFF || c >> 11 == 0xD800 >> 11) {
+    if (c < minimum || c > 0x10FFFF || c >> 11 == 0xD800 >> 11) {
         return TW_REPLACEMENT_CHAR;
     }
     *at = next;

@@ -1,4 +1,4 @@
-/* Private: decoding UTF-8, and what kind of thing a character is. */
+/* Private: decoding UTF-8, and classifying characters. */
 #ifndef TW_CHARS_H
 #define TW_CHARS_H
 

@@ -71,7 +71,7 @@ TW_NOINLINE void tw_dense_flush(tw_tagger *tagger) {
         left -= count;
     }
 
-    /* Weights are stored plus 128, which lifts every tag of a word alike. */
+    /* Weights are stored plus 128, which adds the same to all of a word's scores. */
     tw_u16 *scores = (tw_u16 *)((tw_u32 *)tagger->scratch + groups);
     for (const tw_u32 *word = words; word != words_end; word += size) {
         for (unsigned tag = 0; tag < model->tag_count; tag++) {

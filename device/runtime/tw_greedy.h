@@ -8,7 +8,7 @@ static inline uint32_t tw_larger(uint32_t one, uint32_t other) {
     return other > one ? other : one;
 }
 
-/* The best score in the upper half, and 7 less its place in the lower. */
+/* The best score in the upper half, and 7 minus its index in the lower. */
 TW_INLINE uint32_t tw_best_of_eight(const tw_u16 *scores) {
     uint32_t rank = 0;
 #ifdef __GNUC__
@@ -23,7 +23,7 @@ TW_INLINE uint32_t tw_best_of_eight(const tw_u16 *scores) {
 TW_INLINE unsigned tw_best_below(const tw_u16 *scores, unsigned count) {
     const tw_u16 *at = scores, *best = scores;
     unsigned top = 0;
-    /* Common tags come first, so most later eights need no closer look. */
+    /* Common tags come first, so most later groups of eight are skipped. */
     for (const tw_u16 *end = scores + (TW_FAST ? count & ~7u : 0); at != end;) {
         uint32_t rank = tw_best_of_eight(at), gaps = tw_gaps_to(rank >> 16);
         top = rank >> 16;

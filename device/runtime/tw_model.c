@@ -3,7 +3,7 @@
 
 #define CRC_FIELD offsetof(struct tw_model, crc32)
 
-static int row_is_sound(const uint8_t *at, const uint8_t *end, unsigned flags, unsigned cells) {
+static int row_is_valid(const uint8_t *at, const uint8_t *end, unsigned flags, unsigned cells) {
     for (; flags & TW_NARROW && end - at >= 3; at += 3) {
         if (at[0] >= cells || at[1] >= cells) {
             return 0;
@@ -17,10 +17,10 @@ static int row_is_sound(const uint8_t *at, const uint8_t *end, unsigned flags, u
     return at == end;
 }
 
-static int bucket_is_sound(const uint8_t *at, const uint8_t *end, unsigned flags, unsigned cells,
+static int bucket_is_valid(const uint8_t *at, const uint8_t *end, unsigned flags, unsigned cells,
                            unsigned class_bytes) {
     if (flags & TW_DIRECT) {
-        return row_is_sound(at, end, flags, cells);
+        return row_is_valid(at, end, flags, cells);
     }
     while (end - at >= 2) {
         unsigned weights = at[1] & 15;
@@ -32,7 +32,7 @@ static int bucket_is_sound(const uint8_t *at, const uint8_t *end, unsigned flags
             weights = *at++;
         }
         unsigned size = class_bytes + tw_row_bytes(flags, weights);
-        if ((size_t)(end - at) < size || !row_is_sound(at + class_bytes, at + size, flags, cells)) {
+        if ((size_t)(end - at) < size || !row_is_valid(at + class_bytes, at + size, flags, cells)) {
             return 0;
         }
         at += size;
@@ -40,7 +40,7 @@ static int bucket_is_sound(const uint8_t *at, const uint8_t *end, unsigned flags
     return at == end;
 }
 
-static int table_is_sound(const tw_model *model, const tw_group *group, unsigned class_bytes) {
+static int table_is_valid(const tw_model *model, const tw_group *group, unsigned class_bytes) {
     unsigned flags = group->flags, width = flags & TW_LONG_OFFSETS ? 4 : 2;
     if (group->offset > model->size || group->offset & (width - 1)) {
         return 0;
@@ -55,7 +55,7 @@ static int table_is_sound(const tw_model *model, const tw_group *group, unsigned
         uint32_t start = tw_bucket_start(directory, flags, bucket);
         uint32_t end = tw_bucket_start(directory, flags, bucket + 1);
         if (start > end || end > room ||
-            !bucket_is_sound(directory + start, directory + end, flags, cells, class_bytes)) {
+            !bucket_is_valid(directory + start, directory + end, flags, cells, class_bytes)) {
             return 0;
         }
     }
@@ -77,7 +77,7 @@ static int groups_are_valid(const tw_model *model) {
             group->first_row + group->rows > model->window_rows ||
             (is_lexicon && group->flags & TW_DIRECT) ||
             (index == model->group_count && group->rows != 1) ||
-            (!model->dense_offset && !table_is_sound(model, group, is_lexicon))) {
+            (!model->dense_offset && !table_is_valid(model, group, is_lexicon))) {
             return 0;
         }
     }
@@ -107,7 +107,7 @@ static int names_are_valid(const tw_model *model) {
 }
 
 #ifndef TW_NO_DENSE
-static int dense_is_sound(const tw_model *model) {
+static int dense_is_valid(const tw_model *model) {
     uint32_t words = 2 + tw_dense_quads(model), at = model->dense_offset / 4;
     if (model->dense_offset & 3 || model->beam_width || model->flags & TW_LEXICON) {
         return 0;
@@ -124,13 +124,13 @@ static int dense_is_sound(const tw_model *model) {
 static int header_is_valid(const tw_model *model) {
     uint32_t tables = sizeof *model + 2 * tw_stride(model) + model->earlier_count +
                       tw_all_groups(model) * sizeof(tw_group) + model->names_size;
-    unsigned least_common = model->flags & TW_LEXICON ? 1 : 0;
+    unsigned min_common = model->flags & TW_LEXICON ? 1 : 0;
     return tables <= model->size && model->flags <= TW_MODEL_FLAGS && model->scale &&
            model->first_inside && model->first_inside <= model->tag_count &&
            (model->flags & TW_SPANS ? model->tag_count < 2 * model->first_inside
                                     : model->first_inside == model->tag_count) &&
            model->filler_tag < (model->flags & TW_SPANS ? 1 : model->tag_count) &&
-           model->group_count <= TW_MAX_GROUPS && least_common <= model->common_groups &&
+           model->group_count <= TW_MAX_GROUPS && min_common <= model->common_groups &&
            model->common_groups <= model->group_count && model->reach < model->window_rows &&
            model->window_rows <= TW_MAX_ROWS && model->lookahead <= TW_MAX_LOOKAHEAD &&
            model->beam_margin <= INT16_MAX;
@@ -169,7 +169,7 @@ tw_status tw_model_open(const tw_model **opened, const void *bytes, size_t size)
 #ifdef TW_NO_DENSE
         return TW_ERR_NO_DENSE;
 #else
-        if (!dense_is_sound(model)) {
+        if (!dense_is_valid(model)) {
             return TW_ERR_MALFORMED;
         }
 #endif

@@ -96,7 +96,7 @@ TW_INLINE unsigned tw_add_word(const tw_tagger *tagger) {
     return tw_add_any(scores, tagger->model, lexicon, word, 1);
 }
 
-/* Fast builds have code of their own for each kind of group that the learners mostly write. */
+/* Fast builds have specialised code for the commonest combinations of group flags. */
 TW_INLINE void tw_add_groups(const tw_tagger *tagger, const tw_group *group, const tw_group *end) {
     const tw_model *model = tagger->model;
     for (; group != end; group++) {

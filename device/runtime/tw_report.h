@@ -1,4 +1,4 @@
-/* Private: telling the caller of words and spans, in the order of the text. */
+/* Private: reporting words and spans to the caller, in the order of the text. */
 #ifndef TW_REPORT_H
 #define TW_REPORT_H
 

@@ -14,7 +14,7 @@ typedef struct {
 } tw_pending;
 enum { TW_OPENS = 1, TW_UNREAD = 2 };
 
-/* A sentence is opened by its first token, and being read once one was not punctuation alone. */
+/* TW_OPENED after a sentence's first token; TW_READING after the first that the model reads. */
 enum { TW_BETWEEN, TW_OPENED, TW_READING };
 
 struct tw_tagger {
@@ -23,7 +23,7 @@ struct tw_tagger {
     tw_config config;
 
     /* Score rows slide along a buffer: row 0 is the next token to decide, row `reach` the
-     * newest, and those after it collect what earlier tokens say of the tokens to come. */
+     * newest, and those after it collect earlier tokens' weights for tokens still to come. */
     tw_u16 *window, *buffer, *last_window;
     const tw_u16 *blank_row;
     const uint8_t *earlier;
@@ -57,7 +57,7 @@ typedef char
 #define TW_OBSERVE(tagger, scores) ((void)0)
 #endif
 
-/* Volatile keeps loads and stores single: on an XScale, ldm and stm take two cycles more. */
+/* Volatile prevents ldm and stm, which on an XScale take two cycles more than single accesses. */
 #if defined(__arm__) && !defined(__thumb__)
 typedef volatile tw_u32 tw_pair;
 #else
@@ -78,10 +78,10 @@ TW_INLINE void tw_copy_scores(tw_u16 *to, const tw_u16 *from, unsigned count) {
     }
 }
 
-/* Whether any of eight scores is above `bar`. Scores have 15 bits, so adding 0x7FFF - bar to two
- * at once sets the top bit of each that is. */
-static inline uint32_t tw_gaps_to(uint32_t bar) {
-    return 0x7FFF7FFFu - (bar | bar << 16);
+/* Whether any of eight scores is above `threshold`. Scores have 15 bits, so adding
+ * 0x7FFF - threshold to two at once sets the top bit of each that is. */
+static inline uint32_t tw_gaps_to(uint32_t threshold) {
+    return 0x7FFF7FFFu - (threshold | threshold << 16);
 }
 
 TW_INLINE int tw_any_above(const tw_u16 *scores, uint32_t gaps) {

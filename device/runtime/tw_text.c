@@ -7,7 +7,7 @@
  * Patterns end with a space, and the first that matches wins. In them:
  *   D  a digit       U  a capital           L  a lower-case letter   A  any letter
  *   W  A or D        B  no W or ideograph   S  one of . ! ?          G  a gap within the line
- *   O  a symbol or mark outside ASCII       P  a mark that makes rows, such as -
+ *   O  a symbol or mark outside ASCII       P  a mark that repeats, such as -
  *   R  the pattern's first character again  Y  any run of W          Z  the rest of an address
  * and anything else is itself, in either case. The token ends where the pattern does, or at its
  * `|`; from its `>`, the token goes on. Without English, each list starts further in. */
@@ -26,7 +26,7 @@ static const char joins[] = ENGLISH_JOINS "W->W W'>A D.>D D:>D D/>D D,>D W.>L A.
 /* After a stop, these tokens still belong to its sentence. */
 static const char closers[] = "S ) ] , ; : \"B 'B OB ";
 
-/* What a character is read as, if it is not printable ASCII or `alike` one that is. */
+/* What a character is read as, unless it is printable ASCII or in `lookalikes`. */
 enum {
     END,
     GAP,
@@ -38,9 +38,9 @@ enum {
     MARK,
     UNCASED
 };
-static const uint16_t alike[] = {0x2019, 0x201D, 0x300D, 0x061F, 0x06D4, 0x0964,
-                                 0x1362, 0x3002, 0xFF01, 0xFF1F, 0xFFFD};
-static const uint8_t alike_as[] = {'\'', ')', ')', '!', '!', '!', '!', '!', '!', '!', UNCASED};
+static const uint16_t lookalikes[] = {0x2019, 0x201D, 0x300D, 0x061F, 0x06D4, 0x0964,
+                                      0x1362, 0x3002, 0xFF01, 0xFF1F, 0xFFFD};
+static const uint8_t lookalike_as[] = {'\'', ')', ')', '!', '!', '!', '!', '!', '!', '!', UNCASED};
 
 enum { NO_SENTENCE, IN_SENTENCE, MAY_END, ENDS };
 
@@ -51,7 +51,7 @@ typedef const uint8_t *place;
 
 typedef struct {
     place at, end;
-    unsigned ascii; /* what `take` last read, in lower case, if it was ASCII or is alike */
+    unsigned ascii; /* what `take` last read, in lower case, if ASCII or a lookalike */
 } cursor;
 
 static int among(const char *set, unsigned c) {
@@ -61,7 +61,7 @@ static int among(const char *set, unsigned c) {
     return *set;
 }
 
-/* For all but a to z, which `take` tells more quickly. */
+/* For all but a to z, which `take` handles on a faster path. */
 static unsigned classify(uint32_t c) {
     if (c < 0x7F) {
         return c <= ' '       ? c == ' '
@@ -70,9 +70,9 @@ static unsigned classify(uint32_t c) {
                : c == '_'     ? UNCASED
                               : c;
     }
-    for (unsigned i = 0; i < sizeof alike_as; i++) {
-        if (alike[i] == c) {
-            return alike_as[i];
+    for (unsigned i = 0; i < sizeof lookalike_as; i++) {
+        if (lookalikes[i] == c) {
+            return lookalike_as[i];
         }
     }
     if (c - 0x3041 < 0x58 || c - 0x3400 < 0x6C00) { /* Hiragana and Han */
@@ -103,7 +103,7 @@ static unsigned take(cursor *text) {
     return kind;
 }
 
-/* Passes a run of W or, in an address, all up to its last letter, digit or slash. */
+/* Skips a run of W or, in an address, all up to its last letter, digit or slash. */
 static void pass_run(cursor *text, int address) {
     for (cursor ahead = *text;;) {
         unsigned kind = take(&ahead);
@@ -170,7 +170,7 @@ static place token_end(cursor *text, place start, int english) {
         while (stop = text->at, (next = take(text)) >= DIGIT && kind >= DIGIT) {
             last = stop;
         }
-        /* No pattern bears on a plain word, or on one mark after it, but for `cannot`, `dont`,
+        /* No pattern applies to a plain word, or to one mark after it, except `cannot`, `dont`,
          * `5pm` and the full stop of a short abbreviation. */
         int fused = last != start && (*last | 0x20) == 't' && (last[-1] | 0x21) == 'o';
         if (kind != DIGIT && !fused &&
@@ -218,7 +218,7 @@ static void report(tw_text *text, cursor *held, place start, size_t length) {
                    text->offset + (uint32_t)(start - text->bytes));
 }
 
-/* Reports the held tokens, but for those that reach the last `keep` bytes, which stay held. */
+/* Reports the held tokens, except those that reach into the last `keep` bytes. */
 static void drain(tw_text *text, size_t keep) {
     place at = text->bytes;
     uint32_t done = text->held;

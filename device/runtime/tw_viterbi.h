@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     int32_t *ranks; /* best first, one for each tag at most */
     unsigned count, width;
-    int32_t margin, floor; /* a rank below the floor cannot stay */
+    int32_t margin, floor; /* a rank below the floor is pruned */
 } tw_beam;
 
 #define TW_SCORE_UNIT 0x10000
@@ -67,9 +67,9 @@ TW_INLINE void tw_try(tw_beam *beam, int32_t base, const tw_u16 *scores, unsigne
 /* `base` is the rank of this path's extension by tag 0 with a score of 0. */
 TW_INLINE void tw_extend(tw_beam *beam, int32_t base, const tw_u16 *scores, unsigned count) {
     for (unsigned tag = 0; tag < count;) {
-        int32_t bar = beam->floor / TW_SCORE_UNIT - base / TW_SCORE_UNIT - 3;
-        if (TW_FAST && (uint32_t)bar < 0x8000) {
-            uint32_t gaps = tw_gaps_to((uint32_t)bar);
+        int32_t threshold = beam->floor / TW_SCORE_UNIT - base / TW_SCORE_UNIT - 3;
+        if (TW_FAST && (uint32_t)threshold < 0x8000) {
+            uint32_t gaps = tw_gaps_to((uint32_t)threshold);
             while (tag + 8 <= count && !tw_any_above(scores + tag, gaps)) {
                 tag += 8;
             }
@@ -102,7 +102,7 @@ TW_NOINLINE void tw_viterbi_step(tw_tagger *tagger) {
         tw_extend(&beam, base, scores, model->first_inside);
     }
 
-    /* Paths that disagree with a settled tag go, so the tags reported are always one path. */
+    /* Paths that disagree with a settled tag are dropped, so the tags reported form one path. */
     tw_history *before = (tw_history *)scores, *kept = histories;
     tw_copy_scores(scores, (const tw_u16 *)histories, paths * sizeof(tw_history) / 2);
     unsigned settles = tagger->held == model->lookahead;

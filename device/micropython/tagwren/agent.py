@@ -12,8 +12,8 @@ from micropython import const
 from . import store
 from .crc import crc32
 from .emitter import VIPER
-from .model import FORMAT_VERSION, Model, ModelError
-from .window import Window
+from .model import FORMAT_VERSION, ModelError, ModelFile
+from .window import ScoreWindow
 
 PROTOCOL = const(1)
 _RESERVE_BYTES = const(16384)  # Heap that a model must leave, for its window and for requests.
@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
 
-class _Forgotten(Exception):
-    """The request goes on from one that a restart or an interruption has undone."""
+class _StateLost(Exception):
+    """The request continues an earlier one, whose state a restart or an interruption lost."""
 
 
 def _hertz() -> "int | None":
@@ -41,8 +41,8 @@ def _hertz() -> "int | None":
 
 class _Agent:
     def __init__(self) -> None:
-        self._model: "Model | None" = None
-        self._window: "Window | None" = None
+        self._model: "ModelFile | None" = None
+        self._window: "ScoreWindow | None" = None
         self._upload: "Any" = None
         self._last = (b"", "")
         self._commands: "dict[str, Callable[[bytes], object]]" = {
@@ -70,7 +70,7 @@ class _Agent:
     def _outcome(self, command: str, payload: bytes) -> "tuple[str, object]":
         try:
             return "done", self._commands[command](payload)
-        except _Forgotten:
+        except _StateLost:
             return "forgotten", None
         except MemoryError:
             self._model = self._window = None
@@ -116,16 +116,16 @@ class _Agent:
     def _write(self, payload: bytes) -> object:
         (offset,) = struct.unpack_from("<I", payload)
         if not self._upload or self._upload.tell() != offset:
-            raise _Forgotten
+            raise _StateLost
         self._upload.write(payload[4:])
         if self._upload.tell() // _SYNC_BYTES != offset // _SYNC_BYTES:
             self._upload.flush()
         return None
 
-    def _open(self, slot: store.Slot) -> Model:
+    def _open(self, slot: store.Slot) -> ModelFile:
         self._model = self._window = None
         gc.collect()
-        self._model = Model(store.read_whole(slot.path))
+        self._model = ModelFile(store.read_whole(slot.path))
         return self._model
 
     def _activate(self, payload: bytes) -> object:
@@ -140,11 +140,11 @@ class _Agent:
         return None
 
     def _tag(self, payload: bytes) -> object:
-        """The model's CRC, whether a sentence goes on, and then tokens after their lengths."""
-        crc, goes_on = struct.unpack_from("<IB", payload)
+        """The model's CRC, whether a sentence continues, and then length-prefixed tokens."""
+        crc, continues = struct.unpack_from("<IB", payload)
         window, self._window = self._window, None
-        if goes_on and not window:
-            raise _Forgotten
+        if continues and not window:
+            raise _StateLost
         model = self._model
         if not model or model.crc32 != crc:
             model = window = None
@@ -152,14 +152,14 @@ class _Agent:
             if not slots or slots[0].crc32 != crc:
                 raise ModelError("It is no longer the active one.")
             model = self._open(slots[0])
-        window = window if window and goes_on else Window(model)
+        window = window if window and continues else ScoreWindow(model)
         tags: "list[int]" = []
         at = 5
         while at < len(payload):
             length, at = payload[at], at + 1
             if length == _END_OF_SENTENCE:
                 tags.extend(window.finish())
-                window = Window(model)
+                window = ScoreWindow(model)
             else:
                 tags.extend(window.push(payload[at : at + length]))
                 at += length

@@ -1,4 +1,4 @@
-"""Decoding UTF-8, and what kind of thing a character is.
+"""Decoding UTF-8, and classifying characters.
 
 The tables are text with records of one width, which costs no RAM once frozen into firmware.
 """
@@ -18,7 +18,7 @@ UNCASED = const(7)
 REPLACEMENT = const(0xFFFD)
 _CURLY_APOSTROPHE = const(0x2019)
 
-# The first code point of each stretch, and the initial of its kind.
+# The first code point of each range, and the initial of its kind.
 _INITIALS = b"_psdUlmu"
 _STRETCHES = (
     b"00000_ 00021p 00024s 00025p 0002Bs 0002Cp 00030d 0003Ap 0003Cs 0003Fp 00041l 0005Bp 0005Es "

@@ -54,7 +54,7 @@ def read_ascii(token: ptr8, length: int, table: ptr16, letters: ptr32) -> int:
 
 @micropython.viper
 def hash_word(letters: ptr32, length: int, speech: int, values: ptr32) -> int:
-    """Fills the word, shape and capital slots. Leaves the characters that count, and how many."""
+    """Fills the word, shape and capital slots. Returns how many characters it kept."""
     mask, top, factor = int(0xFFFFFFFF), int(0x80000000), int(0x9E3779B1)
     word = int(0x811C9DC5)
     shape = word
@@ -250,23 +250,23 @@ def best_tag(scores: ptr32, count: int, inside: int) -> int:
 
 
 @micropython.viper
-def extend(scores: ptr32, row: int, count: int, inside: int, rank: int, offers: ptr32):
-    """Keeps each allowed tag's best offer. An offer is score << 8 | 255 - the path's place."""
+def extend(scores: ptr32, row: int, count: int, inside: int, rank: int, candidates: ptr32):
+    """Keeps each allowed tag's best candidate: score << 8 | 255 - the path's index."""
     for index in range(count + 1):
         tag = index
         if index == count:
             tag = inside
-        offer = (scores[row + tag] << 8) + rank
-        if offer > offers[tag]:
-            offers[tag] = offer
+        candidate = (scores[row + tag] << 8) + rank
+        if candidate > candidates[tag]:
+            candidates[tag] = candidate
 
 
 @micropython.viper
-def best_offer(offers: ptr32, count: int) -> int:
-    """The tag whose offer has the best score, whatever its path; the lowest in a tie."""
+def best_candidate(candidates: ptr32, count: int) -> int:
+    """The tag whose candidate has the best score, whatever its path; the lowest in a tie."""
     best = 0
     for tag in range(1, count):
-        if offers[tag] >> 8 > offers[best] >> 8:
+        if candidates[tag] >> 8 > candidates[best] >> 8:
             best = tag
     return best
 

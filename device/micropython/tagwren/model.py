@@ -47,7 +47,7 @@ def _whole_file(data: "bytes | memoryview") -> memoryview:
     return view[:size]
 
 
-class Model:
+class ModelFile:
     """A checked model, read in place. The names of its fields are the format's."""
 
     flags: int

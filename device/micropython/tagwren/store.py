@@ -26,7 +26,7 @@ def file_size(path: str) -> int:
 
 
 def read_whole(path: str) -> memoryview:
-    """In one allocation: read() grows its buffer as it goes, which a small heap cannot bear."""
+    """In one allocation: read() grows its buffer as it goes, which can exhaust a small heap."""
     with open(path, "rb") as file:
         data = bytearray(file_size(path))
         file.readinto(data)

@@ -1,7 +1,7 @@
 """What a program calls: tags for tokens, and words and spans for raw text."""
 
-from .model import CONTRACTIONS, SPANS, Model
-from .window import MAX_TOKEN_BYTES, Window
+from .model import CONTRACTIONS, SPANS, ModelFile
+from .window import MAX_TOKEN_BYTES, ScoreWindow
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,15 +18,15 @@ class Tagger:
     """Tags with the model in `data`, which is read in place. One thread may use it at a time."""
 
     def __init__(self, data: "bytes | memoryview") -> None:
-        self._model = Model(data)
+        self._model = ModelFile(data)
         self.tags = self._model.tags
         self.crc32 = self._model.crc32
 
     def numbers(self, tokens: "Iterable[str | bytes]") -> "Iterator[int]":
-        """An index into `tags` for each token of one sentence, which need never end."""
+        """An index into `tags` for each token of one sentence, which may be of any length."""
         if isinstance(tokens, (str, bytes)):
             raise TypeError("A sentence is a list of tokens. For raw text, call words().")
-        window = Window(self._model)
+        window = ScoreWindow(self._model)
         for token in tokens:
             yield from window.push(token)
         yield from window.finish()
@@ -37,7 +37,7 @@ class Tagger:
 
     def words(self, text: "Text") -> "Iterator[tuple[Text, str, int, int]]":
         """(token, tag, start, end) for each token of raw text; text[start:end] is the token."""
-        for start, end, number in self._placed(text):
+        for start, end, number in self._tag_text(text):
             yield text[start:end], self.tags[number], start, end
 
     def spans(self, text: "Text") -> "Iterator[tuple[Text, str, int, int]]":
@@ -45,7 +45,7 @@ class Tagger:
         if not self._model.flags & SPANS:
             raise ValueError("This model tags words, not spans: call words().")
         opener = first = last = 0
-        for start, end, number in self._placed(text):
+        for start, end, number in self._tag_text(text):
             if number < self._model.first_inside:
                 if opener:
                     yield text[first:last], self.tags[opener][2:], first, last
@@ -54,8 +54,8 @@ class Tagger:
         if opener:
             yield text[first:last], self.tags[opener][2:], first, last
 
-    def _placed(self, text: "str | bytes") -> "Iterator[tuple[int, int, int]]":
-        """Each token's place, in characters of a string and in bytes otherwise, and its tag."""
+    def _tag_text(self, text: "str | bytes") -> "Iterator[tuple[int, int, int]]":
+        """Each token's start, end and tag. Offsets count characters in a str, else bytes."""
         data = text.encode() if isinstance(text, str) else bytes(text)
         at = characters = 0
         for start, end, number in self._tag_bytes(data):
@@ -66,7 +66,7 @@ class Tagger:
             yield start, end, number
 
     def _tag_bytes(self, data: bytes) -> "Iterator[tuple[int, int, int]]":
-        from .text import split  # Only now, so that programs with tokens save its RAM.
+        from .text import split  # Imported late, to save RAM in programs that only pass tokens.
 
         waiting: "list[tuple[int, int]]" = []
 
@@ -76,7 +76,7 @@ class Tagger:
                 if window and opens:
                     yield from window.finish()
                 if not window or opens:
-                    window = Window(self._model)
+                    window = ScoreWindow(self._model)
                 waiting.append((start, end))
                 yield from window.push(data[start : min(end, start + MAX_TOKEN_BYTES)])
             if window:

@@ -24,7 +24,7 @@ _STARTS = (
 _JOINS = b"W->W W'>A D.>D D:>D D/>D D,>D W.>L A.>AB W.>WY@ U&>U W@WZ W...@Z A://Z S>S P>R "
 _CLOSERS = b"S ) ] , ; : \"B 'B OB ".split()
 
-# What a character is read as, if it is not printable ASCII or alike one that is.
+# What a character is read as, unless it is printable ASCII or looks like it.
 _END = const(0)
 _GAP = const(1)
 _OTHER = const(2)
@@ -34,7 +34,7 @@ _UPPER = const(0x84)
 _LOWER = const(0x85)
 _MARK = const(0x86)
 _UNCASED = const(0x87)
-_ALIKE = {0x2019: ord("'"), 0x201D: ord(")"), 0x300D: ord(")"), 0x5F: _UNCASED, 0xFFFD: _UNCASED}
+_READ_AS = {0x2019: ord("'"), 0x201D: ord(")"), 0x300D: ord(")"), 0x5F: _UNCASED, 0xFFFD: _UNCASED}
 _STOPS = (0x061F, 0x06D4, 0x0964, 0x1362, 0x3002, 0xFF01, 0xFF1F)
 _CLASSES = {
     ord("D"): (_DIGIT,),
@@ -62,8 +62,8 @@ _HELD_BYTES = const(96 + _LOOKAHEAD)
 
 
 def _classify(char: int) -> int:
-    if char in _ALIKE:
-        return _ALIKE[char]
+    if char in _READ_AS:
+        return _READ_AS[char]
     if char in _STOPS:
         return ord("!")
     if 0x3041 <= char < 0x3099 or 0x3400 <= char < 0xA000:  # Hiragana and Han
@@ -185,7 +185,7 @@ class _Splitter:
                     self._state = _NO_SENTENCE
 
     def _drain(self, end: int, keep: int) -> "Iterator[tuple[int, int, bool]]":
-        """The held tokens, but for those that reach the last `keep` bytes, which stay held."""
+        """The held tokens, except those that reach into the last `keep` bytes."""
         cursor, at = self._cursor, self._offset
         cursor.end = min(end, at + _HELD_BYTES)
         if end > cursor.end:

@@ -6,7 +6,7 @@ from micropython import const
 
 from . import chars
 from .emitter import kernel
-from .model import LEXICON, SPEECH, Model
+from .model import LEXICON, SPEECH, ModelFile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,17 +23,17 @@ _ABSENT = const(0)
 _BOUNDARY = const(1)
 _NUMBER = const(2)
 _OUTSIDE = const(-1)
-_LEADING = const(0x8000)  # The best path's score, which keeps all the others above 0.
+_BEST_SCORE = const(0x8000)  # The best path's score, which keeps all the others above 0.
 
 
 def _zeros(count: int) -> "array[int]":
     return array("I", bytearray(4 * count))
 
 
-class Window:
+class ScoreWindow:
     """Serves one sentence. Its rows are the window, the transitions' row and the biases."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: ModelFile) -> None:
         self._model = model
         self._letters = _zeros(MAX_TOKEN_BYTES)
         self._values = _zeros(model.transition_slot + 1)
@@ -45,11 +45,11 @@ class Window:
             kernel.copy_scores(self._scores, row, self._bias_row, model.stride)
         self._steps_to_first = model.reach + 1
         self._last_tag = 0
-        self._paths = [(_LEADING, b"")]  # Each a score and its latest tags, best first.
+        self._paths = [(_BEST_SCORE, b"")]  # Each a score and its latest tags, best first.
         self._held = 0
-        self._offers = _zeros(model.tag_count)
+        self._candidates = _zeros(model.tag_count)
         self._first = 1
-        self._unread = [0]  # Speech's dropped tokens: before each token that waits, and after.
+        self._unread = [0]  # Tokens that a speech model skipped, around each pending one.
         self._step_outside(_BOUNDARY)
 
     def push(self, token: "str | bytes") -> "Iterator[int]":
@@ -142,27 +142,27 @@ class Window:
         return tag
 
     def _viterbi(self) -> "int | None":
-        model, offers, row = self._model, self._offers, self._model.transition_row
+        model, candidates, row = self._model, self._candidates, self._model.transition_row
         for tag in range(model.tag_count):
-            offers[tag] = 0
+            candidates[tag] = 0
         for place, (score, tags) in enumerate(self._paths):
             self._values[model.transition_slot] = _NUMBER + tags[-1] if tags else _BOUNDARY
             kernel.copy_scores(self._scores, row, 0, model.stride)
             self._add(model.group_count, model.group_count + 1)
             inside = model.continuation(tags[-1]) if tags else 0
             rank = score << 8 | 255 - place
-            kernel.extend(self._scores, row, model.first_inside, inside, rank, offers)
+            kernel.extend(self._scores, row, model.first_inside, inside, rank, candidates)
 
         paths: "list[tuple[int, bytes]]" = []
         best = 0
         while len(paths) < model.beam_width:
-            tag = kernel.best_offer(offers, model.tag_count)
-            score, place = offers[tag] >> 8, 255 - (offers[tag] & 255)
+            tag = kernel.best_candidate(candidates, model.tag_count)
+            score, place = candidates[tag] >> 8, 255 - (candidates[tag] & 255)
             best = best or score
             if not score or best - score > model.beam_margin:
                 break
-            offers[tag] = 0
-            paths.append((_LEADING - best + score, self._paths[place][1][-7:] + bytes((tag,))))
+            candidates[tag] = 0
+            paths.append((_BEST_SCORE - best + score, self._paths[place][1][-7:] + bytes((tag,))))
         if self._held < model.lookahead:
             self._paths = paths
             self._held += 1

@@ -1,4 +1,4 @@
-/* The runtime as Python calls it: many tokens a call, and a look at the scores. */
+/* The runtime as Python calls it: many tokens per call, and access to the scores. */
 #include <string.h>
 
 #include "tw_dense.h"
@@ -89,7 +89,7 @@ static int dense_holds(const tw_model *model, unsigned group, uint32_t value) {
     return 0;
 }
 
-/* Whether the model reads the token at all, and whether it holds anything for that very word. */
+/* Whether the model reads the token at all, and whether it holds anything for that exact word. */
 enum { UNREAD, UNKNOWN, KNOWN };
 
 int twh_look_up_word(const tw_model *model, const char *token, size_t length) {

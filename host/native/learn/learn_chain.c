@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-/* Below this a tag's share changes no sum, and its products would be slow subnormals. */
+/* Below this a probability changes no sum, and its products would be slow subnormals. */
 #define NEGLIGIBLE 1e-18f
 #define UNLIKELY 1e-6f
 
@@ -46,7 +46,7 @@ static void multiply(float *restrict out, const float *restrict vector, const fl
 }
 
 /* Multiplies in a token's potentials, or keeps its label alone, and normalises. */
-static float absorb(float *values, const float *potentials, int label, int tags) {
+static float apply_potentials(float *values, const float *potentials, int label, int tags) {
     for (int tag = 0; tag < tags; tag++) {
         values[tag] *= label < 0 ? potentials[tag] : (float)(tag == label);
     }
@@ -83,13 +83,13 @@ double chain_marginals(chain *c, const float *potentials, size_t length, const i
             memcpy(forward, c->factors, width * sizeof *forward);
         }
         int label = labels ? labels[token] : -1;
-        float sum = absorb(forward, potentials + token * width, label, tags);
+        float sum = apply_potentials(forward, potentials + token * width, label, tags);
         if (!(sum > 1e-36f)) {
             /* The labels contradict the allowed transitions here: start afresh from this token. */
             for (int tag = 0; tag < tags; tag++) {
                 forward[tag] = 1;
             }
-            absorb(forward, potentials + token * width, label, tags);
+            apply_potentials(forward, potentials + token * width, label, tags);
         }
         log_partition += plain_log(sum);
     }
@@ -102,7 +102,7 @@ double chain_marginals(chain *c, const float *potentials, size_t length, const i
         const float *forward = c->forward + token * width;
         float *marginal = marginals + token * width;
         memcpy(ahead, backward, width * sizeof *ahead);
-        absorb(ahead, potentials + token * width, labels ? labels[token] : -1, tags);
+        apply_potentials(ahead, potentials + token * width, labels ? labels[token] : -1, tags);
         for (int tag = 0; tag < tags; tag++) {
             marginal[tag] = forward[tag] * backward[tag];
         }

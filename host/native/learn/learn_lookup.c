@@ -1,4 +1,4 @@
-/* Finding many features by their values. Bisection takes most of a prediction's time otherwise. */
+/* A hash table of features by value. Binary search would take most of a prediction's time. */
 #include <stdint.h>
 #include <stdlib.h>
 

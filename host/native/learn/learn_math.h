@@ -8,10 +8,10 @@
 
 #define MAX_TAGS 256
 #define LN2 0.69314718f
-#define LEAST_EXPONENT -40.0f /* products of two such numbers are still normal floats */
+#define MIN_EXPONENT -40.0f /* products of two such numbers are still normal floats */
 
 static inline float plain_exp(float x) {
-    x = x < LEAST_EXPONENT ? LEAST_EXPONENT : x > -LEAST_EXPONENT ? -LEAST_EXPONENT : x;
+    x = x < MIN_EXPONENT ? MIN_EXPONENT : x > -MIN_EXPONENT ? -MIN_EXPONENT : x;
     int32_t biased = (int32_t)(x * (1 / LN2) + 127.5f), bits = biased << 23;
     float r = x - (float)(biased - 127) * LN2, power;
     memcpy(&power, &bits, sizeof power);

@@ -1,5 +1,5 @@
-/* One pass over a corpus for a sparse log-linear tagger: an AdaGrad epoch, or a survey of what
- * each weight is worth. Tokens stand alone (maxent) or form a chain (CRF). */
+/* One pass over a corpus for a sparse log-linear tagger: an AdaGrad epoch, or measuring each
+ * weight's saliency. Tokens are independent (maxent) or form a chain (CRF). */
 #include <math.h>
 #include <stdlib.h>
 
@@ -7,7 +7,7 @@
 
 #define MAX_TEMPLATES 64
 #define SENTENCES_PER_BATCH 8 /* between updates of the transitions */
-#define SETTLED 0.003f        /* a token with less error than this teaches nothing */
+#define MIN_ERROR 0.003f      /* a token with less error than this makes no update */
 
 /* Feature f has weights starts[f] to starts[f + 1]. */
 typedef struct {
@@ -28,25 +28,25 @@ typedef struct {
     int64_t sentences, visits, width;
     uint64_t random;
     float rate, dropout;
-    float *saliency; /* for a survey: the rise in loss if each weight alone were zero */
+    float *saliency; /* if given, gets the rise in loss if each weight alone were zero */
 } pass;
 
-/* A token's features after dropout, which ends with the bias. */
+/* A token's features after dropout. The last is the bias. */
 typedef struct {
     int32_t features[MAX_TEMPLATES + 1];
     int count;
 } active;
 
-static void draw(active *drawn, const model *m, pass *p, const int32_t *features) {
+static void drop_out(active *kept, const model *m, pass *p, const int32_t *features) {
     uint32_t threshold = (uint32_t)(p->dropout * 4294967296.0);
     int count = 0;
     for (int64_t column = 0; column < p->width; column++) {
         p->random = p->random * 6364136223846793005u + 1442695040888963407u;
-        drawn->features[count] = features[column];
+        kept->features[count] = features[column];
         count += (features[column] >= 0) & ((uint32_t)(p->random >> 32) >= threshold);
     }
-    drawn->features[count] = m->bias;
-    drawn->count = count + 1;
+    kept->features[count] = m->bias;
+    kept->count = count + 1;
 }
 
 static void add_row(const model *m, int32_t feature, float *restrict scores) {
@@ -55,10 +55,10 @@ static void add_row(const model *m, int32_t feature, float *restrict scores) {
     }
 }
 
-static void score(const model *m, const pass *p, const active *drawn, float *scores) {
+static void score(const model *m, const pass *p, const active *kept, float *scores) {
     memset(scores, 0, (size_t)m->tags * sizeof *scores);
-    for (int index = 0; index + 1 < drawn->count; index++) {
-        add_row(m, drawn->features[index], scores);
+    for (int index = 0; index + 1 < kept->count; index++) {
+        add_row(m, kept->features[index], scores);
     }
     float boost = 1 / (1 - p->dropout);
     for (int tag = 0; tag < m->tags; tag++) {
@@ -81,39 +81,39 @@ static void descend(const model *m, int32_t feature, const float *error, float u
     }
 }
 
-static void teach(const model *m, const pass *p, const active *drawn, const float *predicted,
-                  const float *wanted) {
+static void update_token(const model *m, const pass *p, const active *kept, const float *predicted,
+                         const float *wanted) {
     if (p->saliency) {
-        for (int index = 0; index < drawn->count; index++) {
-            int32_t feature = drawn->features[index];
+        for (int index = 0; index < kept->count; index++) {
+            int32_t feature = kept->features[index];
             for (int32_t at = m->starts[feature]; at < m->starts[feature + 1]; at++) {
                 float share = predicted[m->tag[at]], target = wanted[m->tag[at]];
                 float weight = m->weight[at];
                 if (share > 1e-4f || target > 1e-4f || weight < -2) {
-                    float undone = plain_exp(-weight);
+                    float removal = plain_exp(-weight);
                     p->saliency[at] +=
-                        plain_log(1 - share + share * undone) -
-                        (target == 1 ? -weight : plain_log(1 - target + target * undone));
+                        plain_log(1 - share + share * removal) -
+                        (target == 1 ? -weight : plain_log(1 - target + target * removal));
                 }
             }
         }
         return;
     }
     float error[MAX_TAGS];
-    int unsettled = 0;
+    int needs_update = 0;
     for (int tag = 0; tag < m->tags; tag++) {
         error[tag] = predicted[tag] - wanted[tag];
-        unsettled |= error[tag] < -SETTLED;
+        needs_update |= error[tag] < -MIN_ERROR;
         error[tag] = fabsf(error[tag]) < 1e-9f ? 0 : error[tag];
     }
-    for (int index = 0; unsettled && index < drawn->count; index++) {
-        descend(m, drawn->features[index], error, 1, p->rate);
+    for (int index = 0; needs_update && index < kept->count; index++) {
+        descend(m, kept->features[index], error, 1, p->rate);
     }
 }
 
 static void pass_over_tokens(const model *m, pass *p) {
     float predicted[MAX_TAGS], wanted[MAX_TAGS] = {0};
-    active drawn;
+    active kept;
     for (int64_t visit = 0; visit < p->visits; visit++) {
         int64_t first = p->offsets[p->order[visit]], end = p->offsets[p->order[visit] + 1];
         for (int64_t token = first; token < end; token++) {
@@ -121,8 +121,8 @@ static void pass_over_tokens(const model *m, pass *p) {
             if (label < 0) {
                 continue;
             }
-            draw(&drawn, m, p, p->features + token * p->width);
-            score(m, p, &drawn, predicted);
+            drop_out(&kept, m, p, p->features + token * p->width);
+            score(m, p, &kept, predicted);
             const float *forbidden = m->forbidden + (previous + 1) * m->tags;
             if ((token == first || previous >= 0) && forbidden[label] == 0) {
                 for (int tag = 0; tag < m->tags; tag++) {
@@ -132,7 +132,7 @@ static void pass_over_tokens(const model *m, pass *p) {
             exponentiate(predicted, m->tags);
             normalise(predicted, m->tags);
             wanted[label] = 1;
-            teach(m, p, &drawn, predicted, wanted);
+            update_token(m, p, &kept, predicted, wanted);
             wanted[label] = 0;
         }
     }
@@ -149,7 +149,7 @@ static void load_transitions(const model *m, chain *c, float *table) {
 }
 
 /* `expected` and `seen` count each transition since the last call. */
-static void teach_transitions(const model *m, const pass *p, float *expected, float *seen) {
+static void update_transitions(const model *m, const pass *p, float *expected, float *seen) {
     for (int row = 0; row <= m->tags; row++, expected += m->tags, seen += m->tags) {
         int32_t feature = m->follows[row];
         if (feature >= 0 && p->saliency) {
@@ -171,8 +171,8 @@ static void teach_transitions(const model *m, const pass *p, float *expected, fl
 }
 
 /* The marginals given the labels, which for a wholly labelled sentence are just those labels. */
-static void aim(chain *c, const float *potentials, size_t length, const int32_t *labels,
-                float *wanted, float *seen) {
+static void target_marginals(chain *c, const float *potentials, size_t length,
+                             const int32_t *labels, float *wanted, float *seen) {
     size_t tags = (size_t)c->tags;
     for (size_t token = 0; token < length; token++) {
         if (labels[token] < 0) {
@@ -191,9 +191,9 @@ static int pass_over_chains(const model *m, pass *p) {
     size_t tags = (size_t)m->tags, cells = (tags + 1) * tags;
     size_t longest = longest_sentence(p->offsets, (size_t)p->sentences);
     chain c;
-    active *drawn = malloc(longest * sizeof *drawn);
+    active *kept = malloc(longest * sizeof *kept);
     float *table = calloc(3 * cells + 2 * longest * tags, sizeof *table);
-    int ready = chain_open(&c, m->tags, longest) && drawn && table;
+    int ready = chain_open(&c, m->tags, longest) && kept && table;
     for (int64_t visit = 0; ready && visit < p->visits; visit++) {
         float *expected = table + cells, *seen = expected + cells;
         float *predicted = seen + cells, *wanted = predicted + longest * tags;
@@ -203,21 +203,21 @@ static int pass_over_chains(const model *m, pass *p) {
         int64_t first = p->offsets[p->order[visit]];
         size_t length = (size_t)(p->offsets[p->order[visit] + 1] - first);
         for (size_t token = 0; token < length; token++) {
-            draw(drawn + token, m, p, p->features + (first + (int64_t)token) * p->width);
-            score(m, p, drawn + token, predicted + token * tags);
+            drop_out(kept + token, m, p, p->features + (first + (int64_t)token) * p->width);
+            score(m, p, kept + token, predicted + token * tags);
             exponentiate(predicted + token * tags, m->tags);
         }
-        aim(&c, predicted, length, p->labels + first, wanted, seen);
+        target_marginals(&c, predicted, length, p->labels + first, wanted, seen);
         chain_marginals(&c, predicted, length, NULL, predicted, expected);
         for (size_t token = 0; token < length; token++) {
-            teach(m, p, drawn + token, predicted + token * tags, wanted + token * tags);
+            update_token(m, p, kept + token, predicted + token * tags, wanted + token * tags);
         }
         if ((visit + 1) % SENTENCES_PER_BATCH == 0 || visit + 1 == p->visits) {
-            teach_transitions(m, p, expected, seen);
+            update_transitions(m, p, expected, seen);
         }
     }
     chain_close(&c);
-    free(drawn);
+    free(kept);
     free(table);
     return ready;
 }

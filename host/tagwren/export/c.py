@@ -1,6 +1,6 @@
 """A model and the runtime as C, from the templates in device/export.
 
-Nothing from the model reaches them but numbers, so no tag's name can be read as C or CMake.
+Only numbers are taken from the model, so a tag's name can never be read as C or CMake.
 """
 
 import ctypes
@@ -17,7 +17,7 @@ from tagwren.toolchain.native import library
 
 _GENERATED_FILE = FileKind("from an earlier export", rb"\A.{,53}Written by `tagwren export`")
 _RUNTIME_FILE = FileKind("from an earlier export", rb"\b(tw|TW)_")
-_LARGEST_MODEL = 32 << 20
+_MAX_MODEL_BYTES = 32 << 20
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
 _SELF_TEST_TEXT = (
     "Dr. Wren didn't book 2 well-known flights to Zürich at 7:30, did she? Play some jazz by the "
@@ -54,17 +54,13 @@ def _self_test_tags(tagger: Tagger) -> list[int]:
     return [tagger.tags.index(tag) for tags in tagged for tag in tags]
 
 
-def _host_workspace_bytes(tagger: Tagger) -> int:
-    return library().tw_workspace_size(ctypes.create_string_buffer(tagger.data), None)
-
-
 def generate(tagger: Tagger, name: str) -> dict[str, str]:
     """The text of each file but the runtime's, by its name."""
     info, symbol = tagger.info, f"tagwren_{check_name(name)}"
-    if info.bytes > _LARGEST_MODEL:
+    if info.bytes > _MAX_MODEL_BYTES:
         raise TagwrenError(
             f"The model takes {format_size(info.bytes)}, and C source holds at most "
-            f"{format_size(_LARGEST_MODEL)}. Train a smaller one with --budget."
+            f"{format_size(_MAX_MODEL_BYTES)}. Train a smaller one with --budget."
         )
     sources = (f"runtime/{path.name}" for path in runtime_files() if path.suffix == ".c")
     values = {
@@ -75,7 +71,7 @@ def generate(tagger: Tagger, name: str) -> dict[str, str]:
         "model_bytes": info.bytes,
         "model_words": -(-info.bytes // 4),
         "workspace_32": info.ram_bytes,
-        "workspace_64": _host_workspace_bytes(tagger),
+        "workspace_64": library().tw_workspace_size(ctypes.create_string_buffer(tagger.data), None),
         "spans": int(info.spans),
         "dense": "ON" if info.layout == "dense" else "OFF",
         "runtime_sources": "\n        ".join(sources),

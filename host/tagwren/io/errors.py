@@ -1,4 +1,4 @@
-"""The root of every error that a user can cause or mend."""
+"""The root of every error that a user can cause or fix."""
 
 
 class TagwrenError(Exception):

@@ -62,7 +62,7 @@ def write_bytes(path: StrPath, data: bytes) -> None:
 
 
 def readable(text: str) -> str:
-    """Text that may hold a file's name, whose bytes need not be UTF-8 or suit the locale."""
+    """Replaces the undecodable bytes that a file's name may have put in the text."""
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 

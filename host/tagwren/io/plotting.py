@@ -19,7 +19,7 @@ _NO_DATES: dict[str, dict[str, Any]] = {"svg": {"Date": None}, "pdf": {"Creation
 
 
 def plain(text: str) -> str:
-    """A user's text, made safe from matplotlib's reading `$` as mathematics."""
+    """Escapes a user's text, since matplotlib reads `$` as the start of mathematics."""
     return readable(text).replace("$", r"\$")
 
 
@@ -46,7 +46,9 @@ def render(figure: Figure, kind: str) -> bytes:
     # TrueType, since publishers' checks refuse matplotlib's usual Type 3 fonts.
     settings = matplotlib.rc_context({"svg.hashsalt": "tagwren", "pdf.fonttype": 42})
     with settings, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # A box in a name spoils no plot.
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing"
+        )  # It is drawn as a box, which is fine.
         figure.savefig(buffer, format=kind, metadata=_NO_DATES.get(kind))
     return buffer.getvalue()
 

@@ -1,4 +1,4 @@
-"""How long jobs tell their caller where they are. The library itself never prints."""
+"""Progress reports from long jobs. The library itself never prints."""
 
 from collections.abc import Callable
 

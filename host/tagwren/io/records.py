@@ -35,7 +35,7 @@ class _Versioned:
 
 
 def parse_record(kind: type[T], text: str | bytes, refusal: str) -> T:
-    """`refusal` is the error's message. The fault is added to it."""
+    """`refusal` is the error's message. The first problem found is added to it."""
     try:
         return adapter(kind).validate_json(text, strict=True)
     except ValidationError as error:

@@ -29,11 +29,11 @@ _PROBLEMS = {
 
 
 class Unit(NamedTuple):
-    """`factors` are by lower-case unit. A value above `most` is taken for a wrong unit."""
+    """`factors` are by lower-case unit. A value above `maximum` suggests a wrong unit."""
 
     symbol: str
     factors: Mapping[str, float]
-    most: float = units.LARGEST
+    maximum: float = units.LARGEST
 
     def read(self, value: object, zero: bool = False) -> float:
         """A number above zero, or text that may carry a unit."""
@@ -47,17 +47,17 @@ class Unit(NamedTuple):
         if not (0 if zero else units.SMALLEST) <= value <= units.LARGEST:
             bound = "zero or more" if zero else "above zero"
             raise TagwrenError(f"it must be {bound} and below {units.LARGEST:g}, not {value!r}.")
-        if value > self.most:
+        if value > self.maximum:
             raise TagwrenError(
-                f"it can be at most {self.most:g} {self.symbol}, not {value:g}. A bare number is "
-                f"in {self.symbol}; to use another unit, write it after the number."
+                f"it can be at most {self.maximum:g} {self.symbol}, not {value:g}. A bare number "
+                f"is in {self.symbol}; to use another unit, write it after the number."
             )
         return float(value)
 
 
-WATTS = Unit("W", units.prefixed("w"), most=100)
-VOLTS = Unit("V", units.prefixed("v"), most=100)
-MEGAHERTZ = Unit("MHz", units.MEGAHERTZ, most=20_000)
+WATTS = Unit("W", units.prefixed("w"), maximum=100)
+VOLTS = Unit("V", units.prefixed("v"), maximum=100)
+MEGAHERTZ = Unit("MHz", units.MEGAHERTZ, maximum=20_000)
 SECONDS = Unit("s", units.SECONDS)
 
 

@@ -114,7 +114,7 @@ def iter_text(
 
 
 def split_lines(pieces: Iterable[str], name: str) -> Iterator[str]:
-    """Splits at `\\n` alone: U+2028 and its kin can be part of a token."""
+    """Splits at `\\n` alone: U+2028 and other Unicode separators can be part of a token."""
     rest, count = "", 0
     for piece in pieces:
         lines = (rest + piece).split("\n")
@@ -142,7 +142,7 @@ def _read_bytes(path: StrPath, limit: int | None) -> Iterator[bytes]:
             file: Any = opened if hasattr(opened, "peek") else io.BufferedReader(opened)
             packed = file.peek(2)[:2] in (b"\x1f\x8b", b"\x1f")
             stream = gzip.GzipFile(fileobj=file) if packed else file
-            # A pipe may bring less at first than it takes to tell the encoding.
+            # A pipe's first read may be too short to detect the encoding.
             chunk, size, blank = stream.read1(_PIECE_BYTES), 0, 0
             chunk += stream.readline(8) if len(chunk) < 8 and not chunk.endswith(b"\n") else b""
             while True:
@@ -171,7 +171,7 @@ def _read_bytes(path: StrPath, limit: int | None) -> Iterator[bytes]:
 
 
 def _has_paused(file: io.BufferedReader) -> bool:
-    with suppress(OSError, ValueError):  # Windows cannot wait on a pipe, nor anyone on a BytesIO.
+    with suppress(OSError, ValueError):  # select() fails on a Windows pipe or a BytesIO.
         return not select.select([file], [], [], _PAUSE_SECONDS)[0]
     return False
 

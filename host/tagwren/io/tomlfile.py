@@ -1,4 +1,4 @@
-"""Reading a TOML file as its writer meant it, where they typed what TOML does not allow."""
+"""Reading a TOML file that a person typed, repairing common mistakes."""
 
 import logging
 import re
@@ -63,7 +63,7 @@ def _warn_of_commas(lines: list[str], name: str, list_keys: Collection[str]) -> 
             and _DECIMAL_COMMA.search(found[1])
         ):
             _log.warning(
-                f"{name}, line {number}: every comma in {found[1]} parts two numbers. "
+                f"{name}, line {number}: every comma in {found[1]} separates two numbers. "
                 "For a decimal, write a point, as in 1.5."
             )
         elif (found := _ONE_DECIMAL.fullmatch(line)) and found[1].lower() in list_keys:

@@ -72,12 +72,12 @@ def parse_share(text: str) -> float:
     """A fraction from 0 to 1, typed as one or as a percentage."""
     share = 0.0 if is_zero(text) else parse_quantity(text, {"": 1.0, "%": 0.01}, "0.9 or 90%")
     if share > 1:
-        raise TagwrenError(f"The most is 1, so {text!r} is too high: write 0.9 or 90%.")
+        raise TagwrenError(f"The maximum is 1, so {text!r} is too high: write 0.9 or 90%.")
     return share
 
 
 def is_zero(text: str) -> bool:
-    """In any unit. `parse_quantity` refuses such a text."""
+    """Whether the text is zero in any unit, which `parse_quantity` refuses."""
     return bool(re.fullmatch(r"\s*0+([.,]0*)?\s*[^\d\s]*\s*", text))
 
 

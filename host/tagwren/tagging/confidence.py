@@ -1,4 +1,4 @@
-"""How sure a model file is of its tags, from the very scores that the runtime summed."""
+"""The probability of each tag, from the scores that the runtime itself summed."""
 
 from collections.abc import Sequence
 from typing import Any

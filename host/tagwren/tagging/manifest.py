@@ -80,7 +80,7 @@ class _StoredManifest:
 
 
 def _read_manifest(path: Path) -> _StoredManifest:
-    refusal = f"{path} is not a Tagwren manifest. Mend it, or run `tagwren sweep --force`."
+    refusal = f"{path} is not a Tagwren manifest. Fix it, or run `tagwren sweep --force`."
     return read_record(_StoredManifest, path, MANIFEST_VERSION, refusal)
 
 

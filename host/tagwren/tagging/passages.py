@@ -24,7 +24,7 @@ class Tagged(NamedTuple):
 def tag_passages(
     tagger: Tagger, passages: Iterable[Passage], *, confidence: bool = False
 ) -> Iterator[Tagged]:
-    """Tags each passage as it comes. A sentence in parts gets its whole's tags, no confidence."""
+    """Tags each sentence as it comes. One in parts is tagged as a whole, without confidence."""
     remaining = iter(passages)
     for passage in remaining:
         if passage.continues:
@@ -59,7 +59,7 @@ def _tag_parts(tagger: Tagger, passages: Iterable[Passage]) -> Iterator[Tagged]:
 def tag_passages_with(
     tag_many: TagMany, passages: Iterable[Passage], batch: int
 ) -> Iterator[Tagged]:
-    """Sends `batch` passages at a time. The parts of an endless sentence are tagged apart."""
+    """Sends `batch` passages at a time. Each part of a very long sentence is tagged alone."""
     remaining = iter(passages)
     warned = False
     while group := list(itertools.islice(remaining, batch)):

@@ -79,7 +79,7 @@ class Scores:
 
     @property
     def metric(self) -> str:
-        """The name of `main`."""
+        """Which score `main` is."""
         return "f1" if self.spans else "accuracy"
 
     @property

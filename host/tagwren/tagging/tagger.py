@@ -73,7 +73,7 @@ class Tagger:
         return tag_with_confidence(self._model, self.data, self.tags, tokens, read)
 
     def knows(self, token: str) -> bool:
-        """Whether the model holds anything for this very word."""
+        """Whether the model holds anything for this exact word."""
         return self._look_up(token) == _KNOWN
 
     def _look_up(self, token: str) -> int:
