@@ -82,9 +82,9 @@ class Meter(ABC):
 
     voltage_ranges: ClassVar[tuple[Range, ...]]
     current_ranges: ClassVar[tuple[Range, ...]]
-    fastest_interval_s: float
-    longest_burst: ClassVar[float] = math.inf
-    """In readings: the memory's size, unless the meter can be drained while it runs."""
+    min_interval_s: float
+    max_readings: ClassVar[float] = math.inf
+    """Per burst: the memory's size, unless the meter can be read out while it measures."""
     evenly_spaced: ClassVar[bool] = True
     identity: str
 
@@ -99,7 +99,7 @@ class Meter(ABC):
 
     def interval_for(self, seconds: float, readings: int) -> float:
         """The spacing that covers `seconds` in at most `readings`, as far as this meter can."""
-        return max(self.fastest_interval_s, seconds / min(readings, self.longest_burst))
+        return max(self.min_interval_s, seconds / min(readings, self.max_readings))
 
     def record(
         self, function: Function, span: Range, seconds: float, readings: int, dither: float = 0.0
@@ -108,7 +108,7 @@ class Meter(ABC):
         timing = self._configure(
             function, span, self.interval_for(seconds, readings) * (1 + dither)
         )
-        count = int(min(max(2, math.ceil(seconds / timing.interval_s)), self.longest_burst))
+        count = int(min(max(2, math.ceil(seconds / timing.interval_s)), self.max_readings))
         values = self._take(count, timing)
         found = {
             OVERLOAD: not np.all(np.abs(values) < 1e37),

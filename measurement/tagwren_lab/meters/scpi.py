@@ -11,7 +11,7 @@ from tagwren_lab.meters.simulator.instrument import Instrument
 from tagwren_lab.meters.visa import VisaConnection
 
 _BYTES_PER_READING = 20
-_LONGEST_ERROR_QUEUE = 32
+_MAX_QUEUED_ERRORS = 32
 _POLL_S = 0.05
 
 
@@ -31,7 +31,7 @@ class ScpiMeter(Meter):
     def reset(self) -> None:
         self._connection.ask(*self.reset_commands, "*CLS", "*OPC?")
         # *CLS should have emptied the queue; on some meters it does not.
-        for _ in range(_LONGEST_ERROR_QUEUE):
+        for _ in range(_MAX_QUEUED_ERRORS):
             if self._next_error() is None:
                 break
 
@@ -78,7 +78,7 @@ class ScpiMeter(Meter):
             raise self._not_a_number(messages[-1], reply) from None
 
     def _wait_until(
-        self, finished: Callable[[], bool], burst_s: float, longest_pause_s: float = 1.0
+        self, finished: Callable[[], bool], burst_s: float, max_pause_s: float = 1.0
     ) -> None:
         """Polls until a burst that should take `burst_s` has finished."""
         deadline = self._clock.now() + 2 * burst_s + self._connection.timeout_s
@@ -88,7 +88,7 @@ class ScpiMeter(Meter):
                     f"The meter {self.identity} did not finish a burst of {burst_s:.3g} s. "
                     "Is another program using it?"
                 )
-            self._clock.sleep(min(max(_POLL_S, burst_s / 4), longest_pause_s))
+            self._clock.sleep(min(max(_POLL_S, burst_s / 4), max_pause_s))
 
     def _check_errors(self) -> None:
         if error := self._next_error():

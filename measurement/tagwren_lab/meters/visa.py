@@ -1,4 +1,4 @@
-"""A PyVISA connection on which every exchange ends in time, and no reply outlives its question."""
+"""A PyVISA connection on which every exchange times out, and late replies are discarded."""
 
 import re
 import threading
@@ -21,8 +21,8 @@ _SERIAL_DEVICE_CLEAR = "\x03"
 _GRACE_S = 0.5
 
 
-def _within(seconds: float, action: Callable[[], T]) -> T:
-    """VISA's own timeout does not cover a reply that trickles in, so this waits beside it."""
+def _with_timeout(seconds: float, action: Callable[[], T]) -> T:
+    """VISA's own timeout does not cover a reply that trickles in, so this uses a thread."""
     results: list[T] = []
     errors: list[Exception] = []
 
@@ -81,7 +81,7 @@ class VisaConnection:
             return self._read_line(session, time.monotonic() + seconds)
 
         try:
-            reply = _within(seconds, exchange)
+            reply = _with_timeout(seconds, exchange)
         except OSError as error:
             raise self._recover(messages[-1], error) from error
         self._in_sync = True
@@ -93,7 +93,7 @@ class VisaConnection:
             if self._session is not None and closing_commands:
                 if not self._in_sync:
                     self._connect()
-                _within(self.timeout_s, lambda: self._write(self._session, *closing_commands))
+                _with_timeout(self.timeout_s, lambda: self._write(self._session, *closing_commands))
         self._drop()
 
     def _recover(self, query: str, error: OSError) -> MeterError:
@@ -116,8 +116,8 @@ class VisaConnection:
         """Starts afresh, so that nothing sent earlier can be taken for a later reply."""
         self._drop()
         try:
-            self._session = session = _within(self.timeout_s, self._open)
-            identity = _within(self.timeout_s, lambda: self._identify(session))
+            self._session = session = _with_timeout(self.timeout_s, self._open)
+            identity = _with_timeout(self.timeout_s, lambda: self._identify(session))
         except OSError:
             self._drop()
             raise
@@ -148,8 +148,8 @@ class VisaConnection:
         self._write(session, "*IDN?")
         identity = self._read_line(session, deadline)
         if self.serial:
-            # A line cannot be reopened clean, so discard until the fresh answers come. The
-            # second question gets past an old answer to *IDN? itself.
+            # Reopening a serial line does not clear it, so discard old replies. *OPC? is asked
+            # too, since the identity just read may itself be an old reply.
             while not _IDENTITY.fullmatch(identity):
                 identity = self._read_line(session, deadline)
             self._write(session, "*OPC?")
@@ -181,4 +181,4 @@ class VisaConnection:
         session, self._session = self._session, None
         if session is not None:
             with suppress(OSError):
-                _within(self.timeout_s, session.close)
+                _with_timeout(self.timeout_s, session.close)

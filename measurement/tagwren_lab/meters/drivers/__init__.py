@@ -1,4 +1,4 @@
-"""The meters, one file each: its driver and, for SCPI, its simulated twin."""
+"""The meters, one file each: its driver and, for SCPI, its simulator."""
 
 from typing import TYPE_CHECKING
 

@@ -21,8 +21,8 @@ from tagwren_lab.meters.simulator.instrument import LINE_HZ, Action, Instrument
 from tagwren_lab.meters.simulator.scpi import ScpiError, Setting
 
 _BUFFER = '"defbuffer1"'
-_SMALLEST_BUFFER = 10
-_SLOWEST_RATE = 1000
+_MIN_BUFFER_SIZE = 10
+_MIN_RATE = 1000
 
 
 class SimulatedDMM6500(Instrument):
@@ -32,6 +32,7 @@ class SimulatedDMM6500(Instrument):
     serial_line_end = "\n"
     no_error = '0,"No error;0;0 0"'
     language = "SCPI"
+    null_settings = ("{}:REL:STAT", "{}:REL")
 
     def _function_settings(self) -> Mapping[str, Setting]:
         return {"NPLC": scpi.number(1, 0.0005, 12)}
@@ -39,10 +40,10 @@ class SimulatedDMM6500(Instrument):
     def _settings(self) -> dict[str, Setting]:
         table = super()._settings()
         table["DIG:FUNC"] = Setting('"NONE"', table["FUNC"].parse)
-        table["DIG:COUN"] = scpi.whole(10_000, 1, 55_000_000)
+        table["DIG:COUN"] = scpi.integer(10_000, 1, 55_000_000)
         for node in NODES.values():
             table[f"DIG:{node}:RANG"] = table[f"{node}:RANG"]
-            table[f"DIG:{node}:SRAT"] = scpi.whole(1_000_000, 1000, 1_000_000)
+            table[f"DIG:{node}:SRAT"] = scpi.integer(1_000_000, 1000, 1_000_000)
             table[f"DIG:{node}:APER"] = scpi.choice("AUTO")
             table[f"DIG:{node}:REL"] = scpi.number(0, -1000, 1000)
             table[f"DIG:{node}:REL:STAT"] = scpi.switch(False)
@@ -51,7 +52,7 @@ class SimulatedDMM6500(Instrument):
     def _actions(self) -> dict[str, Action]:
         actions = super()._actions() | {
             "*LANG?": lambda _: self.language,
-            "ABOR": lambda _: self._abort(),
+            "ABOR": lambda _: self.abort(),
             "SYST:LFR?": lambda _: str(LINE_HZ),
             "TRAC:POIN": self._resize,
             "TRAC:POIN?": lambda _: str(self.memory_size),
@@ -87,10 +88,6 @@ class SimulatedDMM6500(Instrument):
     def _burst_length(self) -> int:
         return int(self.values["DIG:COUN"]) if self._digitising else 1
 
-    def _null(self) -> float:
-        node = self._burst_node
-        return self._number(f"{node}:REL") if self.values.get(f"{node}:REL:STAT") else 0.0
-
     def _digitise(self) -> None:
         if not self._digitising:
             raise ScpiError(-221, "Settings conflict; no digitize function is selected")
@@ -123,8 +120,8 @@ class KeithleyDMM6500(ScpiMeter):
         amps(1, 0.07, 0.05, 0.1),
         amps(3, 0.1, 0.05, 0.1),
     )
-    fastest_interval_s = 1e-6
-    longest_burst = 1_000_000
+    min_interval_s = 1e-6
+    max_readings = 1_000_000
     reset_commands = ("ABOR", "*RST")
     closing_commands = serial_closing_commands = ("ABOR", "*RST")
 
@@ -139,9 +136,9 @@ class KeithleyDMM6500(ScpiMeter):
 
     def _configure(self, function: Function, span: Range, interval_s: float) -> Timing:
         node = f"DIG:{NODES[function]}"
-        # Below the slowest rate, what is left of the interval still varies it, as dither must.
         rate = round(1 / interval_s)
-        rate = rate if rate >= _SLOWEST_RATE else _SLOWEST_RATE + rate % 50
+        # A rate that is too slow is raised, but still varies with the interval to keep the dither.
+        rate = rate if rate >= _MIN_RATE else _MIN_RATE + rate % 50
         self._set(f'DIG:FUNC "{NODES[function]}"', f"{node}:RANG {span.full_scale:g}")
         self._set(f"{node}:APER AUTO", f"{node}:SRAT {rate}")
         self._check_range(f"{node}:RANG?", span)
@@ -149,7 +146,7 @@ class KeithleyDMM6500(ScpiMeter):
         return Timing(1 / found, 1 / found, differs(found, rate))
 
     def _take(self, count: int, timing: Timing) -> Readings:
-        self._set(f"TRAC:POIN {max(count, _SMALLEST_BUFFER)},{_BUFFER}", f"TRAC:CLE {_BUFFER}")
+        self._set(f"TRAC:POIN {max(count, _MIN_BUFFER_SIZE)},{_BUFFER}", f"TRAC:CLE {_BUFFER}")
         self._set(f"DIG:COUN {count}")
         seconds = count * timing.interval_s
 

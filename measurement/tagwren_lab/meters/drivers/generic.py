@@ -14,7 +14,7 @@ from tagwren_lab.meters.simulator.instrument import Instrument
 from tagwren_lab.meters.visa import VisaConnection
 
 _log = logging.getLogger(__name__)
-_LONGEST_PAUSE_S = 0.01
+_MAX_PAUSE_S = 0.01
 _ASSUMED_APERTURE_S = 0.02
 
 
@@ -26,7 +26,7 @@ class SimulatedGeneric(Instrument):
     dead_time_s = 25e-3
 
     def _function_settings(self) -> Mapping[str, scpi.Setting]:
-        return {"NPLC": scpi.next_up(1, (1, 10))}
+        return {"NPLC": scpi.stepped(1, (1, 10))}
 
 
 class GenericMeter(ScpiMeter):
@@ -35,8 +35,8 @@ class GenericMeter(ScpiMeter):
     # Assumed: those of a plain 5½-digit meter, whose ranges may be up to six times these.
     voltage_ranges = (volts(0.1, 0.05, 0.03), volts(1, 0.05, 0.03), volts(10, 0.05, 0.03))
     current_ranges = (amps(0.01, 0.25, 0.1, 1), amps(0.1, 0.25, 0.1, 1), amps(1, 0.25, 0.1, 0.1))
-    fastest_interval_s = 0.05
-    # Its spacing is too loose to find a job's edges in, so jobs are always batched.
+    min_interval_s = 0.05
+    # Its spacing is too uneven to find a job's edges in, so jobs are always batched.
     evenly_spaced = False
 
     def __init__(self, connection: VisaConnection, clock: Clock) -> None:
@@ -53,14 +53,14 @@ class GenericMeter(ScpiMeter):
         self._next_error(f"{node}:NPLC 1")  # Quicker, where the meter knows the command.
         started = self._clock.now()
         self._fetch("READ?", count=1)
-        reading_s = self._clock.now() - started + _LONGEST_PAUSE_S / 2
+        reading_s = self._clock.now() - started + _MAX_PAUSE_S / 2
         return Timing(reading_s, min(_ASSUMED_APERTURE_S, reading_s))
 
     def _take(self, count: int, timing: Timing) -> Readings:
         readings = []
         for _ in range(count):
             # A random pause keeps the readings out of step with the load.
-            self._clock.sleep(self._pauses.uniform(0, _LONGEST_PAUSE_S))
+            self._clock.sleep(self._pauses.uniform(0, _MAX_PAUSE_S))
             readings.append(self._fetch("READ?", count=1))
         self._check_errors()
         return np.concatenate(readings)

@@ -6,7 +6,7 @@ from tagwren_lab.meters.simulator import scpi
 from tagwren_lab.meters.simulator.instrument import Action, Instrument
 from tagwren_lab.meters.simulator.scpi import ScpiError, Setting
 
-# It cannot say its line frequency; at 60 Hz the long apertures are a sixth shorter than these.
+# It cannot report its line frequency; at 60 Hz the long apertures are a sixth shorter than these.
 _APERTURES = {0.02: 400e-6, 0.2: 3e-3, 1.0: 20e-3, 10.0: 200e-3}
 _DEAD_TIME_S = 600e-6
 
@@ -15,6 +15,8 @@ class Simulated34401A(Instrument):
     identity = "HEWLETT-PACKARD,34401A,{},11-5-2"
     memory_size = 512
     dead_time_s = 600e-6
+    autozero_setting = "ZERO:AUTO"
+    null_settings = ("CALC:STAT", "CALC:NULL:OFFS")
 
     def _settings(self) -> dict[str, Setting]:
         return super()._settings() | {
@@ -44,12 +46,6 @@ class Simulated34401A(Instrument):
     def _aperture_s(self) -> float:
         return 3e-3 if self.values[f"{self._node}:NPLC"] == 0.2 else super()._aperture_s()
 
-    def _autozero(self) -> bool:
-        return bool(self.values["ZERO:AUTO"])
-
-    def _null(self) -> float:
-        return self._number("CALC:NULL:OFFS") if self.values["CALC:STAT"] else 0.0
-
 
 class HP34401A(ScpiMeter):
     model_pattern = r",\s*34401A,"
@@ -62,8 +58,8 @@ class HP34401A(ScpiMeter):
         amps(1, 0.1, 0.01, 0.1),
         amps(3, 0.12, 0.02, 0.1),
     )
-    fastest_interval_s = 1e-3
-    longest_burst = 512
+    min_interval_s = 1e-3
+    max_readings = 512
 
     def _configure(self, function: Function, span: Range, interval_s: float) -> Timing:
         node = f"{NODES[function]}:DC"

@@ -20,14 +20,16 @@ class Simulated2000(Instrument):
     dead_time_s = 300e-6
     serial_line_end = "\r"
     no_error = '0,"No error"'
-    outlive_reset = ("*SRE", "TRAC:", "STAT:", "FORM:ELEM")
+    kept_by_reset = ("*SRE", "TRAC:", "STAT:", "FORM:ELEM")
+    autozero_setting = "SYST:AZER:STAT"
+    null_settings = ("{}:REF:STAT", "{}:REF")
     _buffer: Readings = np.empty(0)
     _events = 0
 
     def _function_settings(self) -> Mapping[str, Setting]:
         return {
             "NPLC": scpi.number(1, 0.01, 10),
-            "DIG": scpi.whole(7, 4, 7),
+            "DIG": scpi.integer(7, 4, 7),
             "AVER:STAT": scpi.switch(False),
             "REF": scpi.number(0, -1010, 1010),
             "REF:STAT": scpi.switch(False),
@@ -35,14 +37,14 @@ class Simulated2000(Instrument):
 
     def _settings(self) -> dict[str, Setting]:
         return super()._settings() | {
-            "TRIG:COUN": scpi.whole(1, 1, 9999),
+            "TRIG:COUN": scpi.integer(1, 1, 9999),
             "TRIG:DEL": scpi.number(0, 0, 999_999, 1e-3),
             "INIT:CONT": scpi.switch(False),
             "SYST:AZER:STAT": scpi.switch(True),
             "FORM:DATA": scpi.choice("ASC"),
             "FORM:ELEM": Setting("READ", str),
-            "STAT:MEAS:ENAB": scpi.whole(0, 0, 65_535),
-            "TRAC:POIN": scpi.whole(100, 2, self.memory_size),
+            "STAT:MEAS:ENAB": scpi.integer(0, 0, 65_535),
+            "TRAC:POIN": scpi.integer(100, 2, self.memory_size),
             "TRAC:FEED": scpi.choice("SENS", "CALC", "NONE"),
             "TRAC:FEED:CONT": scpi.choice("NEV", "NEXT"),
         }
@@ -50,7 +52,7 @@ class Simulated2000(Instrument):
     def _actions(self) -> dict[str, Action]:
         return super()._actions() | {
             "*STB?": lambda _: str(self._status_byte()),
-            "ABOR": lambda _: self._abort(),
+            "ABOR": lambda _: self.abort(),
             "CONF?": lambda _: f'"{self._node}:DC"',
             "SYST:LFR?": lambda _: str(LINE_HZ),
             "FORM:ELEM": lambda names: self._assign("FORM:ELEM", ",".join(map(scpi.short, names))),
@@ -81,13 +83,6 @@ class Simulated2000(Instrument):
             raise ScpiError(-213, "Init ignored")
         super()._initiate()
 
-    def _autozero(self) -> bool:
-        return bool(self.values["SYST:AZER:STAT"])
-
-    def _null(self) -> float:
-        node = self._burst_node
-        return self._number(f"{node}:REF") if self.values[f"{node}:REF:STAT"] else 0.0
-
     def _store(self, readings: Readings) -> None:
         # FETC? gives the latest reading, again and again.
         self._memory = np.concatenate([self._memory, readings])[-int(self.values["SAMP:COUN"]) :]
@@ -99,10 +94,10 @@ class Simulated2000(Instrument):
                 self.values["TRAC:FEED:CONT"] = "NEV"
 
     def _text(self, readings: Readings) -> str:
-        unit = f"{'V' if self._node == 'VOLT' else 'A'}DC" * (
-            "UNIT" in str(self.values["FORM:ELEM"])
-        )
-        return super()._text(readings).replace(",", f"{unit},") + unit * bool(len(readings))
+        if "UNIT" not in str(self.values["FORM:ELEM"]):
+            return super()._text(readings)
+        unit = "VDC" if self._node == "VOLT" else "ADC"
+        return ",".join(f"{reading:+.8E}{unit}" for reading in readings)
 
 
 class Keithley2000(ScpiMeter):
@@ -116,15 +111,15 @@ class Keithley2000(ScpiMeter):
         amps(1, 0.08, 0.008, 0.1),
         amps(3, 0.12, 0.004, 0.1),
     )
-    fastest_interval_s = 500e-6
-    longest_burst = 1024
-    # The buffer and the status registers outlive *RST.
+    min_interval_s = 500e-6
+    max_readings = 1024
+    # *RST does not clear the buffer or the status registers.
     reset_commands = ("ABOR", "*RST", "STAT:PRES", "TRAC:FEED:CONT NEV", "TRAC:CLE")
 
     def _configure(self, function: Function, span: Range, interval_s: float) -> Timing:
         node = f"SENS:{NODES[function]}:DC"
         self._set("INIT:CONT OFF", "FORM:ELEM READ", "SYST:AZER:STAT OFF", "TRIG:DEL:AUTO OFF")
-        # Not CONF: it autoranges, and a small current range's burden could starve the board.
+        # Not CONF: it autoranges, and a small current range's burden could brown the board out.
         self._set(f"{node}:RANG {span.full_scale:g}", f'SENS:FUNC "{NODES[function]}:DC"')
         self._set(f"{node}:AVER:STAT OFF")
         self._check_range(f"{node}:RANG?", span)

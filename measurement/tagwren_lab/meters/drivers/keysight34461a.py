@@ -1,4 +1,4 @@
-"""Keysight 34461A: drained while it runs, so a burst can be of any length."""
+"""Keysight 34461A: read out while it measures, so a burst can be of any length."""
 
 from collections.abc import Mapping
 
@@ -19,6 +19,8 @@ class Simulated34461A(Instrument):
     memory_size = 10_000
     dead_time_s = 600e-6
     options = "0,0,0"
+    autozero_setting = "{}:ZERO:AUTO"
+    null_settings = ("{}:NULL:STAT", "{}:NULL:VAL")
 
     def _function_settings(self) -> Mapping[str, Setting]:
         return {
@@ -38,22 +40,15 @@ class Simulated34461A(Instrument):
             "SYST:LIC:CAT?": lambda _: '""',
             "SYST:LFR?": lambda _: LINE_HZ,
             "DISP:TEXT:CLE": lambda _: self._restore("DISP:TEXT"),
-            "ABOR": lambda _: self._abort(),
+            "ABOR": lambda _: self.abort(),
             "DATA:POIN?": lambda _: len(self._memory),
             "STAT:QUES?": lambda _: self._questionable(),
             "R?": self._remove,
         }
 
-    def _autozero(self) -> bool:
-        return bool(self.values[f"{self._node}:ZERO:AUTO"])
-
-    def _null(self) -> float:
-        node = self._burst_node
-        return self._number(f"{node}:NULL:VAL") if self.values[f"{node}:NULL:STAT"] else 0.0
-
     def _questionable(self) -> int:
         overflowed, self._overflowed = self._overflowed, False
-        return overflowed << 14
+        return _MEMORY_OVERFLOW if overflowed else 0
 
     def _remove(self, arguments: list[str]) -> str:
         count = int(scpi.read_number(arguments[0], 1, 2e6)) if arguments else len(self._memory)
@@ -72,8 +67,8 @@ class Keysight34461A(ScpiMeter):
         amps(1, 0.1, 0.01, 0.1),
         amps(3, 0.2, 0.02, 0.1),
     )
-    fastest_interval_s = 1e-3
-    longest_burst = 1_000_000
+    min_interval_s = 1e-3
+    max_readings = 1_000_000
     memory = 10_000
     reset_commands = ("ABOR", "*RST")
     closing_commands = ("ABOR", "*RST", "SYST:LOC")
@@ -98,12 +93,12 @@ class Keysight34461A(ScpiMeter):
             stored = int(self._number("DATA:POIN?"))
             if stored:
                 parts.append(self._fetch(f"R? {stored}", count=stored))
-            # A full memory is overwritten in silence; only this bit tells.
+            # A full memory is overwritten with no error; only this bit shows it.
             self._overflowed = bool(int(self._number("STAT:QUES:EVEN?")) & _MEMORY_OVERFLOW)
             return self._overflowed or sum(map(len, parts)) >= count
 
-        longest_pause_s = self.memory * timing.interval_s / 4
-        self._wait_until(drain, count * timing.interval_s, longest_pause_s)
+        max_pause_s = self.memory * timing.interval_s / 4
+        self._wait_until(drain, count * timing.interval_s, max_pause_s)
         self._set("ABOR")
         return np.concatenate(parts) if parts else np.empty(0)
 

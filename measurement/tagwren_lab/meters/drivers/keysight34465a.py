@@ -12,7 +12,7 @@ from tagwren_lab.meters.simulator.instrument import Action
 from tagwren_lab.meters.simulator.scpi import ScpiError, Setting, Value
 
 _COVERAGE = 0.8
-_LONGEST_APERTURE_S = 1.0
+_MAX_APERTURE_S = 1.0
 
 
 class Simulated34465A(Simulated34461A):
@@ -24,7 +24,7 @@ class Simulated34465A(Simulated34461A):
     def _function_settings(self) -> Mapping[str, Setting]:
         return {
             **super()._function_settings(),
-            "NPLC": scpi.next_up(10, (0.001, 0.002, 0.006, 0.02, 0.06, 0.2, 1, 10, 100)),
+            "NPLC": scpi.stepped(10, (0.001, 0.002, 0.006, 0.02, 0.06, 0.2, 1, 10, 100)),
             "APER": scpi.number(0.1, 20e-6, 1, 2e-6),
             "APER:ENAB": scpi.switch(False),
         }
@@ -33,7 +33,7 @@ class Simulated34465A(Simulated34461A):
         return super()._settings() | {
             "SAMP:SOUR": scpi.choice("IMM", "TIM"),
             "SAMP:TIM": scpi.number(1, 0, 3600, 1e-6),
-            "SAMP:COUN:PRET": scpi.whole(0, 0, 0),
+            "SAMP:COUN:PRET": scpi.integer(0, 0, 0),
             "TRIG:LEV": scpi.number(0, -1000, 1000),
         }
 
@@ -41,8 +41,8 @@ class Simulated34465A(Simulated34461A):
         return super()._actions() | {"SAMP:TIM?": self._timer}
 
     def _timer(self, arguments: list[str]) -> float:
-        least = arguments and scpi.short(arguments[0]) == "MIN"
-        return self._reading_s() if least else self._number("SAMP:TIM")
+        wants_minimum = arguments and scpi.short(arguments[0]) == "MIN"
+        return self._reading_s() if wants_minimum else self._number("SAMP:TIM")
 
     def _assign(self, name: str, value: Value) -> None:
         if name == "SAMP:TIM" and float(value) < self._reading_s() - 1e-9:
@@ -71,14 +71,14 @@ class Keysight34465A(Keysight34461A):
     def reset(self) -> None:
         super().reset()
         # 20 µs with the digitising option, and 200 µs without it.
-        self.fastest_interval_s = self._number("VOLT:DC:APER? MIN") / _COVERAGE
+        self.min_interval_s = self._number("VOLT:DC:APER? MIN") / _COVERAGE
 
     def _pace(self, node: str, interval_s: float) -> Timing:
-        aperture = min(_COVERAGE * interval_s, _LONGEST_APERTURE_S)
+        aperture = min(_COVERAGE * interval_s, _MAX_APERTURE_S)
         self._set(f"{node}:APER {aperture:.6f}", "TRIG:DEL 0", "SAMP:SOUR TIM")
         # The timer counts microseconds. Rounding up keeps a small dither from being lost.
         interval_s = math.ceil(round(interval_s * 1e6, 3)) / 1e6
-        # The least interval depends on all the other settings, so the timer comes last.
+        # The minimum interval depends on all the other settings, so the timer comes last.
         interval_s = max(interval_s, self._number("SAMP:TIM? MIN"))
         refused = self._next_error(f"SAMP:TIM {interval_s:.6f}") is not None
         found = self._number("SAMP:TIM?")

@@ -21,7 +21,7 @@ from tagwren_lab.meters.meter import (
 )
 
 _TIMEBASE_HZ = 1_800_000
-_SLOWEST_RATE = 10
+_MIN_RATE = 10
 _POLL_S = 0.05
 
 
@@ -29,7 +29,7 @@ class NiDmm(Meter):
     # Assumed: we found no figures for its waveform mode.
     voltage_ranges = (volts(0.1, 0.05, 0.03), volts(1, 0.05, 0.03), volts(10, 0.05, 0.03))
     current_ranges = (amps(0.01, 0.1, 0.05, 5), amps(0.1, 0.1, 0.05, 0.5), amps(1, 0.1, 0.05, 0.1))
-    fastest_interval_s = 1 / _TIMEBASE_HZ
+    min_interval_s = 1 / _TIMEBASE_HZ
 
     def __init__(self, device: str, clock: Clock, timeout_s: float) -> None:
         try:
@@ -56,7 +56,7 @@ class NiDmm(Meter):
 
     def _configure(self, function: Function, span: Range, interval_s: float) -> Timing:
         # Ask for a rate that it can make, so that any other is a fault.
-        divisor = min(math.ceil(interval_s * _TIMEBASE_HZ), _TIMEBASE_HZ // _SLOWEST_RATE)
+        divisor = min(math.ceil(interval_s * _TIMEBASE_HZ), _TIMEBASE_HZ // _MIN_RATE)
         rate = _TIMEBASE_HZ / divisor
         kind = self._nidmm.Function[f"WAVEFORM_{function.upper()}"]
         with self._driver_errors():

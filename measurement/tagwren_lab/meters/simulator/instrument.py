@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Mapping
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,22 +19,17 @@ from tagwren_lab.meters.simulator import scpi
 from tagwren_lab.meters.simulator.scpi import ScpiError, Setting, Value
 
 Action = Callable[[list[str]], Value | None]
+Signal = Callable[[Function, Range, Readings, float], Readings]
+"""Given each aperture's start and their length, the true mean at the terminals over each."""
 
 LINE_HZ = 50
 _FUNCTIONS = {node: function for function, node in NODES.items()}
 _OVERLOAD = 9.9e37
 _OVERRANGE = 1.2
-_LONGEST_ERROR_QUEUE = 20
-# Noise as a share of the range, for a 1 ms aperture. It falls as the aperture's square root.
+_MAX_QUEUED_ERRORS = 20
+# Noise as a share of the range at a 1 ms aperture. It goes as 1 / sqrt(aperture).
 _NOISE = 6e-5
 _TURNAROUND_S = 0.5e-3
-
-
-class Signal(Protocol):
-    def __call__(
-        self, function: Function, span: Range, starts: Readings, aperture_s: float
-    ) -> Readings:
-        """The true mean at the meter's terminals over each aperture."""
 
 
 class Instrument:
@@ -46,10 +41,13 @@ class Instrument:
     dead_time_s: ClassVar[float]
     serial_line_end = "\r\n"
     no_error: ClassVar[str] = '+0,"No error"'
-    outlive_reset: ClassVar[tuple[str, ...]] = ("*SRE",)
+    kept_by_reset: ClassVar[tuple[str, ...]] = ("*SRE",)
+    autozero_setting = ""
+    null_settings = ("", "")
+    """A relative measurement's switch and offset. In these names, `{}` is the function's node."""
 
     def __init__(self, driver: type[Meter], signal: Signal, clock: Clock, seed: int = 0) -> None:
-        """It has the `driver`'s ranges, and its errors are drawn within their limits."""
+        """The ranges are the `driver`'s. Gain and offset errors are random within their limits."""
         self.driver = driver
         self.signal = signal
         self.clock = clock
@@ -82,8 +80,9 @@ class Instrument:
         self.clock.sleep(_TURNAROUND_S)
         return ";".join(replies)
 
-    def device_clear(self) -> None:
-        self._abort()
+    def abort(self) -> None:
+        self._armed = False
+        self._due: Readings = np.empty(0)
 
     @property
     def measuring(self) -> bool:
@@ -93,25 +92,25 @@ class Instrument:
         table = {
             "FUNC": Setting('"VOLT"', lambda text: '"' + scpi.canonical(text.strip("\"'")) + '"'),
             "TRIG:SOUR": scpi.choice("IMM", "BUS", "EXT"),
-            "TRIG:COUN": scpi.whole(1, 1, 50_000),
+            "TRIG:COUN": scpi.integer(1, 1, 50_000),
             "TRIG:DEL": scpi.number(0, 0, 3600, 1e-6),
             "TRIG:DEL:AUTO": scpi.switch(True),
-            "SAMP:COUN": scpi.whole(1, 1, 1_000_000),
+            "SAMP:COUN": scpi.integer(1, 1, 1_000_000),
             "DISP": scpi.switch(True),
             "DISP:STAT": scpi.switch(True),
-            "DISP:TEXT": scpi.quoted(""),
-            "*SRE": scpi.whole(0, 0, 255),
+            "DISP:TEXT": Setting('""', lambda text: '"' + text.strip("\"'") + '"'),
+            "*SRE": scpi.integer(0, 0, 255),
         }
         for function, node in NODES.items():
             scales = [span.full_scale for span in self.driver.ranges(function)]
-            table[f"{node}:RANG"] = scpi.next_up(scales[-1], scales)
+            table[f"{node}:RANG"] = scpi.stepped(scales[-1], scales)
             table[f"{node}:RANG:AUTO"] = scpi.switch(True)
             table |= {f"{node}:{name}": s for name, s in self._function_settings().items()}
         return table
 
     def _function_settings(self) -> Mapping[str, Setting]:
-        """Those that voltage and current each have their own of."""
-        return {"NPLC": scpi.next_up(10, (0.02, 0.2, 1, 10, 100))}
+        """The settings that exist once for voltage and once for current."""
+        return {"NPLC": scpi.stepped(10, (0.02, 0.2, 1, 10, 100))}
 
     def _actions(self) -> dict[str, Action]:
         return {
@@ -137,7 +136,7 @@ class Instrument:
             return self._handlers[name](arguments)
         setting = name.removesuffix("?")
         if setting not in self._table:
-            raise scpi.undefined_header()
+            raise ScpiError(-113, "Undefined header")
         if name != setting:
             return self._table[setting].parse(arguments[0]) if arguments else self.values[setting]
         if not arguments:
@@ -154,17 +153,17 @@ class Instrument:
         return float(self.values[name])
 
     def _report(self, error: ScpiError) -> None:
-        if len(self._errors) < _LONGEST_ERROR_QUEUE:
+        if len(self._errors) < _MAX_QUEUED_ERRORS:
             self._errors.append(str(error))
 
     def _restore(self, *prefixes: str) -> None:
         for name, setting in self._table.items():
-            if name.startswith(prefixes) and not name.startswith(self.outlive_reset):
+            if name.startswith(prefixes) and not name.startswith(self.kept_by_reset):
                 self.values[name] = setting.default
 
     def _reset(self) -> None:
         self._restore("")
-        self._abort()
+        self.abort()
         self._memory: Readings = np.empty(0)
         self._overflowed = False
 
@@ -176,7 +175,7 @@ class Instrument:
         self.remote = remote
 
     def _configure(self, node: str, arguments: list[str]) -> None:
-        self._abort()
+        self.abort()
         self._restore(f"{node}:RANG", f"{node}:NPLC", f"{node}:APER", "TRIG:", "SAMP:")
         self.values["FUNC"] = f'"{node}"'
         if arguments and scpi.short(arguments[0]) not in ("DEF", "AUTO"):
@@ -184,7 +183,7 @@ class Instrument:
 
     @property
     def _node(self) -> str:
-        """Where the settings of the function in use are."""
+        """The SCPI node that holds the current function's settings."""
         node = str(self.values["FUNC"]).strip('"')
         if node not in _FUNCTIONS:
             raise ScpiError(-221, "Settings conflict; only DC voltage and current are simulated")
@@ -193,11 +192,9 @@ class Instrument:
     def _aperture_s(self) -> float:
         return self._number(f"{self._node}:NPLC") / LINE_HZ
 
-    def _autozero(self) -> bool:
-        return False
-
     def _reading_s(self) -> float:
-        return self._aperture_s() * (2 if self._autozero() else 1) + self.dead_time_s
+        autozero = self.values.get(self.autozero_setting.format(self._node))
+        return self._aperture_s() * (2 if autozero else 1) + self.dead_time_s
 
     def _spacing(self, count: int) -> Readings:
         """With no sample timer, readings come a little later than nominal, and unevenly."""
@@ -226,11 +223,7 @@ class Instrument:
         self._armed = False
         self._burst_node, self._burst_aperture_s = self._node, self._aperture_s()
         spacing = self._spacing(self._burst_length())
-        self._due: Readings = self.clock.now() + np.cumsum(spacing) - self._burst_aperture_s
-
-    def _abort(self) -> None:
-        self._armed = False
-        self._due = np.empty(0)
+        self._due = self.clock.now() + np.cumsum(spacing) - self._burst_aperture_s
 
     def _catch_up(self) -> None:
         """Takes the readings whose apertures have closed by now."""
@@ -252,13 +245,11 @@ class Instrument:
                     break
         gain, offset = self._calibration[span]
         noise = _NOISE * span.full_scale * (1e-3 / aperture_s) ** 0.5
-        read = true * (1 + gain) + offset + self._random.normal(0, noise, len(true)) - self._null()
+        null_on, null_offset = (name.format(node) for name in self.null_settings)
+        null = self._number(null_offset) if self.values.get(null_on) else 0.0
+        read = true * (1 + gain) + offset + self._random.normal(0, noise, len(true)) - null
         over = np.abs(true) > _OVERRANGE * span.full_scale
         return np.where(over, np.copysign(_OVERLOAD, true), read)
-
-    def _null(self) -> float:
-        """What a relative measurement subtracts."""
-        return 0.0
 
     def _store(self, readings: Readings) -> None:
         both = np.concatenate([self._memory, readings])

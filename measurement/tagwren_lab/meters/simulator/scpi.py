@@ -15,14 +15,6 @@ class ScpiError(Exception):
         super().__init__(f'{code:+d},"{text}"')
 
 
-def undefined_header() -> ScpiError:
-    return ScpiError(-113, "Undefined header")
-
-
-def out_of_range() -> ScpiError:
-    return ScpiError(-222, "Data out of range")
-
-
 def short(word: str) -> str:
     """SCPI's rule: four letters, or three if the fourth is a vowel."""
     word = word.upper()
@@ -70,30 +62,30 @@ class Setting:
     parse: Callable[[str], Value]
 
 
-def read_number(text: str, least: float, most: float) -> float:
-    limits = {"MIN": least, "MAX": most}
+def read_number(text: str, minimum: float, maximum: float) -> float:
+    limits = {"MIN": minimum, "MAX": maximum}
     try:
         value = limits[short(text)] if short(text) in limits else float(text)
     except ValueError:
         raise ScpiError(-104, "Data type error") from None
-    if not least <= value <= most:
-        raise out_of_range()
+    if not minimum <= value <= maximum:
+        raise ScpiError(-222, "Data out of range")
     return float(value)
 
 
-def number(default: float, least: float, most: float, step: float = 0.0) -> Setting:
+def number(default: float, minimum: float, maximum: float, step: float = 0.0) -> Setting:
     def parse(text: str) -> float:
-        value = read_number(text, least, most)
+        value = read_number(text, minimum, maximum)
         return round(value / step) * step if step else value
 
     return Setting(float(default), parse)
 
 
-def whole(default: int, least: int, most: int) -> Setting:
-    return Setting(default, lambda text: round(read_number(text, least, most)))
+def integer(default: int, minimum: int, maximum: int) -> Setting:
+    return Setting(default, lambda text: round(read_number(text, minimum, maximum)))
 
 
-def next_up(default: float, steps: Sequence[float]) -> Setting:
+def stepped(default: float, steps: Sequence[float]) -> Setting:
     """A number that is rounded up to one of `steps`, as ranges and NPLC are."""
 
     def parse(text: str) -> float:
@@ -115,7 +107,3 @@ def choice(default: str, *others: str) -> Setting:
 def switch(default: bool) -> Setting:
     words = choice("OFF", "0", "ONCE", "ON", "1")
     return Setting(default, lambda text: words.parse(text) in ("ON", "1"))
-
-
-def quoted(default: str) -> Setting:
-    return Setting(f'"{default}"', lambda text: '"' + text.strip("\"'") + '"')
