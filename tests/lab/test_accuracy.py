@@ -78,7 +78,7 @@ def test_a_deadline_that_is_a_multiple_of_the_sample_interval_shows_no_bias(mete
 @pytest.mark.parametrize(
     ("layout", "shunt", "supply"),
     [("packed", 0.01, 0.005), ("dense", 0.0, 0.0)],
-    ids=["the shunt dominates", "only the meter and the sampling are in doubt"],
+    ids=["the shunt dominates", "only the meter and the sampling are uncertain"],
 )
 def test_intervals_hold_the_truth_90_times_in_100(layout, shunt, supply, request, tmp_path):
     (tmp_path / "text.txt").write_text("The owls hunt at night. " * 10)

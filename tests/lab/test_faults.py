@@ -1,4 +1,4 @@
-"""What goes wrong at a bench, and that nothing doubtful reaches the figures or is lost."""
+"""What goes wrong at a bench, and that no bad reading is used and no good one is lost."""
 
 import os
 import random
@@ -98,9 +98,9 @@ def test_a_clock_that_did_not_take_leaves_no_figures_until_it_does(bench, tmp_pa
     bench.board.stuck_clock = True
     take(bench, tmp_path)
     results = write_report(tmp_path)
-    stuck, sound = read_csv(results.table)
+    stuck, valid = read_csv(results.table)
     assert (stuck["mhz"], stuck["flags"], stuck["job_energy_j"]) == ("104", "clock not taken", "")
-    assert (sound["mhz"], sound["flags"]) == ("520", "")
+    assert (valid["mhz"], valid["flags"]) == ("520", "")
     assert "mhz = 104" not in results.profile.read_text()
     assert "clock not taken" in results.report.read_text()
 
@@ -137,7 +137,7 @@ def test_wrong_tags_give_no_figures_and_no_report(bench, tmp_path, monkeypatch):
     ],
     ids=["reversed", "burnt out", "shorted", "floating"],
 )
-def test_bad_wiring_is_named_and_can_be_mended_in_the_same_folder(bench, miswire, named, tmp_path):
+def test_bad_wiring_is_named_and_can_be_fixed_in_the_same_folder(bench, miswire, named, tmp_path):
     circuit = bench.meter.signal
     bench.meter.signal = lambda *reading: miswire(circuit(*reading))
     with pytest.raises(WiringError, match=named):
@@ -206,9 +206,9 @@ def test_ctrl_c_restores_the_clock_and_frees_the_meter(bench, tmp_path):
     with open_board(bench.run.port) as board:
         assert board.status().mhz == 208
         assert not board.repeat_counts().running
-    # The farewell gets no reply, so the meter's thread may not have reached it yet.
-    patience = time.monotonic() + 30
-    while bench.meter.remote and time.monotonic() < patience:
+    # The closing commands get no reply, so the meter may not have run them yet.
+    deadline = time.monotonic() + 30
+    while bench.meter.remote and time.monotonic() < deadline:
         time.sleep(0.01)
     assert not bench.meter.measuring
     assert not bench.meter.remote

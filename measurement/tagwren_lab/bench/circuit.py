@@ -39,7 +39,7 @@ class Circuit:
         watts = (step.busy_power_w if busy else step.idle_power_w).value
         stated = self._wiring.volts
         if isinstance(stated, tuple):
-            stated = dict(stated).get(mhz, self._wiring.least_volts)
+            stated = dict(stated).get(mhz, self._wiring.min_volts)
         volts = stated * self._supply_scale
         # The smaller root of (volts - amps × ohms) × amps = watts. With none, the rail collapses.
         discriminant = volts**2 - 4 * ohms * watts

@@ -1,4 +1,4 @@
-"""The whole simulated bench, which the harness reaches through the same wires as a real one."""
+"""The whole simulated bench, which the harness reaches by ports, as it does a real one."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -11,25 +11,18 @@ from tagwren.io.clock import VirtualClock
 from tagwren.power.profile import Profile
 from tagwren.power.profile_file import load_profile
 from tagwren.sim.board import SimulatedBoard
-from tagwren.sim.limits import DEFAULT_BOARD, JOB_WORDS
+from tagwren.sim.limits import DEFAULT_BOARD
 from tagwren_lab.bench.circuit import Circuit
 from tagwren_lab.bench.server import MeterServer
 from tagwren_lab.meters.connect import MeterAddress, simulated_meter
 from tagwren_lab.meters.drivers import DEFAULT_METER, meter_name
 from tagwren_lab.meters.simulator.instrument import Instrument
-from tagwren_lab.runs.run import (
-    DEFAULT_DEADLINES,
-    Deadlines,
-    Method,
-    Run,
-    Wiring,
-    checked_deadlines,
-)
+from tagwren_lab.runs.run import Deadlines, Method, Run, Wiring, checked_deadlines
 
 _PEAK_DROP_V = 0.075
 _SHUNTS = [first * 10.0**power for power in range(-3, 4) for first in (1, 2.5, 5)]
 _TOLERANCE = 0.001
-_USUAL_VOLTS = 3.3
+_DEFAULT_VOLTS = 3.3
 # The meter answers only once the board has been emulated up to then, which takes real time.
 _TIMEOUT_S = 120.0
 
@@ -63,9 +56,9 @@ def simulated_bench(
             yield Bench(clock, board, instrument, server, wired)
 
 
-def usual_wiring(profile: Profile) -> Wiring:
+def _default_wiring(profile: Profile) -> Wiring:
     """The profile's voltages, and a round shunt that suits the 100 mV range, both to 0.1%."""
-    volts = {step.mhz: step.volts or _USUAL_VOLTS for step in profile.steps}
+    volts = {step.mhz: step.volts or _DEFAULT_VOLTS for step in profile.steps}
     peak_amps = max(step.busy_power_w.value / volts[step.mhz] for step in profile.steps)
     ohms = max((r for r in _SHUNTS if r * peak_amps <= _PEAK_DROP_V), default=_SHUNTS[0])
     return Wiring(profile.rail, tuple(volts.items()), _TOLERANCE, round(ohms, 4), _TOLERANCE)
@@ -75,8 +68,8 @@ def simulated_run(
     models: StrPath | Sequence[StrPath],
     *,
     board: Profile | StrPath = DEFAULT_BOARD,
-    words: int = JOB_WORDS,
-    deadlines: Sequence[float] | Deadlines = DEFAULT_DEADLINES,
+    words: int = Run.words,
+    deadlines: Sequence[float] | Deadlines = Run.deadlines,
     steps: Sequence[float] | None = None,
     seed: int = 0,
 ) -> Run:
@@ -86,7 +79,7 @@ def simulated_run(
     return Run(
         port="",
         meter=MeterAddress(""),
-        wiring=usual_wiring(profile),
+        wiring=_default_wiring(profile),
         models=tuple(name if isinstance(name, str) else Path(name) for name in names),
         words=words,
         steps=tuple(sorted({profile.step(mhz).mhz for mhz in steps or ()})) or None,

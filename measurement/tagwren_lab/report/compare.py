@@ -3,8 +3,8 @@
 import logging
 import math
 import os
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass, fields
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass, fields, replace
 from pathlib import Path
 
 from tagwren.io import Output, StrPath, TagwrenError
@@ -13,6 +13,7 @@ from tagwren_lab.report import plots, sections, wording
 from tagwren_lab.report.fit import fit_profile
 from tagwren_lab.report.html import PAGE_FILE, write_page
 from tagwren_lab.report.page import require_figures
+from tagwren_lab.runs.records import Setup
 from tagwren_lab.runs.results import Results, read_results
 
 _log = logging.getLogger(__name__)
@@ -67,12 +68,12 @@ def compare(run_dirs: Sequence[StrPath], out_dir: StrPath) -> RunComparison:
     out.check_files({"comparison.html": PAGE_FILE, "comparison.csv": csv_file(headers)})
     differences = tuple(d for name in others for d in _differences(runs[first], name, runs[name]))
     comparison = RunComparison(out.path / "comparison.html", runs, differences)
-    caveats = _caveats(runs)
+    caveats = list(_caveats([results.setup for results in runs.values()]))
     for caveat in caveats:
         _log.warning(caveat)
 
-    drawn = [_power(runs), _energy(runs)]
-    for plot in filter(None, drawn):
+    drawn = _plots(runs)
+    for plot in drawn:
         plot.save(out)
     write_csv(out / "comparison.csv", headers, map(astuple, differences))
     write_page(
@@ -100,93 +101,60 @@ def _names(run_dirs: Sequence[StrPath]) -> list[str]:
     return [path.relative_to(shared).as_posix() for path in paths]
 
 
-def _differences(first: Results, name: str, other: Results) -> list[Difference]:
+def _differences(first: Results, name: str, other: Results) -> Iterator[Difference]:
     before = {(row.model, row.mhz): row for row in first.by_step()}
-    differences = []
     for row in other.by_step():
         if old := before.get((row.model, row.mhz)):
             gap = row.job_energy_j - old.job_energy_j
-            doubt = math.hypot(row.job_uncertainty_j, old.job_uncertainty_j)
-            differences.append(
-                Difference(
-                    *(name, row.model, row.mhz, old.latency_s, row.latency_s),
-                    *(old.job_energy_j, row.job_energy_j, gap, doubt, abs(gap) > doubt),
-                    *(old.source, row.source, old.rail, row.rail),
-                )
+            uncertainty = math.hypot(row.job_uncertainty_j, old.job_uncertainty_j)
+            yield Difference(
+                *(name, row.model, row.mhz, old.latency_s, row.latency_s),
+                *(old.job_energy_j, row.job_energy_j, gap, uncertainty, abs(gap) > uncertainty),
+                *(old.source, row.source, old.rail, row.rail),
             )
-    return differences
 
 
 def _changes(differences: list[Difference]) -> sections.TextTable:
     rows = [
-        [
-            one.model,
-            f"{one.mhz:g}",
-            sections.change(one.first_latency_s, one.latency_s),
-            sections.change(one.first_job_energy_j, one.job_energy_j)
+        {
+            "Model": one.model,
+            "MHz": f"{one.mhz:g}",
+            "Latency": sections.change(one.first_latency_s, one.latency_s),
+            "Job energy": sections.change(one.first_job_energy_j, one.job_energy_j)
             + f" ± {one.uncertainty_j / one.first_job_energy_j:.1%}",
-            "yes" if one.significant else "no",
-        ]
+            "Significant": "yes" if one.significant else "no",
+        }
         for one in differences
     ]
-    return sections.TextTable(("Model", "MHz", "Latency", "Job energy", "Significant"), rows)
+    return sections.TextTable.of(rows)
 
 
-def _caveats(runs: dict[str, Results]) -> list[str]:
-    setups = [results.setup for results in runs.values()]
+def _caveats(setups: list[Setup]) -> Iterator[str]:
+    if len({setup.wiring.rail for setup in setups}) > 1:
+        yield "The runs are on different rails, so their power is not of the same thing."
+    if len({setup.request.get("text") for setup in setups}) > 1:
+        yield "The runs tagged different text, so their jobs differ."
     files = {(model.name, model.crc32) for setup in setups for model in setup.models}
-    unlike = {
-        "The runs are on different rails, so their power is not of the same thing.": (
-            len({setup.wiring.rail for setup in setups}) > 1
-        ),
-        "The runs tagged different text, so their jobs differ.": (
-            len({setup.request.get("text") for setup in setups}) > 1
-        ),
-        "Models of the same name are different files in these runs.": (
-            len(files) > len(dict(files))
-        ),
-    }
-    return [caveat for caveat in unlike if unlike[caveat]]
+    if len(files) > len(dict(files)):
+        yield "Models of the same name are different files in these runs."
 
 
-def _provenance(runs: dict[str, Results]) -> str:
-    labels = {wording.provenance(results.setup) for results in runs.values()}
-    return labels.pop() if len(labels) == 1 else "sources and rails as marked"
-
-
-def _label(name: str, runs: dict[str, Results]) -> str:
-    own = wording.provenance(runs[name].setup)
-    return name if own == _provenance(runs) else f"{name} ({own})"
-
-
-def _power(runs: dict[str, Results]) -> plots.Plot:
-    figure, axes = plots.canvas("Power", _provenance(runs), "Clock, MHz", "")
-    rows = []
-    for index, (name, results) in enumerate(runs.items()):
-        rows += plots.draw_power(axes, fit_profile(results, None), _label(name, runs), index)
-    axes.set_ylim(bottom=0)
-    plots.add_legend(figure, axes)
-    return plots.Plot("compared-power", figure, plots.POWER_HEADERS, rows)
-
-
-def _energy(runs: dict[str, Results]) -> plots.Plot | None:
-    series = {
-        _label(name, runs): list(filter(None, map(results.best, results.setup.deadlines)))
+def _plots(runs: dict[str, Results]) -> list[plots.Plot]:
+    """Power, and energy if any run meets a deadline. Sources that differ go in the legend."""
+    sources = {name: wording.provenance(results.setup) for name, results in runs.items()}
+    source, *others = set(sources.values())
+    if others:
+        source = "sources and rails as marked"
+    labels = {name: f"{name} ({sources[name]})" if others else name for name in runs}
+    profiles = {labels[name]: fit_profile(results, None) for name, results in runs.items()}
+    power = plots.power_plot("compared-power", "Power", source, profiles)
+    best = {
+        labels[name]: list(filter(None, map(results.best, results.setup.deadlines)))
         for name, results in runs.items()
     }
-    if not any(series.values()):
-        return None
-    figure, axes = plots.canvas("Energy", _provenance(runs), "Deadline", "Energy of one period")
-    plots.draw_deadlines(axes, series)
-    plots.add_legend(figure, axes)
-    keys = (
-        "model",
-        "mhz",
-        "deadline_s",
-        "period_energy_j",
-        "period_uncertainty_j",
-        "source",
-        "rail",
-    )
-    rows = [[name, *(getattr(row, key) for key in keys)] for name in series for row in series[name]]
-    return plots.Plot("compared-energy", figure, ("run", *keys), rows)
+    if not any(best.values()):
+        return [power]
+    energy = plots.energy_plot("compared-energy", "Energy", source, best)
+    run_column = [label for label, rows in best.items() for _ in rows]
+    rows = [[label, *cells] for label, cells in zip(run_column, energy.rows, strict=True)]
+    return [power, replace(energy, headers=("run", *energy.headers), rows=rows)]

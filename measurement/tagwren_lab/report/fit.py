@@ -11,12 +11,15 @@ def fit_profile(results: Results, base: Profile | None) -> Profile:
     """Each step's power is the mean over the models. The core's timing stays that of `base`."""
     setup, rows = results.setup, results.by_step()
 
+    def figure(value: float, uncertainty: float, note: str = "") -> Figure:
+        return Figure(float(f"{value:.6g}"), setup.source, note, float(f"{uncertainty:.6g}"))
+
     def pooled(values: Sequence[tuple[float, float]]) -> Figure:
         mean = fmean(value for value, _ in values)
         # The errors are mostly shared, so they do not average out; and models may differ.
         spread = max(abs(value - mean) + uncertainty for value, uncertainty in values)
         note = f"The mean of {len(values)} models" if len(values) > 1 else ""
-        return Figure(_round(max(mean, 0.0)), setup.source, note, _round(spread))
+        return figure(max(mean, 0.0), spread, note)
 
     steps = tuple(
         Step(
@@ -34,8 +37,8 @@ def fit_profile(results: Results, base: Profile | None) -> Profile:
             row.crc32,
             row.mhz,
             row.words,
-            Figure(_round(row.latency_s), setup.source, "", _round(row.latency_uncertainty_s)),
-            Figure(_round(row.busy_power_w), setup.source, "", _round(row.busy_uncertainty_w)),
+            figure(row.latency_s, row.latency_uncertainty_s),
+            figure(row.busy_power_w, row.busy_uncertainty_w),
         )
         for row in rows
     )
@@ -47,7 +50,3 @@ def fit_profile(results: Results, base: Profile | None) -> Profile:
         latencies=latencies,
         description=f"{setup.source.capitalize()} with {setup.meter}; latencies with warm caches",
     )
-
-
-def _round(value: float) -> float:
-    return float(f"{value:.6g}")

@@ -33,11 +33,11 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
     write_profile(fitted, out / PROFILE)
 
     best = results.recommendation
-    # When nothing is in time, the page is about the nearest miss.
+    # When nothing meets a deadline, the page is about the nearest miss.
     focus = best or results.nearest
-    traced = _worth_tracing(results, focus)
+    traced = _row_to_trace(results, focus)
     drawn = {
-        "power": plots.power(setup, fitted, base),
+        "power": plots.power_by_step(setup, fitted, base),
         "by_model": plots.energy_by_model(results) if best else None,
         "by_step": plots.energy_by_step(results, best.model) if best else None,
         "accuracy": plots.accuracy(results, focus.deadline_s) if results.ranked_by_score else None,
@@ -63,7 +63,7 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
     return results
 
 
-def _worth_tracing(results: Results, focus: Row) -> Row:
+def _row_to_trace(results: Results, focus: Row) -> Row:
     """A periodic load shows jobs and idling in turn, best of all at half duty. A batch is flat."""
     periodic = [row for row in results.rows if row.method == "periodic"]
     return min(periodic, key=lambda row: abs(row.latency_s / row.deadline_s - 0.5), default=focus)

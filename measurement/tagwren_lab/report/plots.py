@@ -6,21 +6,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import (
-    EngFormatter,
-    FixedLocator,
-    MaxNLocator,
-    NullFormatter,
-    PercentFormatter,
-)
 
 from tagwren.io import Output
 from tagwren.io.csvfile import write_csv
 from tagwren.io.plotting import COLOURS, new_plot, plain, save_plot, style
 from tagwren.power.profile import Profile, weakest
-from tagwren_lab.report import wording
+from tagwren_lab.report.wording import metric_name, provenance
 from tagwren_lab.runs.analysis import mean_power
 from tagwren_lab.runs.folder import RunFolder
 from tagwren_lab.runs.records import Level, Setup
@@ -29,7 +23,7 @@ from tagwren_lab.runs.results import Results, Row
 _MARKERS = "osD^vP<X>h"
 _PLOT_INCHES = (5.4, 3.5)
 _LEGEND_ROW_INCHES = 0.2
-_LEAST_TICK_GAP = 0.12
+_MIN_TICK_GAP = 0.12
 _AXIS_BREAK_RATIO = 10
 
 
@@ -45,19 +39,19 @@ class Plot:
         write_csv(folder / f"{self.name}.csv", self.headers, self.rows)
 
 
-def canvas(title: str, provenance: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
+def _new_plot(title: str, source: str, x_label: str, y_label: str) -> tuple[Figure, Axes]:
     """Small enough for a paper's column, and for its text to stay legible on a phone."""
-    return new_plot(f"{title} ({provenance})", x_label, y_label, _PLOT_INCHES)
+    return new_plot(f"{title} ({source})", x_label, y_label, _PLOT_INCHES)
 
 
-def look(index: int, **changes: object) -> dict[str, Any]:
+def _series_style(index: int, **changes: object) -> dict[str, Any]:
     """A series' colour and marker, which still tell it apart in black and white."""
     colour, marker = COLOURS[index % len(COLOURS)], _MARKERS[index % len(_MARKERS)]
     usual = {"color": colour, "marker": marker, "markersize": 4.5, "linewidth": 1.2, "capsize": 3}
     return usual | changes
 
 
-def add_legend(figure: Figure, axes: Axes) -> None:
+def _add_legend(figure: Figure, axes: Axes) -> None:
     """Below the axes, where it hides nothing. The figure grows to hold it."""
     series: list[Any] = [*(axes.containers or axes.lines)]
     labels = [plain(str(item.get_label())) for item in series]
@@ -67,98 +61,93 @@ def add_legend(figure: Figure, axes: Axes) -> None:
     figure.set_figheight(figure.get_figheight() + _LEGEND_ROW_INCHES * rows)
 
 
-def in_units(axis: Any, unit: str, ticks: Sequence[float] = ()) -> None:
+def _format_axis(axis: Any, unit: str, ticks: Sequence[float] = ()) -> None:
     """Ticks are at `ticks` if those leave room for their labels."""
-    axis.set_major_formatter(EngFormatter(unit) if unit else "{x:g}")
-    axis.set_minor_formatter(NullFormatter())
+    axis.set_major_formatter(ticker.EngFormatter(unit) if unit else "{x:g}")
+    axis.set_minor_formatter(ticker.NullFormatter())
     places = axis.get_transform().transform(np.array(sorted(ticks), dtype=float))
-    if len(places) and np.all(np.diff(places) >= _LEAST_TICK_GAP * np.ptp(places)):
+    if len(places) and np.all(np.diff(places) >= _MIN_TICK_GAP * np.ptp(places)):
         axis.set_ticks(ticks)
 
 
-def draw_power(axes: Axes, profile: Profile, name: str, index: int) -> list[list[object]]:
-    """A profile's busy and idle power, with their intervals. Returns the numbers."""
-    rows: list[list[object]] = []
-    for state, dashes in (("busy", "-"), ("idle", "--")):
+def power_plot(name: str, title: str, source: str, profiles: dict[str, Profile]) -> Plot:
+    """Each profile's busy and idle power at each step, with their intervals."""
+    figure, axes = _new_plot(title, source, "Clock, MHz", "")
+    rows = []
+    for index, (label, profile) in enumerate(profiles.items()):
         clocks = [step.mhz for step in profile.steps]
-        figures = [getattr(step, f"{state}_power_w") for step in profile.steps]
-        errors = [figure.uncertainty or 0 for figure in figures]
-        marks = look(index, linestyle=dashes, label=f"{name}, {state}")
-        if not any(errors):
-            marks |= {"markersize": 9, "fillstyle": "none", "linestyle": ""}
-        values = [figure.value for figure in figures]
-        axes.errorbar(clocks, values, errors if any(errors) else None, **marks)
-        rows += [
-            [name, state, mhz, figure.value, figure.uncertainty, figure.source, profile.rail]
-            for mhz, figure in zip(clocks, figures, strict=True)
-        ]
-    in_units(axes.yaxis, "W")
-    return rows
-
-
-POWER_HEADERS = ("series", "state", "mhz", "power_w", "uncertainty_w", "source", "rail")
-
-
-def power(setup: Setup, fitted: Profile, base: Profile | None) -> Plot:
-    figure, axes = canvas("Power against frequency", wording.provenance(setup), "Clock, MHz", "")
-    rows = draw_power(axes, fitted, "This run", 0)
-    drawn = [fitted]
-    if base is not None and base.rail == fitted.rail:
-        drawn.append(base)
-        sources = (f.source for step in base.steps for f in (step.busy_power_w, step.idle_power_w))
-        rows += draw_power(axes, base, f"Profile ({weakest(*sources)})", 1)
-    in_units(axes.xaxis, "", sorted({step.mhz for one in drawn for step in one.steps}))
+        for state, dashes in (("busy", "-"), ("idle", "--")):
+            powers = [getattr(step, f"{state}_power_w") for step in profile.steps]
+            errors = [power.uncertainty or 0 for power in powers]
+            marks = _series_style(index, linestyle=dashes, label=f"{label}, {state}")
+            if not any(errors):
+                marks |= {"markersize": 9, "fillstyle": "none", "linestyle": ""}
+            watts = [power.value for power in powers]
+            axes.errorbar(clocks, watts, errors if any(errors) else None, **marks)
+            rows += [
+                [label, state, mhz, power.value, power.uncertainty, power.source, profile.rail]
+                for mhz, power in zip(clocks, powers, strict=True)
+            ]
+    _format_axis(axes.yaxis, "W")
     axes.set_ylim(bottom=0)
-    add_legend(figure, axes)
-    return Plot("power-frequency", figure, POWER_HEADERS, rows)
+    _add_legend(figure, axes)
+    headers = ("series", "state", "mhz", "power_w", "uncertainty_w", "source", "rail")
+    return Plot(name, figure, headers, rows)
 
 
-def _columns(name: str, figure: Figure, rows: Sequence[Row], *columns: str) -> Plot:
+def power_by_step(setup: Setup, fitted: Profile, base: Profile | None) -> Plot:
+    drawn = {"This run": fitted}
+    if base is not None and base.rail == fitted.rail:
+        sources = (f.source for step in base.steps for f in (step.busy_power_w, step.idle_power_w))
+        drawn[f"Profile ({weakest(*sources)})"] = base
+    plot = power_plot("power-frequency", "Power against frequency", provenance(setup), drawn)
+    clocks = sorted({step.mhz for profile in drawn.values() for step in profile.steps})
+    _format_axis(plot.figure.axes[0].xaxis, "", clocks)
+    return plot
+
+
+def _with_data(name: str, figure: Figure, rows: Sequence[Row], *columns: str) -> Plot:
     headers = ("model", "mhz", *columns, "source", "rail")
     return Plot(name, figure, headers, [[getattr(row, key) for key in headers] for row in rows])
 
 
-def draw_deadlines(axes: Axes, series: dict[str, list[Row]]) -> None:
+def energy_plot(name: str, title: str, source: str, series: dict[str, list[Row]]) -> Plot:
+    """Each series' period energy against the deadline."""
+    figure, axes = _new_plot(title, source, "Deadline", "Energy of one period")
     for index, (label, rows) in enumerate(series.items()):
         if rows:
             energies = [row.period_energy_j for row in rows]
             errors = [row.period_uncertainty_j for row in rows]
             deadlines = [row.deadline_s for row in rows]
-            axes.errorbar(deadlines, energies, errors, label=label, **look(index))
+            axes.errorbar(deadlines, energies, errors, label=label, **_series_style(index))
     drawn = [row for rows in series.values() for row in rows]
     ticks = sorted({row.deadline_s for row in drawn})
     if ticks[-1] > 20 * ticks[0] and all(row.period_energy_j > 0 for row in drawn):
         axes.set(xscale="log", yscale="log")
     else:
         axes.set_ylim(bottom=0)
-    in_units(axes.xaxis, "s", ticks)
-    in_units(axes.yaxis, "J")
-
-
-def _deadline_plot(name: str, title: str, setup: Setup, series: dict[str, list[Row]]) -> Plot:
-    figure, axes = canvas(title, wording.provenance(setup), "Deadline", "Energy of one period")
-    draw_deadlines(axes, series)
-    add_legend(figure, axes)
-    rows = [row for rows in series.values() for row in rows]
-    return _columns(name, figure, rows, "deadline_s", "period_energy_j", "period_uncertainty_j")
+    _format_axis(axes.xaxis, "s", ticks)
+    _format_axis(axes.yaxis, "J")
+    _add_legend(figure, axes)
+    return _with_data(name, figure, drawn, "deadline_s", "period_energy_j", "period_uncertainty_j")
 
 
 def energy_by_model(results: Results) -> Plot:
     setup = results.setup
     cheapest = [row for deadline in setup.deadlines for row in results.cheapest(deadline)]
     series = {m.name: [row for row in cheapest if row.model == m.name] for m in setup.models}
-    return _deadline_plot("energy-deadline", "Energy against deadline", setup, series)
+    return energy_plot("energy-deadline", "Energy against deadline", provenance(setup), series)
 
 
 def energy_by_step(results: Results, model: str) -> Plot:
-    met = [row for row in results.rows if row.model == model and row.met]
-    series = {f"{mhz:g} MHz": [row for row in met if row.mhz == mhz] for mhz in results.setup.steps}
-    return _deadline_plot("energy-deadline-steps", "Energy at each step", results.setup, series)
+    setup, met = results.setup, [row for row in results.rows if row.model == model and row.met]
+    series = {f"{mhz:g} MHz": [row for row in met if row.mhz == mhz] for mhz in setup.steps}
+    return energy_plot("energy-deadline-steps", "Energy at each step", provenance(setup), series)
 
 
 def accuracy(results: Results, deadline: float) -> Plot:
     """Each model at its cheapest step for the deadline, or at its fastest if it misses that."""
-    setup, metric = results.setup, wording.metric(results.setup)
+    setup, metric = results.setup, metric_name(results.setup)
     late = sorted((r for r in results.rows if r.deadline_s == deadline), key=lambda r: r.mhz)
     chosen = {row.model: row for row in (*late, *results.cheapest(deadline))}
     rows = sorted(chosen.values(), key=lambda row: row.job_energy_j)
@@ -168,11 +157,11 @@ def accuracy(results: Results, deadline: float) -> Plot:
             frontier.append(row)
 
     title = f"{metric[0].upper()}{metric[1:]} against energy"
-    figure, axes = canvas(title, wording.provenance(setup), "Energy of one job", f"Dev {metric}")
+    figure, axes = _new_plot(title, provenance(setup), "Energy of one job", f"Dev {metric}")
     for panel in _broken_axis(figure, axes, [row.job_energy_j for row in rows]):
         for index, model in enumerate(setup.models):
             if one := chosen.get(model.name):
-                marks = look(index, markersize=7, linestyle="", capsize=0, label=one.model)
+                marks = _series_style(index, markersize=7, linestyle="", capsize=0, label=one.model)
                 if not one.met:
                     marks |= {"label": f"{one.model} (late)", "fillstyle": "none"}
                 panel.errorbar(
@@ -182,9 +171,9 @@ def accuracy(results: Results, deadline: float) -> Plot:
         panel.errorbar(
             *corners, drawstyle="steps-post", color="#777777", zorder=1, label="Frontier"
         )
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    add_legend(figure, axes)
-    plot = _columns("accuracy-energy", figure, rows, "score", "job_energy_j", "job_uncertainty_j")
+    axes.yaxis.set_major_formatter(ticker.PercentFormatter(1))
+    _add_legend(figure, axes)
+    plot = _with_data("accuracy-energy", figure, rows, "score", "job_energy_j", "job_uncertainty_j")
     marked = [[*cells, r.met, r in frontier] for cells, r in zip(plot.rows, rows, strict=True)]
     return Plot(plot.name, figure, (*plot.headers, "met", "frontier"), marked)
 
@@ -210,15 +199,15 @@ def _broken_axis(figure: Figure, axes: Axes, joules: list[float]) -> list[Axes]:
             panel.set_xlim(values[0] - margin, values[-1] + margin)
             middle = float(f"{(values[0] + values[-1]) / 2:.3g}")
             panel.xaxis.set_major_locator(
-                MaxNLocator(4) if panel is axes else FixedLocator([middle])
+                ticker.MaxNLocator(4) if panel is axes else ticker.FixedLocator([middle])
             )
-        in_units(panel.xaxis, "J")
+        _format_axis(panel.xaxis, "J")
     return [panel for panel, _ in panels]
 
 
 def trace(results: Results, folder: RunFolder, row: Row) -> Plot | None:
     """Every reading of the row's first window, or None if its file is gone."""
-    setup, measurement = results.setup, results.measurement(row)
+    setup, measurement = results.setup, results.measurements[row.point]
     window = measurement.windows[0]
     readings = folder.read_raw(window.raw)
     if readings is None or measurement.range is None:
@@ -227,12 +216,12 @@ def trace(results: Results, folder: RunFolder, row: Row) -> Plot | None:
     levels = (Level(value, value**2) for value in readings.tolist())
     watts = [mean_power(level, setup.wiring, row.mhz, burden) for level in levels]
     times = (np.arange(len(watts)) * window.interval_s).tolist()
-    figure, axes = canvas("A raw trace", wording.provenance(setup), "Time, s", "")
+    figure, axes = _new_plot("A raw trace", provenance(setup), "Time, s", "")
     axes.plot(times, watts, linewidth=0.8, label="Each reading")
     axes.axhline(row.idle_power_w, color=COLOURS[1], linestyle="--", linewidth=1, label="Idle")
     axes.set_ylim(0, 1.1 * max(watts))
-    in_units(axes.yaxis, "W")
-    add_legend(figure, axes)
+    _format_axis(axes.yaxis, "W")
+    _add_legend(figure, axes)
     unit = "v" if setup.wiring.function == "voltage" else "a"
     rows = [
         [*cells, setup.source, setup.wiring.rail]

@@ -1,4 +1,4 @@
-"""Figures as a reader wants them."""
+"""Formatting figures for the report."""
 
 import math
 
@@ -7,7 +7,7 @@ from tagwren.io.units import si_scale
 from tagwren_lab.runs.records import Setup
 from tagwren_lab.runs.results import Row
 
-_SPANS = (
+_DURATION_UNITS = (
     (2 * 365.25 * 86400, 365.25 * 86400, "years"),
     (4 * 86400, 86400, "days"),
     (7200, 3600, "h"),
@@ -38,16 +38,16 @@ def score(row: Row) -> str:
 
 
 def duration(total_s: float) -> str:
-    for least, length, unit in _SPANS:
-        if total_s >= least:
+    for minimum, length, unit in _DURATION_UNITS:
+        if total_s >= minimum:
             return f"{total_s / length:.1f} {unit}"
     return f"{total_s / 60:.0f} min" if total_s >= 90 else f"{total_s:.0f} s"
 
 
 def provenance(setup: Setup) -> str:
-    """What every figure must say of itself."""
+    """The source and the rail, which are shown with every figure."""
     return f"{setup.source}, {setup.wiring.rail} rail"
 
 
-def metric(setup: Setup) -> str:
+def metric_name(setup: Setup) -> str:
     return "F1" if setup.models[0].metric == "f1" else "accuracy"

@@ -1,4 +1,4 @@
-"""From a measurement's readings to power and energy, with an uncertainty budget after the GUM."""
+"""From a measurement's readings to power and energy, with an uncertainty budget as in the GUM."""
 
 import functools
 import math
@@ -70,7 +70,7 @@ def mean_power(level: Level, wiring: Wiring, mhz: float, burden_ohms: float) -> 
 
 @functools.lru_cache(maxsize=4096)
 def estimate(measurement: Measurement, wiring: Wiring, deadline: float) -> Estimate:
-    """Each limit is taken as a rectangular distribution, and its effect is found by trying it."""
+    """Each limit is taken as a rectangular distribution, and its effect is found numerically."""
     assert measurement.range is not None, "a flagged measurement has no figures"
     span = measurement.range
 
@@ -144,7 +144,7 @@ def _figures(
     idle /= len(measurement.idle)
 
     def figures(window: Window) -> Figures:
-        # Energy is mean power × time. Take away the idling, and the job is what is left.
+        # The window's mean power is idle + duty × (busy - idle). Solve that for busy.
         duty = min(1.0, window.latency_s / window.period_s) if window.period_s else 1.0
         duty *= 1 + errors.edges * window.interval_s / window.latency_s
         busy = idle + (power(window.level, errors.offset) - idle) / duty

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 from tagwren.io import TagwrenError
-from tagwren.power.profile import Profile
 from tagwren.power.profile_file import load_profile
 from tagwren.sim.job import first_words
 from tagwren.sim.limits import DEFAULT_BOARD
 from tagwren.sim.simulate import simulate
 from tagwren_lab.runs import windows
-from tagwren_lab.runs.harness import spanning
+from tagwren_lab.runs.harness import auto_deadlines
 from tagwren_lab.runs.inputs import load_inputs
 from tagwren_lab.runs.ranging import PILOT_S
 from tagwren_lab.runs.run import Method, Run
@@ -32,7 +31,8 @@ class Forecast:
 
 def forecast(run: Run) -> Forecast:
     """Latencies come from the simulator, and the meter is taken to be a fast one."""
-    inputs, profile = load_inputs(run), _likely_profile(run)
+    inputs = load_inputs(run)
+    profile = run.profile if run.profile and run.profile.core else load_profile(DEFAULT_BOARD)
     by_step = run.wiring.volts if isinstance(run.wiring.volts, tuple) else ()
     own_steps = (run.profile or profile).steps
     steps = run.steps or tuple(mhz for mhz, _ in by_step) or tuple(s.mhz for s in own_steps)
@@ -44,7 +44,7 @@ def forecast(run: Run) -> Forecast:
         except TagwrenError as error:
             raise TagwrenError(f"Cannot estimate the run on {profile.name}: {error}") from error
         latencies += [cycles / (mhz * 1e6) for mhz in steps]
-    deadlines = spanning(latencies) if run.deadlines == "auto" else run.deadlines
+    deadlines = auto_deadlines(latencies) if run.deadlines == "auto" else run.deadlines
 
     seconds = sum(model.bytes for model in inputs.models) / _FLASHED_BYTES_PER_S
     for latency in latencies:
@@ -61,12 +61,6 @@ def forecast(run: Run) -> Forecast:
         seconds=round(seconds),
         assumes=f"the simulated {profile.name}'s latencies, and a meter on LAN or USB",
     )
-
-
-def _likely_profile(run: Run) -> Profile:
-    if run.profile is not None and run.profile.core is not None:
-        return run.profile
-    return load_profile(DEFAULT_BOARD)
 
 
 def _try_seconds(latency: float, schedule: windows.Schedule, method: Method) -> float:

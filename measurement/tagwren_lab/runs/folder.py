@@ -1,4 +1,4 @@
-"""A run's folder. Files in it are written whole, and a measurement's are never written twice."""
+"""A run's folder. Files are written atomically, and a measurement's are never rewritten."""
 
 import io
 import json
@@ -13,13 +13,12 @@ from tagwren.io import OR_FORCE, Output, StrPath, TagwrenError, json_text, reada
 from tagwren.io.records import RecordError, read_record
 from tagwren.power.profile import Profile
 from tagwren.power.profile_file import load_profile, write_profile
-from tagwren_lab.meters.meter import Burst, Function, Readings
+from tagwren_lab.meters.meter import Burst, Readings
 from tagwren_lab.runs.records import Measurement, Point, Setup
 
 FORMAT_VERSION = 1
 RESULTS, PROFILE, REPORT, PLOTS = "results.csv", "profile.toml", "report.html", "plots"
 _SETUP, _BASE_PROFILE = "run.json", "board.toml"
-
 
 T = TypeVar("T")
 
@@ -53,21 +52,17 @@ class RunFolder:
         path = self.path / _BASE_PROFILE
         return load_profile(path) if path.is_file() else None
 
-    def resumable(self, request: dict[str, str]) -> Setup | None:
-        """The run to go on with, or None for a fresh start. Refuses to touch another's results."""
+    def check_resumable(self, request: dict[str, str]) -> None:
+        """Refuses a folder that holds another run's results, or files from something else."""
         if self.setup is None:
-            ours = (RESULTS, PROFILE, REPORT, _BASE_PROFILE, "points", "raw", PLOTS)
-            taken = [name for name in ours if (self.path / name).exists()]
-            if taken:
-                raise TagwrenError(
-                    f"{self.path} already holds {taken[0]} from something else. {OR_FORCE}"
-                )
-            return None
-        if not self.done:
-            return None
-        for key, value in request.items():
-            self.require_same(key, self.setup.request.get(key, value), value)
-        return self.setup
+            for name in (RESULTS, PROFILE, REPORT, _BASE_PROFILE, "points", "raw", PLOTS):
+                if (self.path / name).exists():
+                    raise TagwrenError(
+                        f"{self.path} already holds {name} from something else. {OR_FORCE}"
+                    )
+        elif self.done:
+            for key, value in request.items():
+                self.require_same(key, self.setup.request.get(key, value), value)
 
     def require_same(self, what: str, before: str, now: str) -> None:
         if before != now:
@@ -100,13 +95,13 @@ class RunFolder:
         _write(self.path / "points" / f"{measurement.number:04d}.json", measurement)
         self.measurements.append(measurement)
 
-    def add_raw(self, number: int, part: str, burst: Burst, function: Function, meter: str) -> str:
+    def add_raw(self, number: int, part: str, burst: Burst, setup: Setup) -> str:
         """Keeps a burst with the settings that it was taken at, and returns its file's name."""
         name = f"raw/{number:04d}-{part}.npz"
         settings = {
             "version": FORMAT_VERSION,
-            "meter": meter,
-            "function": function,
+            "meter": setup.meter,
+            "function": setup.wiring.function,
             "range": burst.range.full_scale,
             "faults": burst.faults,
             **asdict(burst.timing),
@@ -128,7 +123,7 @@ class RunFolder:
 def _read(path: Path, kind: type[T]) -> T:
     damaged = f"{path} is damaged, or is not from `tagwren measure`. Restore it or move it."
     record = read_record(kind, path, FORMAT_VERSION, damaged)
-    if isinstance(record, Measurement) and not record.whole:
+    if isinstance(record, Measurement) and not record.complete:
         raise RecordError(f"{damaged} (Its readings are missing.)")
     return record
 
@@ -137,12 +132,13 @@ def _write(path: Path, record: Setup | Measurement) -> None:
     write_bytes(path, readable(json_text({"version": FORMAT_VERSION, **asdict(record)})).encode())
 
 
-def open_for(path: StrPath, request: dict[str, str]) -> tuple[RunFolder, Setup | None]:
-    """The folder, and the run to resume in it if any. If forced, it may hold anything else."""
+def open_for(path: StrPath, request: dict[str, str]) -> RunFolder:
+    """The folder to measure in. With --force, one that cannot be resumed counts as empty."""
     try:
         folder = RunFolder(path)
-        return folder, folder.resumable(request)
+        folder.check_resumable(request)
     except TagwrenError:
         if not Output.of(path).force:
             raise
-        return RunFolder(path, read=False), None
+        return RunFolder(path, read=False)
+    return folder

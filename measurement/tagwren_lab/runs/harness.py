@@ -16,11 +16,10 @@ from tagwren.power.profile import Profile, board_names
 from tagwren.power.profile_file import load_profile
 from tagwren.sim.simulate import simulate
 from tagwren_lab.meters.connect import open_meter
-from tagwren_lab.meters.meter import Meter
 from tagwren_lab.runs import ranging
 from tagwren_lab.runs.folder import RunFolder, open_for
 from tagwren_lab.runs.inputs import RunInputs, describe, load_inputs
-from tagwren_lab.runs.point import Attempt, Instruments, set_clock
+from tagwren_lab.runs.point import Attempt, Instruments
 from tagwren_lab.runs.records import Point, PredictedJob, Setup
 from tagwren_lab.runs.results import Results, collect
 from tagwren_lab.runs.run import Run
@@ -33,15 +32,15 @@ _AUTO_TIMINGS = 3
 
 
 def take_points(run: Run, out_dir: StrPath, clock: Clock, progress: Progress = silent) -> Results:
-    """The measuring alone, on any clock. Of the reports, it writes only results.csv."""
+    """Measures every point, on a real or virtual clock. It writes results.csv but no report."""
     inputs = load_inputs(run)
-    request = describe(run, inputs)
-    folder, setup = open_for(out_dir, request)
-    if setup is not None and folder.done >= set(setup.points):
+    folder = open_for(out_dir, describe(run, inputs))
+    setup = folder.setup
+    if setup and folder.done and folder.done >= set(setup.points):
         _log.info("Every point is already in %s.", folder.path)
     else:
         try:
-            setup = _take(run, inputs, request, setup, folder, clock, progress)
+            setup = _take(run, inputs, folder, clock, progress)
         except TagwrenError as error:
             if not folder.done:
                 raise
@@ -64,30 +63,24 @@ def _saved(folder: RunFolder) -> str:
 
 
 def _take(
-    run: Run,
-    inputs: RunInputs,
-    request: dict[str, str],
-    setup: Setup | None,
-    folder: RunFolder,
-    clock: Clock,
-    progress: Progress,
+    run: Run, inputs: RunInputs, folder: RunFolder, clock: Clock, progress: Progress
 ) -> Setup:
     with open_meter(run.meter, clock) as meter:
-        # Behind an open shunt the board has no power, and would only seem to be absent.
+        # The meter goes first: behind an open shunt the board has no power and would seem absent.
         ranging.pilot(meter, run.wiring)
         with open_board(run.port) as board, _restoring_clock(board) as status:
-            loader = _Loader(board, inputs)
-            if setup is None:
-                setup = _set_up(run, inputs, request, meter, loader, status)
-                built_in = load_profile(status.board) if status.board in board_names() else None
-                folder.start(setup, run.profile or built_in)
-            else:
+            instruments = Instruments(board, meter, clock, inputs)
+            if folder.done and (setup := folder.setup):
                 folder.require_same("meter", setup.meter, meter.identity)
                 folder.require_same("board", setup.board, status.board)
                 _log.info(
                     "Resuming: %d of %d points are done.", len(folder.done), len(setup.points)
                 )
-            _sweep(Instruments(board, meter, clock, folder, setup), loader, inputs, progress)
+            else:
+                setup = _set_up(run, instruments, status)
+                built_in = load_profile(status.board) if status.board in board_names() else None
+                folder.start(setup, run.profile or built_in)
+            _sweep(instruments, folder, setup, progress)
     return setup
 
 
@@ -106,34 +99,7 @@ def _restoring_clock(board: Board) -> Iterator[Status]:
             _log.warning("The board's clock could not be put back to %g MHz.", status.mhz)
 
 
-class _Loader:
-    """Keeps the right model and the job on the board, also across a reboot."""
-
-    def __init__(self, board: Board, inputs: RunInputs) -> None:
-        self.board = board
-        self._inputs = inputs
-        self._boot_id: object = None
-
-    def load(self, model: str) -> object:
-        """Returns the boot id under which both are in place."""
-        tagger, status = self._inputs.taggers[model], self.board.status()
-        if status.model_crc32 != tagger.info.crc32:
-            self.board.flash(tagger)
-            status = self.board.status()
-        if status.boot_id != self._boot_id:
-            self.board.load_job(self._inputs.sentences)
-            self._boot_id = status.boot_id
-        return status.boot_id
-
-
-def _set_up(
-    run: Run,
-    inputs: RunInputs,
-    request: dict[str, str],
-    meter: Meter,
-    loader: _Loader,
-    status: Status,
-) -> Setup:
+def _set_up(run: Run, instruments: Instruments, status: Status) -> Setup:
     own_steps = status.steps_mhz or tuple(filter(None, [status.mhz]))
     if not own_steps:
         raise TagwrenError(
@@ -146,70 +112,62 @@ def _set_up(
             known = ", ".join(f"{step:g}" for step in own_steps)
             raise TagwrenError(f"{status.board} has no step of {mhz:g} MHz. Choose from {known}.")
         run.wiring.volts_at(mhz)
-    for tagger in inputs.taggers.values():
-        loader.board.check_fit(tagger)
+    for tagger in instruments.inputs.taggers.values():
+        instruments.board.check_fit(tagger)
+    deadlines = _timed_deadlines(instruments, steps) if run.deadlines == "auto" else run.deadlines
     return Setup(
-        request=request,
-        source="simulated" if meter.simulated else "measured",
-        meter=meter.identity,
+        request=describe(run, instruments.inputs),
+        source="simulated" if instruments.meter.simulated else "measured",
+        meter=instruments.meter.identity,
         board=status.board,
         wiring=run.wiring,
         method=run.method,
         battery=run.battery,
-        words=inputs.words,
-        models=inputs.models,
+        words=instruments.inputs.words,
+        models=instruments.inputs.models,
         steps=steps,
-        deadlines=_span_latencies(loader, inputs, steps)
-        if run.deadlines == "auto"
-        else run.deadlines,
+        deadlines=deadlines,
     )
 
 
-def _span_latencies(
-    loader: _Loader, inputs: RunInputs, steps: Sequence[float]
-) -> tuple[float, ...]:
+def _timed_deadlines(instruments: Instruments, steps: Sequence[float]) -> tuple[float, ...]:
     latencies = []
-    for model in inputs.taggers:
-        loader.load(model)
+    for model in instruments.inputs.taggers:
+        instruments.load(model)
         for mhz in (min(steps), max(steps)):
-            set_clock(loader.board, mhz)
-            # The slowest of a few, since under Linux no two are alike.
-            latencies.append(max(loader.board.time_job(cold=True) for _ in range(_AUTO_TIMINGS)))
-    return spanning(latencies)
+            instruments.set_clock(mhz)
+            # The slowest of a few, since timings vary under Linux.
+            latencies.append(
+                max(instruments.board.time_job(cold=True) for _ in range(_AUTO_TIMINGS))
+            )
+    return auto_deadlines(latencies)
 
 
-def spanning(latencies: Sequence[float]) -> tuple[float, ...]:
+def auto_deadlines(latencies: Sequence[float]) -> tuple[float, ...]:
     """Round deadlines, from one that only the quickest job meets to one that all do."""
-    least, most = (_AUTO_MARGIN * max(limit(latencies), 1e-6) for limit in (min, max))
-    spread = np.geomspace(least, max(most, 2 * least), _AUTO_DEADLINES)
+    low, high = (_AUTO_MARGIN * max(limit(latencies), 1e-6) for limit in (min, max))
+    spread = np.geomspace(low, max(high, 2 * low), _AUTO_DEADLINES)
     return tuple(sorted({float(f"{seconds:.2g}") for seconds in spread}))
 
 
 def _shuffled(setup: Setup) -> list[Point]:
-    """The models, then each one's points: flashing at every point would wear the board out."""
+    """Each model's points stay together, since flashing at every point would wear the board."""
     rng = random.Random(setup.method.seed)
     turn = {model.name: rng.random() for model in setup.models}
     return sorted(setup.points, key=lambda point: (turn[point[0]], rng.random()))
 
 
-def _sweep(
-    instruments: Instruments, loader: _Loader, inputs: RunInputs, progress: Progress
-) -> None:
-    folder, points = instruments.folder, _shuffled(instruments.setup)
-    settled = folder.done
-    tags = {
-        name: [tag for sentence in tagger.tag_many(inputs.sentences) for tag in sentence]
-        for name, tagger in inputs.taggers.items()
-    }
+def _sweep(instruments: Instruments, folder: RunFolder, setup: Setup, progress: Progress) -> None:
+    points, tried = _shuffled(setup), folder.done
     for point in points:
-        progress("Measuring", len(settled), len(points))
-        if point in settled:
+        progress("Measuring", len(tried), len(points))
+        if point in tried:
             continue
         model, mhz, _ = point
         result = None
         for _ in range(_TRIES):
-            attempt = Attempt(instruments, point, loader.load(model))
-            result = attempt.run(inputs.taggers[model], tags[model], before=result)
+            instruments.load(model)
+            result = Attempt(instruments, folder, setup, point).run(previous=result)
             folder.add(result)
             collect(folder).write_table(folder.out)
             if not result.flags:
@@ -217,7 +175,7 @@ def _sweep(
             _log.warning(
                 "%s at %g MHz: %s. That try is left out.", model, mhz, "; ".join(result.flags)
             )
-        settled |= set(folder.measurements[-1].points)
+        tried |= set(folder.measurements[-1].points)
     progress("Measuring", len(points), len(points))
 
 

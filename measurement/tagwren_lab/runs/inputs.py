@@ -12,7 +12,9 @@ from tagwren.tagging.loading import load
 from tagwren.tagging.manifest import read_models
 from tagwren.tagging.tagger import Tagger
 from tagwren_lab.runs.records import Model
-from tagwren_lab.runs.run import MOST_WORDS, Run
+from tagwren_lab.runs.run import Run
+
+MAX_WORDS = 10_000
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,8 @@ class RunInputs:
 
 
 def load_inputs(run: Run) -> RunInputs:
-    if not 1 <= run.words <= MOST_WORDS:
-        raise TagwrenError(f"A job can have from 1 to {MOST_WORDS:,} words, not {run.words:,}.")
+    if not 1 <= run.words <= MAX_WORDS:
+        raise TagwrenError(f"A job can have from 1 to {MAX_WORDS:,} words, not {run.words:,}.")
     loaded = load_models(run.models)
     taggers = {model.name: tagger for model, tagger in loaded}
     contractions = loaded[0][1].info.contractions
@@ -53,7 +55,7 @@ def load_models(sources: Sequence[str | Path]) -> list[tuple[Model, Tagger]]:
 
 
 def describe(run: Run, inputs: RunInputs) -> dict[str, str]:
-    """All that changes the figures. Ports may be renumbered, and the battery is only for show."""
+    """What must match for a run to resume. The ports and the battery do not affect the figures."""
     text = hashlib.sha256(json.dumps(inputs.sentences).encode()).hexdigest()[:12]
     parts = {
         "bench": run.bench or "real",

@@ -9,7 +9,7 @@ from tagwren_lab.runs.run import Wiring
 PILOT_S = 0.2
 _PILOT_READINGS = 500
 _HEADROOM = 1.1
-_MOST_BURDEN = 0.1
+_MAX_BURDEN_SHARE = 0.1
 # Leads that touch nothing pick up about this much from the meter's own bias current.
 _FLOATING_VOLTS = 1e-3
 
@@ -24,7 +24,7 @@ def pilot(meter: Meter, wiring: Wiring, span: Range | None = None, seconds: floa
     burst = meter.record(wiring.function, span, max(seconds, PILOT_S), _PILOT_READINGS)
     if wiring.function == "voltage" and not burst.faults:
         drop = abs(float(np.median(burst.readings)))
-        if drop > wiring.least_volts / 2:
+        if drop > wiring.min_volts / 2:
             raise WiringError(
                 f"The shunt is open: the meter reads {format_si(drop, 'V')} across it, most of "
                 "the supply. Check the shunt and its joints, and that the meter's leads are on "
@@ -39,14 +39,14 @@ def choose_range(meter: Meter, wiring: Wiring, busy: Burst, above: float) -> Ran
     peak = float(np.abs(busy.readings).max())
     for span in spans:
         fits = span.full_scale >= _HEADROOM * peak and span.full_scale > above
-        # A small current range has a large inner shunt, which could starve the board.
-        if fits and peak * span.burden_ohms <= _MOST_BURDEN * wiring.least_volts:
+        # A small current range has a large inner shunt, which could brown the board out.
+        if fits and peak * span.burden_ohms <= _MAX_BURDEN_SHARE * wiring.min_volts:
             return span
     return spans[-1]
 
 
 def check_wiring(wiring: Wiring, busy: Burst, idle: Burst) -> None:
-    """Refuses readings of a busy board that are nil or negative."""
+    """Refuses readings of a busy board that are zero or negative."""
     mean = float(busy.readings.mean())
     voltage = wiring.function == "voltage"
     shown = format_si(mean, "V" if voltage else "A")

@@ -59,7 +59,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Level:
-    """Readings reduced to the two sums that their mean power needs."""
+    """Readings reduced to the two means that their mean power needs."""
 
     mean: Number
     mean_square: NonNegative
@@ -84,7 +84,7 @@ class Window:
 class Measurement:
     """`points/NUMBER.json`: one try at a point. A batch serves several deadlines at once.
 
-    One that has flags has no figures, and stays only as a record of what went wrong.
+    One that has flags has no figures, and is kept only as a record of what went wrong.
     """
 
     number: int
@@ -98,7 +98,7 @@ class Measurement:
     cold_latency_s: NonNegative | None = None
 
     @property
-    def whole(self) -> bool:
+    def complete(self) -> bool:
         """Whether it has flags, or else all that its figures need."""
         return bool(self.flags or (self.range and len(self.idle) > 1 and len(self.windows) > 1))
 

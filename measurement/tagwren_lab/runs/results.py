@@ -1,13 +1,13 @@
-"""A run's results: a row a point, and what they recommend."""
+"""A run's results: one row per point, and what they recommend."""
 
 from collections import defaultdict
-from dataclasses import astuple, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from statistics import fmean
 
 from tagwren.io import Output, StrPath, TagwrenError
 from tagwren.io.csvfile import write_csv
-from tagwren_lab.runs.analysis import Estimate, estimate
+from tagwren_lab.runs.analysis import estimate
 from tagwren_lab.runs.folder import PROFILE, REPORT, RESULTS, RunFolder
 from tagwren_lab.runs.records import Measurement, Model, Point, Setup
 
@@ -45,6 +45,10 @@ class Row:
     temperature_c: float | None
     score: float | None
     crc32: str
+
+    @property
+    def point(self) -> Point:
+        return self.model, self.mhz, self.deadline_s
 
 
 COLUMNS = tuple(column.name for column in fields(Row))
@@ -111,23 +115,14 @@ class Results:
         return [min(rows, key=lambda row: row.period_energy_j) for rows in by_model.values()]
 
     def by_step(self) -> list[Row]:
-        """A row for each model and step: the one whose job energy is known best."""
+        """A row for each model and step: the one with the least uncertain job energy."""
         rows = sorted(self.rows, key=lambda row: -row.job_uncertainty_j)
         chosen = {(row.model, row.mhz): row for row in rows}
         return [row for row in self.rows if chosen[row.model, row.mhz] is row]
 
-    def measurement(self, row: Row) -> Measurement:
-        return self.measurements[row.model, row.mhz, row.deadline_s]
-
-    def estimate(self, row: Row) -> Estimate:
-        return estimate(self.measurement(row), self.setup.wiring, row.deadline_s)
-
     def records(self) -> list[dict[str, object]]:
         """Every point that has been tried, in order. A failed one has flags and no figures."""
-        records: dict[Point, dict[str, object]] = {
-            (row.model, row.mhz, row.deadline_s): dict(zip(COLUMNS, astuple(row), strict=True))
-            for row in self.rows
-        }
+        records = {row.point: asdict(row) for row in self.rows}
         for point, flags in self.failed.items():
             known = dict(zip(("model", "mhz", "deadline_s"), point, strict=True), flags=flags)
             known |= {"source": self.setup.source, "rail": self.setup.wiring.rail}
@@ -150,24 +145,24 @@ def collect(folder: RunFolder) -> Results:
             f"{folder.path} holds no run: it has no run.json. "
             "Give the folder that `tagwren measure -o` wrote."
         )
-    sound: dict[Point, Measurement] = {}
+    valid: dict[Point, Measurement] = {}
     flags: dict[Point, dict[str, None]] = defaultdict(dict)
     for measurement in folder.measurements:
         for point in measurement.points:
             flags[point] |= dict.fromkeys(measurement.flags)
             if not measurement.flags:
-                sound[point] = measurement
+                valid[point] = measurement
     models = {model.name: model for model in setup.models}
     tried = {point: "; ".join(flags[point]) for point in setup.points if point in flags}
     rows = tuple(
-        _row(setup, models[point[0]], sound[point], point[2], text)
+        _row(setup, models[point[0]], valid[point], point[2], text)
         for point, text in tried.items()
-        if point in sound
+        if point in valid
     )
     if any(not row.job_energy_j or not row.period_energy_j for row in rows):
         raise TagwrenError(f"{folder.path} is damaged: a point has no energy. Restore it.")
-    failed = {point: text for point, text in tried.items() if point not in sound}
-    return Results(folder.path, setup, rows, failed, sound)
+    failed = {point: text for point, text in tried.items() if point not in valid}
+    return Results(folder.path, setup, rows, failed, valid)
 
 
 def _row(setup: Setup, model: Model, measurement: Measurement, deadline: float, flags: str) -> Row:

@@ -14,20 +14,18 @@ from tagwren.sim.limits import JOB_WORDS
 from tagwren_lab.meters.connect import MeterAddress
 from tagwren_lab.meters.meter import Function
 
-DEFAULT_DEADLINES = (1.5, 2.0, 2.5, 3.0)
-MOST_WORDS = 10_000
-_SHORTEST_DEADLINE_S, _LONGEST_DEADLINE_S = 1e-6, 600.0
+_MIN_DEADLINE_S, _MAX_DEADLINE_S = 1e-6, 600.0
 
 Deadlines = tuple[float, ...] | Literal["auto"]
 
 
 def checked_deadlines(seconds: Iterable[float]) -> tuple[float, ...]:
-    """In order, each once."""
+    """Sorted, without repeats."""
     deadlines = tuple(sorted({float(deadline) for deadline in seconds}))
     for deadline in deadlines or (0.0,):
-        if not _SHORTEST_DEADLINE_S <= deadline <= _LONGEST_DEADLINE_S:
+        if not _MIN_DEADLINE_S <= deadline <= _MAX_DEADLINE_S:
             raise TagwrenError(
-                f"A deadline must be from 1 µs to {_LONGEST_DEADLINE_S:g} s, not {deadline:g} s. "
+                f"A deadline must be from 1 µs to {_MAX_DEADLINE_S:g} s, not {deadline:g} s. "
                 'A bare number is in seconds; for milliseconds, write it like "1500ms".'
             )
     return deadlines
@@ -50,7 +48,7 @@ class Wiring:
         return "current" if self.shunt_ohms is None else "voltage"
 
     @property
-    def least_volts(self) -> float:
+    def min_volts(self) -> float:
         return min(v for _, v in self.volts) if isinstance(self.volts, tuple) else self.volts
 
     def volts_at(self, mhz: float) -> float:
@@ -69,7 +67,7 @@ class Method:
     windows: Count = 5
     window_s: Positive = 2.0
     readings: Count = 10_000
-    """In a window, unless the meter is too slow or its memory too small."""
+    """Per window, unless the meter is too slow or its memory too small."""
     warm_up_s: NonNegative = 1.0
     seed: int = 0
 
@@ -99,10 +97,10 @@ class Run:
     words: int = JOB_WORDS
     steps: tuple[float, ...] | None = None
     """None for the board's own."""
-    deadlines: Deadlines = DEFAULT_DEADLINES
+    deadlines: Deadlines = (1.5, 2.0, 2.5, 3.0)
     profile: Profile | None = None
     """For the simulator's prediction. None for the built-in one of the board's name, if any."""
-    method: Method = field(default_factory=Method)
-    battery: Battery = field(default_factory=Battery)
+    method: Method = Method()
+    battery: Battery = Battery()
     bench: str = ""
     """What tells one simulated bench from another; empty for a real one."""

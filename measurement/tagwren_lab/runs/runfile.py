@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import astuple, dataclass, fields, replace
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -29,34 +30,17 @@ from tagwren.io.settings import (
 from tagwren.power.profile import Rail
 from tagwren.power.profile_file import load_profile
 from tagwren.sim.job import job_text
-from tagwren.sim.limits import JOB_WORDS
 from tagwren_lab.meters.connect import MeterAddress
-from tagwren_lab.runs.inputs import load_models
-from tagwren_lab.runs.run import (
-    DEFAULT_DEADLINES,
-    MOST_WORDS,
-    Battery,
-    Deadlines,
-    Method,
-    Run,
-    Wiring,
-    checked_deadlines,
-)
+from tagwren_lab.runs.inputs import MAX_WORDS, load_models
+from tagwren_lab.runs.run import Battery, Deadlines, Method, Run, Wiring, checked_deadlines
 
 FORMAT_VERSION = 1
 
 _IF_MISSING = "Add it; `tagwren measure --init` writes a whole run file."
 _SETTINGS = SettingsFile("run file", FORMAT_VERSION, 1, _IF_MISSING, ("deadlines", "steps"))
 _READING_KEYS = ("format", "word", "encoding")
-_OHMS = Unit(
-    "Ω",
-    {"": 1.0}
-    | {
-        prefix + ohm: factor
-        for prefix, factor in (("", 1.0), ("m", 1e-3), ("k", 1e3))
-        for ohm in ("ohm", "ohms", "ω", "r")
-    },
-)
+_OHM_SPELLINGS = product((("", 1.0), ("m", 1e-3), ("k", 1e3)), ("ohm", "ohms", "ω", "r"))
+_OHMS = Unit("Ω", {"": 1.0} | {prefix + ohm: factor for (prefix, factor), ohm in _OHM_SPELLINGS})
 _PERCENT = Unit("%", {"%": 0.01, "ppm": 1e-6})
 _MILLIAMP_HOURS = Unit("mAh", {"": 1.0, "mah": 1.0, "ah": 1e3})
 _MAX_LIST_LENGTH = 64
@@ -64,13 +48,13 @@ _MAX_LIST_LENGTH = 64
 _Volts = float | tuple[tuple[float, float], ...]
 
 
-def _percent(value: object, most: float) -> float:
+def _percent(value: object, maximum: float) -> float:
     """A bare 0.1 could be 10% or 0.1%, so the sign is required."""
     text = value.strip().removeprefix("±").removeprefix("+/-") if isinstance(value, str) else ""
     if not text.lower().endswith(tuple(_PERCENT.factors)):
         raise TagwrenError(f'it needs quotes and a percent sign, like "1%", not {value!r}.')
-    if (share := _PERCENT.read(text, zero=True)) > most:
-        raise TagwrenError(f"it can be at most {most:.0%}, not {value}.")
+    if (share := _PERCENT.read(text, zero=True)) > maximum:
+        raise TagwrenError(f"it can be at most {maximum:.0%}, not {value}.")
     return share
 
 
@@ -170,9 +154,9 @@ class _RunFile(_Section):
     format: _Text = None
     word: _Text = None
     encoding: _Text = None
-    words: Annotated[Whole, Field(ge=1, le=MOST_WORDS)] = JOB_WORDS
+    words: Annotated[Whole, Field(ge=1, le=MAX_WORDS)] = Run.words
     steps: Annotated[tuple[float, ...] | None, parsed(_numbers, MEGAHERTZ)] = None
-    deadlines: Annotated[Deadlines, parsed(_deadlines)] = DEFAULT_DEADLINES
+    deadlines: Annotated[Deadlines, parsed(_deadlines)] = Run.deadlines
 
 
 _TABLES = {f.name: f.type for f in fields(_RunFile) if f.type in _Section.__subclasses__()}
@@ -195,9 +179,8 @@ def read_run(path: StrPath) -> Run:
             raise TagwrenError(f"{path}, {key}: {_with_keys_for_options(str(error))}") from error
 
     with checking("board"):
-        profile = (
-            None if file.board.profile is None else load_profile(_beside(home, file.board.profile))
-        )
+        board = file.board.profile
+        profile = None if board is None else load_profile(_resolve(home, board))
         if not file.board.port.strip():
             raise TagwrenError('port is empty. Give one like "COM3".')
     with checking("meter"):
@@ -214,12 +197,12 @@ def read_run(path: StrPath) -> Run:
             if profile:
                 profile.step(mhz)
     with checking("models"):
-        load_models(models := tuple(_beside(home, name) for name in file.models))
+        load_models(models := tuple(_resolve(home, name) for name in file.models))
     text, reading = None, {}
     if file.text is not None:
         reading = {key: vars(file)[key] for key in _READING_KEYS if vars(file)[key] is not None}
         with checking("text"):
-            job_text(text := _beside(home, file.text), 1, **reading)
+            job_text(text := _resolve(home, file.text), 1, **reading)
     return Run(
         port=file.board.port.strip(),
         meter=meter,
@@ -237,17 +220,17 @@ def read_run(path: StrPath) -> Run:
 
 
 def _with_keys_for_options(message: str) -> str:
-    """The readers advise options of the command line, which are keys here."""
+    """The text readers' errors suggest command-line options. In a run file those are keys."""
     message = re.sub(r"--(encoding|format) (cp1252|text)\b", r'\1 = "\2"', message)
     return re.sub(rf"--({'|'.join(_READING_KEYS)})\b", r"the key `\1`", message)
 
 
-def _beside(home: Path, name: str) -> str | Path:
+def _resolve(home: Path, name: str) -> str | Path:
     """A path from the run file's folder, or else the name itself, which may be a ready one."""
-    with suppress(UnicodeError):  # The locale may have no way to spell what the disk holds.
+    with suppress(UnicodeError):  # The locale may be unable to encode the file's name.
         name = os.fsdecode(name.encode())
     for spelling in (name, name.replace("\\", "/")):
-        with suppress(OSError, RuntimeError):  # Too long, or in the home of no known user.
+        with suppress(OSError, RuntimeError):  # Too long, or ~user names nobody.
             path = home / Path(spelling.strip()).expanduser()
             if path.exists():
                 return path

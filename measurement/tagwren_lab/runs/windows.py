@@ -12,12 +12,12 @@ from tagwren_lab.runs.records import Level
 from tagwren_lab.runs.run import Method
 
 # An edge is placed to within one reading, so this many keep its error well under 1%.
-_LEAST_READINGS_PER_JOB = 200
-_LEAST_READINGS_IDLE = 20
-_LEAST_PERIODS = 2
+_MIN_READINGS_PER_JOB = 200
+_MIN_READINGS_IDLE = 20
+_MIN_PERIODS = 2
 # A burst starts anywhere in a period, so it needs one more to hold whole ones, and a margin.
 _SPARE_PERIODS = 1.25
-_LEAST_DITHER, _MOST_DITHER = 0.005, 0.09
+_MIN_DITHER, _MAX_DITHER = 0.005, 0.09
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,17 @@ class Schedule:
 
 
 def schedule(latency_s: float, deadline_s: float, method: Method, meter: Meter | None) -> Schedule:
-    """One job a deadline if the meter can resolve that, else jobs back to back.
+    """One job per deadline if the meter can resolve that, else jobs back to back.
 
     With no meter, it supposes one that is fast enough.
     """
-    periods = max(_LEAST_PERIODS, math.ceil(method.window_s / deadline_s))
+    periods = max(_MIN_PERIODS, math.ceil(method.window_s / deadline_s))
     seconds = (periods + _SPARE_PERIODS) * deadline_s
     interval = meter.interval_for(seconds, method.readings) if meter else seconds / method.readings
     if (
         (meter is None or meter.evenly_spaced)
-        and latency_s >= _LEAST_READINGS_PER_JOB * interval
-        and deadline_s - latency_s >= _LEAST_READINGS_IDLE * interval
+        and latency_s >= _MIN_READINGS_PER_JOB * interval
+        and deadline_s - latency_s >= _MIN_READINGS_IDLE * interval
     ):
         return Schedule(True, seconds)
     return Schedule(False, math.ceil(method.window_s / latency_s) * latency_s)
@@ -48,7 +48,7 @@ def schedule(latency_s: float, deadline_s: float, method: Method, meter: Meter |
 def dithers(count: int, rng: random.Random) -> list[float]:
     """A small stretch for each window's spacing, so that none stays in step with the load."""
     shares = [(index + rng.random()) / count for index in range(count)]
-    return [_LEAST_DITHER + (_MOST_DITHER - _LEAST_DITHER) * share for share in shares]
+    return [_MIN_DITHER + (_MAX_DITHER - _MIN_DITHER) * share for share in shares]
 
 
 def level(readings: Readings) -> Level:
