@@ -6,7 +6,6 @@ from support import cli, cli_json, data_path
 from support.labelling import CORPUS
 from tagwren.active.experiments.compare import Comparison, Trial, recorded_times
 from tagwren.active.experiments.curves import first_crossing, mean_curve
-from tagwren.active.experiments.demo import label_briefly
 from tagwren.active.experiments.simulation import CurvePoint, Experiment, SimulatedLabelling, Split
 from tagwren.active.selection.strategies import parse_strategy
 from tagwren.corpus.reading import read_corpus
@@ -71,10 +70,10 @@ def test_every_strategy_pays_for_the_same_seed_and_follows_the_same_batches(lear
 def test_selection_sees_gold_labels_only_with_true_cost(true_cost):
     def second_batch(sentences):
         split = Split(Experiment(sentences, "crf", true_cost=true_cost), [0])
-        campaign = SimulatedLabelling(split, parse_strategy("lc+bcr-raw"))
-        rounds = campaign.rounds()
+        labelling = SimulatedLabelling(split, parse_strategy("lc+bcr-raw"))
+        rounds = labelling.rounds()
         next(rounds), next(rounds)
-        return {sentence.tokens for sentence in campaign.sentences()}
+        return {sentence.tokens for sentence in labelling.sentences()}
 
     seeds = Split(Experiment(CORPUS, "crf"), [0]).pool[:20]
     blanked = [s if s in seeds else Sentence(s.tokens, ("O",) * len(s.tokens)) for s in CORPUS]
@@ -145,8 +144,10 @@ def test_recommended_saves_on_real_names():
     assert result["strategies"]["recommended"]["tokens_saved"] > 0.75
 
 
-def test_the_demos_selection_keeps_to_its_time():
-    brief = label_briefly(CORPUS, seconds=200)
-    assert 190 < brief.seconds <= 200
-    assert len(brief.sentences) > 20
-    assert min(brief.score, brief.random_score) > 0.5
+@pytest.mark.parametrize("strategy", ["recommended", "random"])
+def test_simulated_labelling_keeps_to_a_time_budget(strategy):
+    labelling = SimulatedLabelling(Split(Experiment(CORPUS, "nb"), [0]), parse_strategy(strategy))
+    *_, last = labelling.rounds(200)
+    assert 190 < last.seconds <= 200
+    assert len(labelling.sentences()) > 20
+    assert last.score > 0.5

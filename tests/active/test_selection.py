@@ -31,7 +31,7 @@ def test_each_form_ranks_as_its_formula_says(name, order):
     assert rank(parse_strategy(name), UTILITY, COST).tolist() == order
 
 
-def appraised(name, *confidences):
+def scores_for(name, *confidences):
     confidence = np.concatenate(confidences)
     prediction = SimpleNamespace(
         tags=np.zeros(len(confidence), dtype=int),
@@ -45,13 +45,13 @@ def appraised(name, *confidences):
 
 def test_the_utilities_and_the_length_scaled_margin():
     rows = [0.5, 0.8], [0.9, 0.9, 0.9, 0.9]
-    assert appraised("lc", *rows).utility == pytest.approx([0.6, 1 - 0.9**4])
-    assert appraised("margin", *rows).utility == pytest.approx([0.7, 0.2])
-    assert appraised("margin+bcr", *rows).utility == pytest.approx([1.4, 0.8])
+    assert scores_for("lc", *rows).utility == pytest.approx([0.6, 1 - 0.9**4])
+    assert scores_for("margin", *rows).utility == pytest.approx([0.7, 0.2])
+    assert scores_for("margin+bcr", *rows).utility == pytest.approx([1.4, 0.8])
 
 
 def test_sesal_asks_tokens_at_or_below_its_threshold_and_predicts_their_cost():
-    scored = appraised("lc+sesal=0.75", [1, 1, 0.75, 0.76, 1, 1], [0.99])
+    scored = scores_for("lc+sesal=0.75", [1, 1, 0.75, 0.76, 1, 1], [0.99])
     assert np.flatnonzero(scored.asked).tolist() == [2]
     assert scored.cost == pytest.approx([1 + 3 * 0.15 + 0.25 * 1.5, 1])
 
@@ -59,7 +59,7 @@ def test_sesal_asks_tokens_at_or_below_its_threshold_and_predicts_their_cost():
 def test_recommended_passes_over_a_near_duplicate():
     tokens = [("to", "Oslo"), ("in", "Oslo"), ("to", "Lyon")]
     strategy = parse_strategy("recommended")
-    scored = appraised("recommended", [1, 0.5], [1, 0.55], [1, 0.6])
+    scored = scores_for("recommended", [1, 0.5], [1, 0.55], [1, 0.6])
     ranked = rank(strategy, scored.utility, scored.cost)
     assert ranked.tolist() == [0, 1, 2]
     assert pick(strategy, scored, ranked, tokens.__getitem__, 2).tolist() == [0, 2]

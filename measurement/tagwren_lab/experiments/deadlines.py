@@ -1,4 +1,4 @@
-"""The least clock and its power for each deadline: figures 4 to 6 of Lin et al."""
+"""The minimum clock and its power for each deadline: figures 4 to 6 of Lin et al."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -36,14 +36,14 @@ class DeadlineCost:
 
 
 def run(out: StrPath, *, quick: bool = False, progress: Progress = silent) -> dict[str, Any]:
-    setting = lin.PaperSetup(progress)
-    board, points = setting.board, []
-    for row in setting.workloads(quick):
+    setup = lin.PaperSetup(progress)
+    board, points = setup.board, []
+    for row in setup.workloads(quick):
         for kernel, cycles in (("dense", row.dense_cycles), ("packed", row.packed_cycles)):
             points += _points(board, kernel, row.features, row.accuracy, cycles)
 
-    [tagger] = setting.train([lin.FEATURES], "dense")
-    tiled = simulate(tagger, setting.text(JOB_WORDS), board, progress=progress).counters.cycles
+    [tagger] = setup.train([lin.FEATURES], "dense")
+    tiled = simulate(tagger, setup.text(JOB_WORDS), board, progress=progress).counters.cycles
     quoted = [point for point in points if point.features == lin.FEATURES]
     quoted += _points(board, "windowed", lin.FEATURES, quoted[0].accuracy, tiled)
 
@@ -74,10 +74,7 @@ def run(out: StrPath, *, quick: bool = False, progress: Progress = silent) -> di
         plots=[
             (_plot_steps(board), "After figure 4. Its text gives only the two ends."),
             (clocks, "After figure 5(a). The dotted line is the fastest step."),
-            (
-                by_size,
-                "After figure 5(b). A model that no step is fast enough for has no point.",
-            ),
+            (by_size, "After figure 5(b). A model that no step is fast enough for has no point."),
             (by_accuracy, "After figure 6."),
         ],
         tables={"The least clock and its power": _table(points)},
@@ -103,9 +100,9 @@ def _points(
 
 def _outcome(point: DeadlineCost) -> str:
     clock = f"{point.min_mhz:.3g} MHz"
-    return (
-        f"none (it needs {clock})" if point.saving is None else f"{point.saving:.1%} (at {clock})"
-    )
+    if point.saving is None:
+        return f"none (it needs {clock})"
+    return f"{point.saving:.1%} (at {clock})"
 
 
 def _findings(board: Profile, points: list[DeadlineCost]) -> list[Finding]:
@@ -130,14 +127,14 @@ def _findings(board: Profile, points: list[DeadlineCost]) -> list[Finding]:
         )
         for deadline, saving in _PAPERS_SAVINGS.items()
     ]
-    most = Finding(
+    limit = Finding(
         "The most that slowing the clock can save",
         "68%",
         f"{_saving(board, board.steps[0].busy_power_w.value):.1%}",
         "measured by Lin et al.",
         "This is no independent check: our profile takes its two ends from the paper.",
     )
-    return [*findings, most]
+    return [*findings, limit]
 
 
 def _plot_steps(board: Profile) -> Figure:

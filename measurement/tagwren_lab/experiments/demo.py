@@ -7,22 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tagwren.active.experiments.demo import label_briefly
+from tagwren.active.experiments.simulation import Experiment, SimulatedLabelling, Split
+from tagwren.active.selection.strategies import parse_strategy
 from tagwren.boards.ports import open_board
 from tagwren.corpus import catalog, sample
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.sentence import Sentence
-from tagwren.io import (
-    Output,
-    Progress,
-    StrPath,
-    TagwrenError,
-    bundled,
-    format_si,
-    format_size,
-    silent,
-)
+from tagwren.io import Output, Progress, StrPath, TagwrenError, bundled, silent
 from tagwren.io.plotting import PLOT_FILE, save_plot
+from tagwren.io.units import format_si, format_size
 from tagwren.learn.sweep import sweep
 from tagwren.learn.training import train as train_model
 from tagwren.planning.plan import Plan, plan
@@ -54,7 +47,7 @@ _SENTENCE = ("The", "wren", "was", "singing", "in", "Oslo", "when", "we", "left"
 
 @dataclass(frozen=True)
 class Heading:
-    """The start of a step, and the command that does the like."""
+    """The start of a step, and the equivalent command."""
 
     title: str
     command: str
@@ -73,7 +66,7 @@ def run_demo(
 ) -> dict[str, Any]:
     """Trains, simulates, plans, flashes and measures; writes to `out`; returns the main figures.
 
-    With `offline`, or where the English Web Treebank cannot be had, it trains on the bundled
+    With `offline`, or where the English Web Treebank is unavailable, it trains on the bundled
     sample and takes the ready models through the other steps.
     """
     out = Output.of(out)
@@ -108,7 +101,7 @@ def _find_ewt(offline: bool, progress: Progress) -> dict[str, Path] | None:
 
 
 def _with_ready(swept: Manifest | None) -> Manifest:
-    """The ready models stand in for the learners that take long to train."""
+    """Adds the ready models, whose learners would take too long to train here."""
     ready = read_models(bundled("firmware_models", "penn"))
     own = list(swept.models) if swept else []
     known = {entry.name for entry in own}
@@ -120,7 +113,7 @@ def _slashed(tags: Sequence[str]) -> str:
 
 
 class _Demo:
-    """One method a step."""
+    """One method per step."""
 
     def __init__(self, out: Output, show: Show, progress: Progress) -> None:
         self.figures: dict[str, Any] = {}
@@ -128,18 +121,17 @@ class _Demo:
         self._board = load_profile(DEFAULT_BOARD)
         self._text = job_text()
 
+    def _heading(self, title: str, command: str) -> None:
+        self._show(Heading(title, command))
+
     def sweep(self, train: list[Sentence], dev: list[Sentence] | None) -> Manifest:
         sizes = _EWT_SIZES if dev else _SAMPLE_SIZES
         corpus = "the English Web Treebank" if dev else "the bundled sample (model-labelled)"
         folder = self._out / ("ewt-models" if dev else "sample-models")
         source = "ewt:train --dev ewt:dev" if dev else "sample:pos"
         features = ",".join(map(str, sizes))
-        self._show(
-            Heading(
-                f"Train Naive Bayes on {corpus}",
-                f"sweep {source} --label xpos --features {features} -o DIR",
-            )
-        )
+        command = f"sweep {source} --label xpos --features {features} -o DIR"
+        self._heading(f"Train Naive Bayes on {corpus}", command)
         manifest = sweep(
             train, folder, features=sizes, dev=dev, label="xpos", progress=self._progress
         )
@@ -156,14 +148,9 @@ class _Demo:
         dense = next(entry for entry in models.models if entry.layout == "dense")
         packed = min(
             (entry for entry in models.models if entry.layout == "packed"),
-            key=lambda entry: (
-                entry.learner != dense.learner,
-                abs(entry.features - dense.features),
-            ),
+            key=lambda one: (one.learner != dense.learner, abs(one.features - dense.features)),
         )
-        self._show(
-            Heading(f"Count the cycles of {JOB_WORDS} words as XScale code", "simulate MODEL")
-        )
+        self._heading(f"Count the cycles of {JOB_WORDS} words as XScale code", "simulate MODEL")
         self.figures["cycles_per_word"] = {}
         for entry in (packed, dense):
             result = simulate(load(entry.path), self._text, self._board, progress=self._progress)
@@ -190,7 +177,7 @@ class _Demo:
         )
 
     def plan(self, models: Manifest) -> Entry:
-        self._show(Heading("Choose a model and a clock", f"plan DIR --deadline {_DEADLINE:g}s"))
+        self._heading("Choose a model and a clock", f"plan DIR --deadline {_DEADLINE:g}s")
         result = plan(models, self._board, self._text, _DEADLINE, progress=self._progress)
         self._show(result)
         if result.choice is None:
@@ -201,16 +188,14 @@ class _Demo:
         return next(entry for entry in models.models if entry.name == result.choice.model)
 
     def tag(self, tagger: Tagger) -> None:
-        self._show(Heading("Tag a sentence with it, as ARM code", "simulate MODEL FILE --json"))
+        self._heading("Tag a sentence with it, as ARM code", "simulate MODEL FILE --json")
         result = simulate(tagger, [_SENTENCE], self._board)
         self._show(_slashed(result.tags))
         self._show(f"That took {result.counters.instructions:,} XScale instructions (simulated).")
         self.figures["tags"] = result.tags
 
     def flash(self, tagger: Tagger) -> None:
-        self._show(
-            Heading("Flash it to a simulated board, and tag there", "flash MODEL --port PORT")
-        )
+        self._heading("Flash it to a simulated board, and tag there", "flash MODEL --port PORT")
         with SimulatedBoard(self._board) as simulated, open_board(simulated.port) as board:
             sent = board.flash(tagger, self._progress).sent_bytes
             status, [tags] = board.status(), board.tag_many(tagger, [_SENTENCE])
@@ -222,30 +207,29 @@ class _Demo:
         self.figures["board"] = {"model_crc32": status.model_crc32, "tags": tags}
 
     def select(self, corpus: list[Sentence], seconds: float) -> None:
-        self._show(
-            Heading("Start from unlabelled text instead", "active compare FILE --learner nb")
-        )
-        labelled = label_briefly(corpus[:_POOL_SENTENCES], seconds=seconds)
+        self._heading("Start from unlabelled text instead", "active compare FILE --learner nb")
+        split = Split(Experiment(corpus[:_POOL_SENTENCES], "nb"), [0])
+        labelling = SimulatedLabelling(split, parse_strategy("recommended"))
+        *_, chosen = labelling.rounds(seconds)
+        *_, random = SimulatedLabelling(split, parse_strategy("random")).rounds(seconds)
         path = self._out / "selected.twm"
-        trained = train_model(labelled.sentences, features=_SELECTED_FEATURES, label="xpos")
+        trained = train_model(labelling.sentences(), features=_SELECTED_FEATURES, label="xpos")
         path.write(trained.tagger.data, MODEL_FILE)
         self._show(
-            f"In {labelled.seconds / 60:.0f} minutes (assumed costs), a simulated annotator labels "
-            f"{labelled.tokens:,} chosen words."
+            f"In {chosen.seconds / 60:.0f} minutes (assumed costs), a simulated annotator labels "
+            f"{chosen.tokens:,} chosen words."
         )
         self._show(
-            f"Naive Bayes then gets {labelled.score:.1%} of held-out words right, and "
-            f"{labelled.random_score:.1%} with random sentences (one run each)."
+            f"Naive Bayes then gets {chosen.score:.1%} of held-out words right, and "
+            f"{random.score:.1%} with random sentences (one run each)."
         )
         self._show(
             f"A model trained on those labels, in {format_size(len(trained.tagger.data))}: {path}"
         )
-        self.figures["selection"] = {"score": labelled.score, "random_score": labelled.random_score}
+        self.figures["selection"] = {"score": chosen.score, "random_score": random.score}
 
     def measure(self, entries: list[Entry]) -> None:
-        self._show(
-            Heading("Measure it on the simulated lab bench", "measure --sim --models DIR -o DIR")
-        )
+        self._heading("Measure it on the simulated lab bench", "measure --sim --models DIR -o DIR")
         # A run never overwrites another's results, so other inputs get a folder of their own.
         inputs = [(entry.name, entry.crc32) for entry in entries], self._board, self._text
         results = rehearse(

@@ -78,8 +78,8 @@ class PaperSetup:
         dense, packed = self.train(sizes, "dense"), self.train(sizes, "packed")
         text = self.text(JOB_WORDS)
 
-        def cycles(tagger: Tagger, watch: Progress) -> int:
-            return simulate(tagger, text, self.board, wwin=1, progress=watch).counters.cycles
+        def cycles(tagger: Tagger, progress: Progress) -> int:
+            return simulate(tagger, text, self.board, wwin=1, progress=progress).counters.cycles
 
         counts = in_parallel(cycles, dense + packed, self.board, "Simulating", self._progress)
         return [

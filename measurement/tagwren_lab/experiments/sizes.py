@@ -1,5 +1,6 @@
 """Accuracy and workload against the number of features: figure 3 of Lin et al."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -13,13 +14,17 @@ from tagwren_lab.experiments.page import Finding, publish
 from tagwren_lab.report.sections import TextTable
 
 _PAPERS_ACCURACY = 0.936
+_ACCURACY_AXIS = "Test accuracy, % (measured)"
 
 
 def run(out: StrPath, *, quick: bool = False, progress: Progress = silent) -> dict[str, Any]:
-    setting = lin.PaperSetup(progress)
-    rows = setting.workloads(quick)
+    setup = lin.PaperSetup(progress)
+    rows = setup.workloads(quick)
     sizes = [row.features for row in rows]
-    rich = [setting.accuracy(tagger) for tagger in setting.train(sizes, "packed", "rich")]
+    rich = [setup.accuracy(tagger) for tagger in setup.train(sizes, "packed", "rich")]
+    accuracies = [100 * row.accuracy for row in rows]
+    by_size = _plot_workload(rows, "features", "Features", sizes)
+    by_accuracy = _plot_workload(rows, "accuracy", _ACCURACY_AXIS, accuracies)
     return publish(
         out,
         "sizes",
@@ -31,8 +36,8 @@ def run(out: StrPath, *, quick: bool = False, progress: Progress = silent) -> di
         findings=_findings(rows, rich),
         plots=[
             (_plot_accuracy(rows, rich), "After figure 3(a)."),
-            (_plot_workload(rows), "After figure 3(b), on a logarithmic scale."),
-            (_plot_trade(rows), "After figure 3(c). Both kernels give the same tags."),
+            (by_size, "After figure 3(b), on a logarithmic scale."),
+            (by_accuracy, "After figure 3(c). Both kernels give the same tags."),
         ],
         tables={"Every size": _table(rows, rich)},
         data={"rows": [asdict(r) | {"rich_accuracy": a} for r, a in zip(rows, rich, strict=True)]},
@@ -77,7 +82,7 @@ def _findings(rows: list[lin.Workload], rich: list[float]) -> list[Finding]:
 
 
 def _plot_accuracy(rows: list[lin.Workload], rich: list[float]) -> Figure:
-    figure, axes = new_plot("Accuracy against features", "Features", "Test accuracy, % (measured)")
+    figure, axes = new_plot("Accuracy against features", "Features", _ACCURACY_AXIS)
     sizes = [row.features for row in rows]
     axes.plot(sizes, [100 * row.accuracy for row in rows], "o-", label="The paper's templates")
     axes.plot(sizes, [100 * accuracy for accuracy in rich], "s-", label="Rich templates")
@@ -86,41 +91,25 @@ def _plot_accuracy(rows: list[lin.Workload], rich: list[float]) -> Figure:
     return figure
 
 
-def _plot_kernels(rows: list[lin.Workload], title: str, label: str, xs: list[float]) -> Figure:
-    figure, axes = new_plot(title, label, "Cycles a word (simulated)")
+def _plot_workload(rows: list[lin.Workload], what: str, label: str, xs: Sequence[float]) -> Figure:
+    figure, axes = new_plot(f"Workload against {what}", label, "Cycles a word (simulated)")
     axes.semilogy(xs, [row.dense_cycles / JOB_WORDS for row in rows], "o-", label="Dense")
     axes.semilogy(xs, [row.packed_cycles / JOB_WORDS for row in rows], "s-", label="Packed")
     axes.legend(frameon=False, loc="center right")
     return figure
 
 
-def _plot_workload(rows: list[lin.Workload]) -> Figure:
-    return _plot_kernels(rows, "Workload against features", "Features", [r.features for r in rows])
-
-
-def _plot_trade(rows: list[lin.Workload]) -> Figure:
-    accuracies = [100 * row.accuracy for row in rows]
-    return _plot_kernels(
-        rows, "Workload against accuracy", "Test accuracy, % (measured)", accuracies
-    )
-
-
 def _table(rows: list[lin.Workload], rich: list[float]) -> TextTable:
-    kernels = [
-        f"{kernel} {what}" for what in ("size", "cycles a word") for kernel in ("Dense", "Packed")
+    cells = [
+        {
+            "Features": f"{row.features:,}",
+            "Accuracy": f"{row.accuracy:.2%}",
+            "With rich templates": f"{accuracy:.2%}",
+            "Dense size": format_size(row.dense_bytes),
+            "Packed size": format_size(row.packed_bytes),
+            "Dense cycles a word": f"{row.dense_cycles / JOB_WORDS:,.0f}",
+            "Packed cycles a word": f"{row.packed_cycles / JOB_WORDS:,.0f}",
+        }
+        for row, accuracy in zip(rows, rich, strict=True)
     ]
-    return TextTable(
-        ["Features", "Accuracy", "With rich templates", *kernels],
-        [
-            [
-                f"{row.features:,}",
-                f"{row.accuracy:.2%}",
-                f"{accuracy:.2%}",
-                format_size(row.dense_bytes),
-                format_size(row.packed_bytes),
-                f"{row.dense_cycles / JOB_WORDS:,.0f}",
-                f"{row.packed_cycles / JOB_WORDS:,.0f}",
-            ]
-            for row, accuracy in zip(rows, rich, strict=True)
-        ],
-    )
+    return TextTable.of(cells)

@@ -1,4 +1,4 @@
-"""Misses and the least clock over WWIN × FWIN: figures 8 and 9 of Lin et al."""
+"""Misses and the minimum clock over WWIN × FWIN: figures 8 and 9 of Lin et al."""
 
 from typing import Any
 
@@ -19,15 +19,15 @@ _PAPERS_BEST, _PAPERS_WORST = (10, 50), (50, 1)
 
 
 def run(out: StrPath, *, quick: bool = False, progress: Progress = silent) -> dict[str, Any]:
-    setting = lin.PaperSetup(progress)
-    board, text = setting.board.what_if(dcache=_CACHE_BYTES), setting.text(TUNING_WORDS)
-    [dense], [packed] = (setting.train([lin.FEATURES], layout) for layout in ("dense", "packed"))
+    setup = lin.PaperSetup(progress)
+    board, text = setup.board.what_if(dcache=_CACHE_BYTES), setup.text(TUNING_WORDS)
+    [dense], [packed] = (setup.train([lin.FEATURES], layout) for layout in ("dense", "packed"))
     wwins, fwins = (_QUICK_WWINS, _QUICK_FWINS) if quick else (WWINS, _FWINS)
     tuning = tune(dense, text, board, wwins=wwins, fwins=fwins, progress=progress)
-    lean = simulate(packed, text, board).counters
+    counts = simulate(packed, text, board).counters
     misses = heat_map(tuning, {"Thousands of data-cache misses": lambda c: c.dcache_misses / 1000})
     clocks = heat_map(tuning, {f"The least MHz for {_DEADLINE:g} s": lambda c: _mhz(c.cycles)})
-    rows = [["Packed", *_costs(lean.dcache_misses, lean.cycles)]] + [
+    rows = [["Packed", *_costs(counts.dcache_misses, counts.cycles)]] + [
         [f"WWIN {cell.wwin}, FWIN {cell.fwin}", *_costs(cell.dcache_misses, cell.cycles)]
         for cell in tuning.cells
     ]
@@ -50,7 +50,7 @@ def run(out: StrPath, *, quick: bool = False, progress: Progress = silent) -> di
             "Every pair of windows": TextTable(("Kernel", "Misses", "Cycles", "Least MHz"), rows)
         },
         data=tuning.to_json()
-        | {"packed": {"dcache_misses": lean.dcache_misses, "cycles": lean.cycles}},
+        | {"packed": {"dcache_misses": counts.dcache_misses, "cycles": counts.cycles}},
     )
 
 

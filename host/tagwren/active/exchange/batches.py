@@ -34,7 +34,7 @@ _WRITERS = {
 }
 _SPREADSHEETS = (".csv", ".xls", ".xlsx", ".ods")
 _SID = re.compile(r"tw([0-9a-f]{8})-([0-9]{1,12})")
-_TASKS = re.compile(r'\s*(\[\s*(\{\s*"|\]\s*$)|\{(?=.*"data"\s*:\s*\{))', re.DOTALL)
+_LABEL_STUDIO = re.compile(r'\s*(\[\s*(\{\s*"|\]\s*$)|\{(?=.*"data"\s*:\s*\{))', re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def select_batch(
 ) -> BatchSummary:
     """Writes the next batch to `out`, whose suffix gives the format unless `format` does.
 
-    Its sentences are not chosen again while they are out, unless `reclaim` gives them up for lost.
+    Its sentences are not chosen again while they are out, unless `reclaim` is set.
     A file at `out` is replaced only if the project holds all of its answers.
     """
     format, output = _format_for(out, format), Output.of(out)
@@ -100,7 +100,7 @@ def select_batch(
             with project.transaction():
                 if (project.taken() - taken_before).isdisjoint(o.sentence.id for o in offers):
                     output.check(kind)
-                    project.send_out(offers, reclaiming=reclaim)
+                    project.record_batch(offers, reclaiming=reclaim)
                     entries = [_outgoing(project, offer) for offer in offers]
                     text = _WRITERS[format](entries, project.scheme())
                     output.write(text, _batch_file(project, reclaim=True))
@@ -192,7 +192,7 @@ def import_answers(
 ) -> Imported:
     """Takes in every answer in `files` or, if one is refused, none.
 
-    With `accept`, a person vouches that each `?` left in a batch stands for its suggestion.
+    With `accept`, the user confirms that each `?` left in a batch stands for its suggestion.
     `reading` holds `read_corpus`'s `word`, `label`, `format`, `encoding` and `skip_bad`.
     """
     outcomes: Counter[str] = Counter()
@@ -207,31 +207,15 @@ def import_answers(
     return Imported(**outcomes)
 
 
-def _read_entries(
-    project: Project,
-    file: StrPath,
-    *,
-    word: str | None = None,
-    label: str | None = None,
-    format: str | None = None,
-    encoding: str | None = None,
-    skip_bad: bool = False,
-) -> Iterator[Incoming]:
-    if _holds_tasks(file, format, encoding):
-        return _read_tasks(project, file, encoding)
-    asked = [word, label]
-    source = Source(
-        file, format=format, encoding=encoding, skip_bad=skip_bad, asked=asked, labelled=True
-    )
+def _read_entries(project: Project, file: StrPath, **options: Any) -> Iterator[Incoming]:
+    # A pipe can be read only once, so it is never tested for being Label Studio's JSON.
+    if not options.get("format") and (path := catalog.resolve(file)).is_file():
+        encoding = options.get("encoding")
+        if _LABEL_STUDIO.match(next(textfile.iter_text(path, encoding=encoding), "")):
+            return _read_tasks(project, file, encoding)
+    word, label = options.pop("word", None), options.pop("label", None)
+    source = Source(file, asked=[word, label], labelled=True, **options)
     return tables.read_table(source, project.scheme(), word, label)
-
-
-def _holds_tasks(file: StrPath, format: str | None, encoding: str | None) -> bool:
-    """Whether the file is Label Studio's. A pipe can be read only once, so it never is."""
-    if format or not catalog.resolve(file).is_file():
-        return False
-    pieces = textfile.iter_text(catalog.resolve(file), encoding=encoding)
-    return bool(_TASKS.match(next(pieces, "")))
 
 
 def _read_tasks(project: Project, file: StrPath, encoding: str | None) -> Iterator[Incoming]:
@@ -268,7 +252,7 @@ def _classify(
     sentence = _locate(project, entry.sid, entry.tokens, entry.place)
     offer = project.offer_for(sentence)
     if offer is None or entry.tokens != sentence.tokens:
-        offer = Offer.unaided(replace(sentence, tokens=entry.tokens))
+        offer = Offer.blank(replace(sentence, tokens=entry.tokens))
     tags = _persons_tags(entry, scheme, offer if accept else None)
     if max(tags) == UNLABELLED and not entry.skipped:
         return "unanswered", None
@@ -318,7 +302,7 @@ def _persons_tags(entry: Incoming, scheme: Scheme, accepted: Offer | None) -> li
         elif label and not _known(scheme, label):
             raise TagwrenError(
                 f"{entry.places[index]}: {label!r} on {entry.tokens[index]!r} is not a label of "
-                f"this project, whose tags are {', '.join(scheme.tags)}. Mend the file, or add "
+                f"this project, whose tags are {', '.join(scheme.tags)}. Correct the file, or add "
                 "the label with `tagwren active labels`."
             )
     return scheme.numbers(to_iob2(labels) if scheme.spans else labels)

@@ -1,4 +1,4 @@
-"""The shape in which a sentence leaves a project for a file, and comes back."""
+"""A sentence as it is written to a file, and as it is read back."""
 
 from dataclasses import dataclass
 
@@ -27,6 +27,6 @@ class Incoming:
     tokens: tuple[str, ...]
     labels: Labels
     places: tuple[str, ...]
-    """Where each label stands."""
+    """The place of each label."""
     seconds: float | None
     skipped: bool = False

@@ -125,7 +125,7 @@ def _precedence(annotation: Any) -> tuple[bool, bool, str]:
 
 
 def _is_span(region: Any) -> bool:
-    """Relations, choices and comments may stand beside the spans."""
+    """Relations, choices and comments may be listed with the spans."""
     return region.get("type", "labels") == "labels"
 
 
@@ -133,7 +133,7 @@ def _span(value: Any, text: str, bounds: Bounds, place: str) -> Span:
     start, end = _checked_offsets(value, text, place)
     marked = text[start:end]
     where = f"{place}: the span {start} to {end}, {marked!r},"
-    # A drag of the mouse often takes in a space, and the pool's text is composed.
+    # A drag of the mouse often takes in a space, and the pool's text is in NFC.
     start, end = start + len(marked) - len(marked.lstrip()), start + len(marked.rstrip())
     start, end = (len(unicodedata.normalize("NFC", text[:offset])) for offset in (start, end))
     starts, ends = zip(*bounds, strict=True)
@@ -154,11 +154,11 @@ def _checked_offsets(value: Any, text: str, place: str) -> tuple[int, int]:
         return start, end
     units = [0, *itertools.accumulate(1 + (ord(character) > 0xFFFF) for character in text)]
     if marked and start in units and end in units:
-        mended = units.index(start), units.index(end)
-        if text[slice(*mended)].split() == marked.split():
+        repaired = units.index(start), units.index(end)
+        if text[slice(*repaired)].split() == marked.split():
             _log.info(
                 "%s: the span %d to %d counts UTF-16 units; repaired to %d to %d.",
-                *(place, start, end, *mended),
+                *(place, start, end, *repaired),
             )
-            return mended
+            return repaired
     raise TagwrenError(f"{place}: the span {start} to {end}, {marked!r}, does not match the text.")

@@ -1,6 +1,6 @@
 """Batches and answers as columns and as CoNLL-U.
 
-The model's labels never stand in the label column, so a file that comes back untouched adds
+The model's labels are never in the label column, so a file that comes back untouched adds
 nothing. There, `?` marks a token that is asked and `_` one that is not.
 """
 

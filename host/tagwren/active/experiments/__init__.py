@@ -1,1 +1,1 @@
-"""Simulated labelling, and what labelling time buys."""
+"""Simulated labelling, and sweeps over labelling time."""

@@ -1,4 +1,4 @@
-"""Labelling time crossed with model size: what do two hours and 32 KB buy?"""
+"""A sweep over both labelling time and model size."""
 
 import logging
 import math
@@ -13,17 +13,9 @@ from matplotlib.ticker import PercentFormatter
 from tagwren.active.project.project import open_project
 from tagwren.active.project.time_spent import account_time
 from tagwren.active.project.training import held_out_sentences, training_sentences
-from tagwren.io import (
-    FileKind,
-    Output,
-    Progress,
-    StrPath,
-    TagwrenError,
-    format_time,
-    json_text,
-    silent,
-)
+from tagwren.io import FileKind, Output, Progress, StrPath, TagwrenError, json_text, silent
 from tagwren.io.plotting import PLOT_FILE, new_plot, render
+from tagwren.io.units import format_time
 from tagwren.learn.sweep import sweep, sweep_files
 from tagwren.tagging.scoring import METRIC_TITLES
 
@@ -66,7 +58,7 @@ def sweep_labelling(
             f"{project_path} has no held-out sentences to compare the models on. Label some more, "
             "or give --dev."
         )
-    corpora = {t: training_sentences(project_path, seconds=t) for t in _within(project_path, times)}
+    corpora = {t: training_sentences(project_path, seconds=t) for t in _capped(project_path, times)}
     sizes = sweep_options.get("features", ()), sweep_options.get("budgets", ())
     for seconds in corpora:
         (out / f"{seconds:.0f}s").check_files(sweep_files(*sizes, sweep_options))
@@ -85,8 +77,8 @@ def sweep_labelling(
     return cells
 
 
-def _within(project_path: StrPath, times: Sequence[float]) -> list[float]:
-    """The times, cut to what has been spent: nothing is claimed for labelling not yet done."""
+def _capped(project_path: StrPath, times: Sequence[float]) -> list[float]:
+    """The times, each capped at the time that the project has spent so far."""
     with open_project(project_path) as project:
         spent = math.ceil(account_time(project.log()).seconds + 1e-6)
     if max(times) > spent:

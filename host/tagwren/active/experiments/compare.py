@@ -73,9 +73,8 @@ class Comparison:
 
     def _at_target(self, name: str) -> Floats:
         """A row, in the order of `CurvePoint`'s fields, for each run that reached the target."""
-        points = (
-            first_crossing(r.curves[name], self.target * r.whole_pool_score) for r in self.runs
-        )
+        goals = [self.target * run.whole_pool_score for run in self.runs]
+        points = map(first_crossing, self.curves(name), goals)
         return np.array([point for point in points if point])
 
     def outcome(self, name: str) -> CostToTarget:
@@ -84,8 +83,8 @@ class Comparison:
         if len(ours) < len(self.runs):
             return CostToTarget(*counts)
         seconds, tokens, sentences, _ = ours.mean(axis=0).tolist()
-        theirs = self._at_target(_BASELINE) if _BASELINE in set(self.names) - {name} else ours[:0]
-        if len(theirs) < len(self.runs):
+        has_baseline = _BASELINE in self.names and name != _BASELINE
+        if not has_baseline or len(theirs := self._at_target(_BASELINE)) < len(self.runs):
             return CostToTarget(*counts, seconds, tokens, sentences)
         saved = (1 - ours.mean(axis=0)[:2] / theirs.mean(axis=0)[:2]).tolist()
         draws = resamples(len(ours))
@@ -128,12 +127,10 @@ def compare(
 ) -> Comparison:
     """Labels `runs` random splits with each strategy, until `target` of the whole pool's score.
 
-    Past the target, curves go on to `horizon` times the dearest strategy's cost. Runs share
-    `jobs` processes, one a core by default, or the Dask cluster at `scheduler`.
+    Past the target, curves go on to `horizon` times the slowest strategy's cost. Runs share
+    `jobs` processes, one per core by default, or the Dask cluster at `scheduler`.
     """
-    parsed = list(
-        {strategy.name: strategy for strategy in map(parse_strategy, strategies)}.values()
-    )
+    parsed = list(dict.fromkeys(map(parse_strategy, strategies)))
     for strategy in parsed:
         check_cost(strategy, setup.cost)
     if not parsed or runs < 1 or not 0 < target <= 1:
@@ -203,15 +200,16 @@ def _run(
         curve = curves[name]
         while not curve or (curve[-1].seconds < seconds and curve[-1].score < score):
             if (point := next(rounds[name], None)) is None:
-                capped.update([] if labellings[name].pool_is_empty else [name])
+                if not labellings[name].pool_is_empty:
+                    capped.add(name)
                 return
             curve.append(point)
 
     for name in curves:
         extend(name, np.inf, target * whole_pool_score)
-    dearest = max(curve[-1].seconds for curve in curves.values())
+    slowest = max(curve[-1].seconds for curve in curves.values())
     for name in curves:
-        extend(name, horizon * dearest, np.inf)
+        extend(name, horizon * slowest, np.inf)
     return Trial(whole_pool_score, dict(curves), frozenset(capped))
 
 

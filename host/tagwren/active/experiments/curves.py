@@ -1,4 +1,4 @@
-"""What learning curves say: the cost of a target, their mean over runs, and where they cross."""
+"""Learning curves: the cost to reach a target, their mean over runs, and where they cross."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

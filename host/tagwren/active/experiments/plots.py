@@ -32,10 +32,10 @@ def plot_curves(
     others = [name for name in names if name != "random"]
     for name in names:
         band = mean_curve(comparison.curves(name), axis)
-        turn, place = divmod(others.index(name), len(COLOURS) - 1) if name in others else (0, -1)
-        line = ("-", "--", ":")[turn % 3]
-        axes.plot(band.costs, band.mean, line, color=COLOURS[place], label=name)
-        axes.fill_between(band.costs, band.low, band.high, color=COLOURS[place], alpha=0.15, lw=0)
+        cycle, colour = divmod(others.index(name), len(COLOURS) - 1) if name in others else (0, -1)
+        line = ("-", "--", ":")[cycle % 3]
+        axes.plot(band.costs, band.mean, line, color=COLOURS[colour], label=name)
+        axes.fill_between(band.costs, band.low, band.high, color=COLOURS[colour], alpha=0.15, lw=0)
     goal = comparison.target * comparison.whole_pool_score
     axes.axhline(goal, color="#555555", lw=0.8, ls="--", label=f"target, {goal:.1%}")
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -17,12 +17,12 @@ from tagwren.io import TagwrenError
 from tagwren.learn.incremental import ActiveLearner, Prediction
 from tagwren.tagging.scoring import score
 
-_LEAST_BATCH = 20
-_LEAST_SENTENCES = 50
+_MIN_BATCH = 20
+_MIN_SENTENCES = 50
 
 
 class CurvePoint(NamedTuple):
-    """What has been spent so far, and the score that it bought."""
+    """What has been spent so far, and the score reached."""
 
     seconds: float
     tokens: float
@@ -44,10 +44,10 @@ class Split:
     """A random tenth of a corpus to score on, and the rest as a pool, in random order."""
 
     def __init__(self, setup: Experiment, seed: Sequence[int]) -> None:
-        if len(setup.sentences) < _LEAST_SENTENCES:
+        if len(setup.sentences) < _MIN_SENTENCES:
             raise TagwrenError(
                 f"The corpus has {len(setup.sentences)} sentences, and simulating the labelling "
-                f"of it needs at least {_LEAST_SENTENCES}."
+                f"of it needs at least {_MIN_SENTENCES}."
             )
         self.setup = setup
         self.scheme = Scheme.of(setup.sentences)
@@ -108,7 +108,7 @@ class SimulatedLabelling:
             yield CurvePoint(*spent, split.score(self.learner))
             if self.pool_is_empty:
                 return
-            batch, suggested, asked = self._select(max(_LEAST_BATCH, len(done) // 10))
+            batch, suggested, asked = self._select(max(_MIN_BATCH, len(done) // 10))
 
     def sentences(self) -> list[Sentence]:
         """What has been labelled, as the learner was given it."""
@@ -150,7 +150,7 @@ class SimulatedLabelling:
         return TOKENS.seconds(work) if self._split.setup.cost == "tokens" else seconds
 
     def _charge(self, sentences: Ints, suggested: Ints, asked: Mask) -> tuple[Work, Floats]:
-        """A real time is for a whole sentence, so a part pays its share by the assumed model."""
+        """Recorded times are per sentence, so a partial answer pays a modelled share of one."""
         split = self._split
         layout, places = split.layout.take(sentences)
         gold, spans = split.gold[places], split.scheme.spans

@@ -60,9 +60,7 @@ def create_project(
     values = asdict(settings) | {"labels": scheme.names, "spans": scheme.spans}
     with locked(path, wait=False):
         Output.of(path).check(EMPTY_FILE)
-        size, repeats = store.write_new(
-            path, pool, values, held_out_share=settings.held_out_share, seed=settings.seed
-        )
+        size, repeats = store.write_new(path, pool, values)
     if repeats:
         _log.info("Left out %s repeats of sentences already in the pool.", f"{repeats:,}")
     return size
@@ -84,7 +82,7 @@ class Project:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Shuts out other writers, and keeps all of the block's changes or none."""
+        """Locks out other writers, and keeps all of the block's changes or none."""
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield
@@ -94,7 +92,7 @@ class Project:
         return parse_record(kind, "{" + ",".join(pairs) + "}", "its settings cannot be read")
 
     def _sentence(self, row: Sequence[Any]) -> PoolSentence:
-        """The sentence's draw serves as its checksum."""
+        """The stored `draw` is a hash of the tokens, so it also serves as their checksum."""
         number, tokens, *drawn = row[:4]
         expected = store.draw(tokens, self.settings.seed, self.settings.held_out_share)
         _require(tuple(drawn) == expected, f"sentence {number}")
@@ -185,8 +183,8 @@ class Project:
             (answer.sentence.id, answer.state, *lists, *times),
         )
 
-    def send_out(self, offers: Iterable[Offer], reclaiming: bool) -> None:
-        """Notes a batch that went to a file, so that nothing else asks for its sentences."""
+    def record_batch(self, offers: Iterable[Offer], reclaiming: bool) -> None:
+        """Records a batch written to a file, so that its sentences are not chosen again."""
         if reclaiming:
             self._db.execute(f"DELETE FROM offers WHERE sentence IN ({_WAITING})")
         for offer in offers:

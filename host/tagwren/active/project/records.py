@@ -44,7 +44,7 @@ class Offer:
     predicted_seconds: float | None = None
 
     @classmethod
-    def unaided(cls, sentence: PoolSentence) -> "Offer":
+    def blank(cls, sentence: PoolSentence) -> "Offer":
         """The whole sentence, with no suggestions."""
         length = len(sentence.tokens)
         return cls(sentence, (UNLABELLED,) * length, (0.0,) * length, (True,) * length)

@@ -8,22 +8,22 @@ import numpy as np
 from tagwren.active.project.project import Project
 from tagwren.active.project.records import Answer, Offer, PoolSentence
 from tagwren.active.project.time_spent import account_time
-from tagwren.active.project.training import labelled_in, tags_to_learn
-from tagwren.active.selection.costs import TOKENS, CostModel, work_expected
+from tagwren.active.project.training import labelled_in
+from tagwren.active.selection.costs import TOKENS, CostModel
 from tagwren.active.selection.layout import Floats, Ints, Layout
 from tagwren.active.selection.ranking import SHORTLIST_FACTOR, pick, rank, score_sentences
-from tagwren.active.selection.scheme import UNLABELLED, Scheme, flatten
+from tagwren.active.selection.scheme import UNLABELLED, flatten
 from tagwren.active.selection.strategies import SEED_SENTENCES, Strategy, check_cost, parse_strategy
 from tagwren.io import Progress, TagwrenError, silent
 from tagwren.learn.features import Text
 from tagwren.learn.incremental import ActiveLearner
 
 _SENTENCES_AT_ONCE = 10_000
-_MOST_CACHED_SENTENCES = 100_000
+_MAX_CACHED_SENTENCES = 100_000
 
 
 class NothingToSelectError(TagwrenError):
-    """The pool is used up, or the strategy will have none of what is left."""
+    """The pool is used up, or the strategy rules out every sentence that is left."""
 
 
 @dataclass(frozen=True)
@@ -36,13 +36,13 @@ class _Part:
 
 
 def fit(learner: ActiveLearner, answers: Sequence[Answer], strategy: Strategy) -> None:
-    tags = flatten(tags_to_learn(answer, strategy) for answer in answers)
+    tags = flatten(a.tags if strategy.trains_on_models_labels else a.persons_tags for a in answers)
     learner.fit(learner.encode([answer.tokens for answer in answers]), tags)
 
 
-def cold_batch(project: Project, size: int, taken: set[int]) -> list[Offer]:
+def random_batch(project: Project, size: int, taken: set[int]) -> list[Offer]:
     """Whole sentences in the project's seeded order, with no suggestions."""
-    offers = map(Offer.unaided, project.at_random(size, held_out=False, besides=taken))
+    offers = map(Offer.blank, project.at_random(size, held_out=False, besides=taken))
     return _with_held_out(project, list(offers), size, taken)
 
 
@@ -57,7 +57,7 @@ def _with_held_out(
     while len(batch) < size and (chosen_left or held_left):
         due = so_far + 1 <= share * (len(taken) + len(batch) + 1) + 1e-9
         if held_left and (due or not chosen_left):
-            batch.append(Offer.unaided(held_left.pop(0)))
+            batch.append(Offer.blank(held_left.pop(0)))
             so_far += 1
         else:
             batch.append(chosen_left.pop(0))
@@ -72,7 +72,7 @@ def _with_held_out(
 
 
 class Selector:
-    """Chooses batches for one project. Between rounds it keeps the model, and a pool that fits."""
+    """Chooses batches for one project. It keeps the model, and a small pool, between rounds."""
 
     def __init__(self, strategy: str | None = None) -> None:
         self._strategy = strategy
@@ -89,14 +89,14 @@ class Selector:
         reclaim: bool = False,
         progress: Progress = silent,
     ) -> list[Offer]:
-        """Up to `size` sentences. `whole` asks every token; `reclaim` counts those out as free."""
+        """Up to `size` sentences. `whole` asks every token; `reclaim` includes those sent out."""
         strategy = parse_strategy(self._strategy or project.settings.strategy)
         check_cost(strategy, project.settings.cost)
         log, scheme = project.log(), project.scheme()
         taken = project.taken() - (project.waiting() if reclaim else set())
         answers = labelled_in(log, held_out=False)
         if len({tag for answer in answers for tag in answer.persons_tags} - {UNLABELLED}) < 2:
-            return cold_batch(project, size, taken)
+            return random_batch(project, size, taken)
         if self._learner is None or self._tag_count != len(scheme.tags):
             self._learner = ActiveLearner(
                 project.settings.learner, scheme.tags, seed=project.settings.seed
@@ -106,46 +106,50 @@ class Selector:
 
         if whole or len(answers) < SEED_SENTENCES * (1 - project.settings.held_out_share):
             strategy = replace(strategy, threshold=None)  # Its confidence means little yet.
-        times = account_time(log).model
+        times = account_time(log).fit.model
         costs = TOKENS if project.settings.cost == "tokens" else times
+        this_round = _Round(project, self._learner, strategy, costs, scheme.spans)
         if strategy.utility == "random":
             shortlist = project.at_random(size, held_out=False, besides=taken)
         else:
-            scored = self._score_pool(project, self._learner, strategy, costs, taken, progress)
-            shortlist = _shortlist(project, strategy, *scored, SHORTLIST_FACTOR * size)
-        offers = _offers(self._learner, scheme, strategy, shortlist, size, costs, times)
-        return _with_held_out(project, offers, size, taken)
+            scored = this_round.score_pool(self._parts(project, self._learner), taken, progress)
+            shortlist = this_round.shortlist(*scored, SHORTLIST_FACTOR * size)
+        return _with_held_out(project, this_round.offers(shortlist, size, times), size, taken)
 
     def _parts(self, project: Project, learner: ActiveLearner) -> Iterator[_Part]:
         if self._cache:
             yield from self._cache
             return
-        kept, fits = [], project.size() <= _MOST_CACHED_SENTENCES
+        kept, fits = [], project.size() <= _MAX_CACHED_SENTENCES
         for sentences in project.candidates(_SENTENCES_AT_ONCE):
             tokens = [sentence.tokens for sentence in sentences]
             ids = np.array([sentence.id for sentence in sentences])
             yield (part := _Part(ids, Layout(map(len, tokens)), learner.encode(tokens)))
-            kept += [part] * fits
+            if fits:
+                kept.append(part)
         self._cache = kept
 
-    def _score_pool(
-        self,
-        project: Project,
-        learner: ActiveLearner,
-        strategy: Strategy,
-        costs: CostModel,
-        taken: set[int],
-        progress: Progress,
+
+@dataclass(frozen=True)
+class _Round:
+    """The steps of a selection, once the model has been retrained."""
+
+    project: Project
+    learner: ActiveLearner
+    strategy: Strategy
+    costs: CostModel
+    spans: bool
+
+    def score_pool(
+        self, parts: Iterator[_Part], taken: set[int], progress: Progress
     ) -> tuple[Ints, Floats, Floats]:
         """The id, utility and cost of each free sentence with something to ask."""
-        spans, size = project.scheme().spans, project.size()
-        busy = np.fromiter(taken, dtype=np.int64)
+        size, busy = self.project.size(), np.fromiter(taken, dtype=np.int64)
         columns: list[tuple[Ints, Floats, Floats]] = [(busy[:0], np.zeros(0), np.zeros(0))]
         any_free = False
-        for part in self._parts(project, learner):
-            scored = score_sentences(
-                learner.predict(part.encoded), part.layout, strategy, costs, spans
-            )
+        for part in parts:
+            prediction = self.learner.predict(part.encoded)
+            scored = score_sentences(prediction, part.layout, self.strategy, self.costs, self.spans)
             free = ~np.isin(part.ids, busy)
             any_free |= bool(free.any())
             free &= part.layout.sum(scored.asked) > 0
@@ -155,49 +159,39 @@ class Selector:
         ids, utility, cost = map(np.concatenate, zip(*columns, strict=True))
         if any_free and not len(ids):
             raise NothingToSelectError(
-                f"The model is sure of every token left, so {strategy.name} has nothing to ask. "
-                "To go on, give --strategy one without sesal."
+                f"The model is sure of every token left, so {self.strategy.name} has nothing to "
+                "ask. To go on, give --strategy one without sesal."
             )
         return ids, utility, cost
 
+    def shortlist(self, ids: Ints, utility: Floats, cost: Floats, size: int) -> list[PoolSentence]:
+        """The best `size` sentences. They are shuffled first, so that ties are broken at random."""
+        order = np.random.default_rng(self.project.settings.seed).permutation(len(ids))
+        ranked = ids[order[rank(self.strategy, utility[order], cost[order])]]
+        if len(ids) and not len(ranked):
+            raise NothingToSelectError(
+                f"The cap in {self.strategy.name} excludes every sentence left: the cheapest "
+                f"should take {cost.min():.1f} s. Give --strategy a higher cap."
+            )
+        return list(filter(None, map(self.project.sentence, ranked[:size].tolist())))
 
-def _shortlist(
-    project: Project, strategy: Strategy, ids: Ints, utility: Floats, cost: Floats, size: int
-) -> list[PoolSentence]:
-    mixed = np.random.default_rng(project.settings.seed).permutation(len(ids))  # Settles ties.
-    ranked = ids[mixed[rank(strategy, utility[mixed], cost[mixed])]]
-    if len(ids) and not len(ranked):
-        raise NothingToSelectError(
-            f"The cap in {strategy.name} excludes every sentence left: the cheapest should take "
-            f"{cost.min():.1f} s. Give --strategy a higher cap."
-        )
-    return [sentence for sentence in map(project.sentence, ranked[:size].tolist()) if sentence]
-
-
-def _offers(
-    learner: ActiveLearner,
-    scheme: Scheme,
-    strategy: Strategy,
-    shortlist: Sequence[PoolSentence],
-    size: int,
-    costs: CostModel,
-    times: CostModel,
-) -> list[Offer]:
-    """The batch from a ranked shortlist, each sentence with its suggestions and predicted time."""
-    if not shortlist:
-        return []
-    tokens = [sentence.tokens for sentence in shortlist]
-    layout, prediction = Layout(map(len, tokens)), learner.predict(learner.encode(tokens))
-    scored = score_sentences(prediction, layout, strategy, costs, scheme.spans)
-    by_token = prediction.tags, prediction.confidence, scored.asked
-    seconds = times.seconds(work_expected(*by_token, layout, scheme.spans))
-    return [
-        Offer(
-            shortlist[index],
-            tuple(prediction.tags[layout.of(index)].tolist()),
-            tuple(round(value, 4) for value in prediction.confidence[layout.of(index)].tolist()),
-            tuple(scored.asked[layout.of(index)].tolist()),
-            round(float(seconds[index]), 3),
-        )
-        for index in pick(strategy, scored, np.arange(len(tokens)), tokens.__getitem__, size)
-    ]
+    def offers(self, shortlist: Sequence[PoolSentence], size: int, times: CostModel) -> list[Offer]:
+        """The batch from a ranked shortlist, with suggestions and predicted times."""
+        if not shortlist:
+            return []
+        tokens = [sentence.tokens for sentence in shortlist]
+        layout = Layout(map(len, tokens))
+        prediction = self.learner.predict(self.learner.encode(tokens))
+        scored = score_sentences(prediction, layout, self.strategy, self.costs, self.spans)
+        seconds = times.seconds(scored.work)
+        batch = pick(self.strategy, scored, np.arange(len(tokens)), tokens.__getitem__, size)
+        return [
+            Offer(
+                shortlist[index],
+                tuple(prediction.tags[layout.of(index)].tolist()),
+                tuple(round(one, 4) for one in prediction.confidence[layout.of(index)].tolist()),
+                tuple(scored.asked[layout.of(index)].tolist()),
+                round(float(seconds[index]), 3),
+            )
+            for index in batch
+        ]

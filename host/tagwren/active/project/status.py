@@ -1,4 +1,4 @@
-"""How a project stands: the time spent, its held-out score, and whether more labelling pays."""
+"""A project's status: the time spent, its held-out score, and whether more labelling helps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from tagwren.active.project.bootstrap import interval, resamples
 from tagwren.active.project.project import latest_answers, open_project
 from tagwren.active.project.records import Answer, Settings
 from tagwren.active.project.rounds import fit
-from tagwren.active.project.time_spent import TimeSpent, account_time
+from tagwren.active.project.time_spent import CostFit as CostFit
+from tagwren.active.project.time_spent import account_time
 from tagwren.active.project.training import labelled_in
-from tagwren.active.selection.costs import CostModel
 from tagwren.active.selection.layout import Floats, Layout
 from tagwren.active.selection.scheme import Scheme
 from tagwren.active.selection.strategies import parse_strategy
@@ -19,9 +19,7 @@ from tagwren.io import StrPath
 from tagwren.learn.incremental import ActiveLearner
 from tagwren.tagging.scoring import score
 
-LEAST_HELD_OUT = 20
-"""With fewer held-out sentences than this, no verdict is given."""
-
+_MIN_HELD_OUT = 20  # With fewer held-out sentences, no verdict is given.
 _SHARES_OF_TIME = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
 _WORTHWHILE_GAIN = 0.01
 
@@ -45,15 +43,6 @@ class Gain:
 
 
 @dataclass(frozen=True)
-class CostFit:
-    model: CostModel
-    source: str
-    times: int
-    error: float | None
-    prediction_error: float | None
-
-
-@dataclass(frozen=True)
 class ProjectStatus:
     strategy: str
     learner: str
@@ -68,7 +57,7 @@ class ProjectStatus:
     tokens_by_model: int
     seconds: float
     modelled_seconds: float
-    """The part of `seconds` that stands in for breaks and for answers with no time."""
+    """The part of `seconds` that is modelled, for breaks and for answers with no time."""
     breaks: int
     budget_seconds: float | None
     cost: CostFit
@@ -87,7 +76,7 @@ def project_status(path: StrPath) -> ProjectStatus:
         pool, waiting = project.size(), len(project.waiting())
     time_spent, answers = account_time(log), latest_answers(log)
     held_out = labelled_in(log, held_out=True)
-    curve, gain = _learning_curve(log, time_spent, held_out, scheme, settings)
+    curve, gain = _learning_curve(log, np.cumsum(time_spent.charged), scheme, settings)
     return ProjectStatus(
         strategy=settings.strategy,
         learner=settings.learner,
@@ -103,19 +92,13 @@ def project_status(path: StrPath) -> ProjectStatus:
         modelled_seconds=time_spent.modelled_seconds,
         breaks=time_spent.breaks,
         budget_seconds=settings.budget_seconds,
-        cost=CostFit(
-            time_spent.model,
-            time_spent.source,
-            time_spent.times,
-            time_spent.error,
-            time_spent.prediction_error,
-        ),
+        cost=time_spent.fit,
         metric=scheme.metric,
         score=curve[-1].score if curve else None,
         interval=curve[-1].interval if curve else None,
         curve=curve,
         gain=gain,
-        still_pays=_verdict(gain) if gain and len(held_out) >= LEAST_HELD_OUT else None,
+        still_pays=_verdict(gain) if gain and len(held_out) >= _MIN_HELD_OUT else None,
     )
 
 
@@ -127,42 +110,37 @@ def _verdict(gain: Gain) -> bool | None:
 
 
 def _learning_curve(
-    log: Sequence[Answer],
-    time_spent: TimeSpent,
-    held_out: Sequence[Answer],
-    scheme: Scheme,
-    settings: Settings,
+    log: Sequence[Answer], elapsed: Floats, scheme: Scheme, settings: Settings
 ) -> tuple[list[Stage], Gain | None]:
-    if not held_out:
+    """`elapsed` is the time spent up to and including each entry of the log."""
+    if not (held_out := labelled_in(log, held_out=True)):
         return [], None
-    spent, draws = np.cumsum(time_spent.charged), resamples(len(held_out))
+    draws = resamples(len(held_out))
     stages: dict[int, Stage] = {}
-    resampled = {}
+    scores, resampled = {}, {}
     for share in _SHARES_OF_TIME:
-        entries = int(np.searchsorted(spent, share * spent[-1], side="right"))
+        entries = int(np.searchsorted(elapsed, share * elapsed[-1], side="right"))
         if answers := labelled_in(log[:entries], held_out=False):
             learner = ActiveLearner(settings.learner, scheme.tags, seed=settings.seed)
             fit(learner, answers, parse_strategy(settings.strategy))
-            right, chances = _tally(learner, held_out, scheme)
-            if not chances.any():
+            right, total = _tally(learner, held_out, scheme)
+            if not total.any():
                 continue
-            resampled[share] = draws @ right / np.maximum(draws @ chances, 0.5)
-            value = float(right.sum() / chances.sum())
-            spread = _widened(interval(resampled[share]), right.sum(), chances.sum())
-            stages[len(answers)] = Stage(float(spent[entries - 1]), len(answers), value, spread)
-            resampled[share] = np.append(resampled[share], value)
+            scores[share] = value = float(right.sum() / total.sum())
+            resampled[share] = draws @ right / np.maximum(draws @ total, 0.5)
+            spread = _widened(interval(resampled[share]), right.sum(), total.sum())
+            stages[len(answers)] = Stage(float(elapsed[entries - 1]), len(answers), value, spread)
     gain = None
-    # A model that has found nothing yet has not levelled off.
-    if resampled.keys() >= {0.5, 1} and resampled[1][-1] > 0:
-        change = resampled[1] - resampled[0.5]
-        gain = Gain(float(change[-1]), interval(change[:-1]))
+    # A score that is still zero has not levelled off, so it says nothing about the gain.
+    if scores.keys() >= {0.5, 1} and scores[1] > 0:
+        gain = Gain(scores[1] - scores[0.5], interval(resampled[1] - resampled[0.5]))
     return list(stages.values()), gain
 
 
 def _tally(
     learner: ActiveLearner, held_out: Sequence[Answer], scheme: Scheme
 ) -> tuple[Floats, Floats]:
-    """For each sentence, the two counts whose totals' ratio is the score."""
+    """Each sentence's part of the score's numerator, and of its denominator."""
     tokens = [answer.tokens for answer in held_out]
     predicted = learner.predict(learner.encode(tokens)).tags.tolist()
     rows: list[tuple[float, float]] = []
@@ -173,13 +151,13 @@ def _tally(
             rows.append((spans.correct, (spans.gold + spans.predicted) / 2))
         else:
             rows.append((scores.accuracy * scores.tokens, scores.tokens))
-    right, chances = np.array(rows, dtype=float).T
-    return right, chances
+    right, total = np.array(rows, dtype=float).T
+    return right, total
 
 
-def _widened(bootstrap: tuple[float, float], right: float, chances: float) -> tuple[float, float]:
-    """Resampling sentences that are all right finds no doubt, so Wilson's bounds apply too."""
+def _widened(bootstrap: tuple[float, float], right: float, total: float) -> tuple[float, float]:
+    """Widens to the Wilson interval, since a bootstrap has no width when every tag is right."""
     z = 1.96
-    half = z * np.sqrt(max(right * (chances - right), 0) / chances + z**2 / 4)
-    low, high = (right + z**2 / 2 + np.array([-half, half])) / (chances + z**2)
+    half = z * np.sqrt(max(right * (total - right), 0) / total + z**2 / 4)
+    low, high = (right + z**2 / 2 + np.array([-half, half])) / (total + z**2)
     return max(0.0, min(bootstrap[0], float(low))), min(1.0, max(bootstrap[1], float(high)))

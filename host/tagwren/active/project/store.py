@@ -8,6 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from tagwren.io import StrPath, TagwrenError, check_writable
 from tagwren.io.files import replacing
@@ -64,7 +65,7 @@ def _hash(text: str) -> int:
 
 
 def letters_of(tokens: Iterable[str]) -> str:
-    """What splitting and merging tokens leave unchanged."""
+    """The text without its spaces, which splitting and merging tokens leave unchanged."""
     return "".join("".join(tokens).split())
 
 
@@ -95,14 +96,10 @@ def is_project(path: StrPath) -> bool:
 
 
 def write_new(
-    path: StrPath,
-    pool: Iterable[Sequence[str]],
-    settings: Mapping[str, object],
-    *,
-    held_out_share: float,
-    seed: int,
+    path: StrPath, pool: Iterable[Sequence[str]], settings: Mapping[str, Any]
 ) -> tuple[int, int]:
-    """Makes the file, whole or not at all. Returns the sentences kept and the repeats left out."""
+    """Makes the file atomically. Returns how many sentences were kept and how many were repeats."""
+    seed, held_out_share = settings["seed"], settings["held_out_share"]
     fingerprint, seen = hashlib.blake2b(digest_size=4), 0
 
     def rows() -> Iterator[tuple[str, int, int, bool]]:
@@ -133,7 +130,7 @@ def connect(path: StrPath, verify: bool) -> Iterator[sqlite3.Connection]:
     """A connection whose commits are on the disk when they return. `verify` reads every page."""
     if not Path(path).exists():
         raise TagwrenError(f"There is no project {path}. Start one with `tagwren active init`.")
-    # Closing the file here would drop the locks that other threads of a server hold on it.
+    # A server's threads skip this: closing the file would drop the others' POSIX locks on it.
     if verify and not is_project(path):
         raise TagwrenError(f"{path} is not a labelling project: `tagwren active init` makes those.")
     with (

@@ -14,14 +14,20 @@ _BREAK_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class TimeSpent:
+class CostFit:
     model: CostModel
+    source: str
     times: int
     """How many recorded times the model was fitted to."""
     error: float | None
     """The median relative error of the fit, given the work that each answer took."""
     prediction_error: float | None
     """The same for the predictions made before the answers were known."""
+
+
+@dataclass(frozen=True)
+class TimeSpent:
+    fit: CostFit
     charged: Floats
     """Seconds for each entry in the log. Breaks, and answers with no time, get the model's."""
     modelled_seconds: float
@@ -30,10 +36,6 @@ class TimeSpent:
     @property
     def seconds(self) -> float:
         return float(self.charged.sum())
-
-    @property
-    def source(self) -> str:
-        return "measured" if self.times >= MIN_TIMES else "assumed"
 
 
 def account_time(log: Sequence[Answer]) -> TimeSpent:
@@ -58,6 +60,6 @@ def account_time(log: Sequence[Answer]) -> TimeSpent:
             return None
         return float(np.median(np.abs(estimates[known] / seconds[known] - 1)))
 
-    errors = error_of(expected), error_of(predicted)
-    totals = float(charged[modelled].sum()), int(breaks.sum())
-    return TimeSpent(model, int(usable.sum()), *errors, charged, *totals)
+    source = "measured" if usable.sum() >= MIN_TIMES else "assumed"
+    fit = CostFit(model, source, int(usable.sum()), error_of(expected), error_of(predicted))
+    return TimeSpent(fit, charged, float(charged[modelled].sum()), int(breaks.sum()))

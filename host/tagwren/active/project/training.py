@@ -10,21 +10,16 @@ from tagwren.active.project.project import latest_answers, open_project
 from tagwren.active.project.records import Answer
 from tagwren.active.project.store import is_project
 from tagwren.active.project.time_spent import account_time
-from tagwren.active.selection.strategies import Strategy
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.sentence import Sentence
 from tagwren.io import StrPath, TagwrenError
 
 
 def labelled_in(log: Sequence[Answer], *, held_out: bool) -> list[Answer]:
-    """The answers that stand, either those to train on or those to score on."""
+    """The latest labelled answers, either those to train on or those to score on."""
     return [
         a for a in latest_answers(log) if a.state == "labelled" and a.sentence.held_out == held_out
     ]
-
-
-def tags_to_learn(answer: Answer, strategy: Strategy) -> tuple[int, ...]:
-    return answer.tags if strategy.trains_on_models_labels else answer.persons_tags
 
 
 def training_sentences(path: StrPath, *, seconds: float | None = None) -> list[Sentence]:
@@ -59,7 +54,7 @@ class TrainingData:
 def read_training_data(
     paths: Sequence[StrPath], dev_path: StrPath | None, **reading: Any
 ) -> TrainingData:
-    """`reading` is for `read_corpus`. Without `dev_path`, a project's held-out sentences serve."""
+    """`reading` is for `read_corpus`. Without `dev_path`, a project's held-out ones are dev."""
     projects = [path for path in paths if is_project(path)]
     sentences = [sentence for path in projects for sentence in training_sentences(path)]
     label = ""

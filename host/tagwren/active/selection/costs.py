@@ -9,10 +9,10 @@ from tagwren.active.selection.layout import Floats, Ints, Layout, Mask
 from tagwren.active.selection.scheme import OUTSIDE, UNLABELLED, entity_numbers
 
 MIN_TIMES = 5
-"""With fewer recorded times than this, the assumed model stands."""
+"""With fewer recorded times than this, the assumed model is used."""
 
 _OUTLIER_SIGMAS = 3.0
-_LEAST_SPREAD = 0.05
+_MIN_SPREAD = 0.05
 _PRIOR_SPREAD = 1.5  # In log units: a coefficient may well be several times the assumed one.
 _MAD_TO_SIGMA = 1.4826
 
@@ -43,7 +43,7 @@ ASSUMED = CostModel(sentence=1.0, token=0.15, entity=1.5)
 TOKENS = CostModel(sentence=0.0, token=1.0, entity=0.0)
 
 
-def tokens_read(asked: Mask, layout: Layout) -> Floats:
+def _tokens_read(asked: Mask, layout: Layout) -> Floats:
     """The tokens asked and their immediate neighbours."""
     return layout.sum(asked | layout.previous(asked, False) | layout.following(asked, False))
 
@@ -62,13 +62,13 @@ def work_done(tags: Ints, suggested: Ints, asked: Mask, layout: Layout, spans: b
         decisions = _entities_asked(tags, asked, layout)
     else:
         decisions = layout.sum(asked & (tags != suggested) & (tags != UNLABELLED))
-    return Work(tokens_read(asked, layout), decisions)
+    return Work(_tokens_read(asked, layout), decisions)
 
 
 def work_expected(
     suggested: Ints, confidence: Floats, asked: Mask, layout: Layout, spans: bool
 ) -> Work:
-    """The work that the model expects, from its own tags and doubts alone."""
+    """The work that the model expects, from its own tags and confidence alone."""
     uncertainty = (1 - confidence) * asked
     decisions: Floats
     if spans:
@@ -76,15 +76,15 @@ def work_expected(
         decisions = _entities_asked(suggested, asked, layout) + missed
     else:
         decisions = layout.sum(uncertainty)
-    return Work(tokens_read(asked, layout), decisions)
+    return Work(_tokens_read(asked, layout), decisions)
 
 
 def fit_costs(work: Work, seconds: Floats) -> CostModel:
-    """The model that fits recorded times, whatever breaks and slips of the key they hold.
+    """Fits the model to recorded times, which may include breaks and accidental key presses.
 
-    Errors count in proportion to the time, as people's do. A first fit that outliers cannot
-    drag finds those, and a second fits the rest. A weak pull towards the assumed model's
-    proportions settles whatever the times leave open.
+    The fit is on a log scale, since timing errors are relative. A robust fit finds the outliers,
+    then least squares fits the rest. A weak prior on the assumed model's proportions decides any
+    coefficient that the times do not.
     """
     from scipy.optimize import least_squares
 
@@ -98,15 +98,15 @@ def fit_costs(work: Work, seconds: Floats) -> CostModel:
         return observed - np.log(counts @ np.exp(logs))
 
     def spread_of(logs: Floats) -> float:
-        return max(_MAD_TO_SIGMA * float(np.median(np.abs(errors(logs)))), _LEAST_SPREAD)
+        return max(_MAD_TO_SIGMA * float(np.median(np.abs(errors(logs)))), _MIN_SPREAD)
 
     def refit(start: Floats, kept: Mask, loss: str) -> Floats:
         spread = spread_of(start)
 
         def residuals(logs: Floats) -> Floats:
             departure = logs - assumed
-            pull = (departure - departure.mean()) / _PRIOR_SPREAD
-            return np.concatenate([errors(logs)[kept] / spread, pull])
+            prior = (departure - departure.mean()) / _PRIOR_SPREAD
+            return np.concatenate([errors(logs)[kept] / spread, prior])
 
         return least_squares(residuals, start, loss=loss, f_scale=2.0).x
 

@@ -14,15 +14,12 @@ _Value = TypeVar("_Value")
 
 
 class Layout:
-    """Where each sentence starts in arrays of one value a token. No sentence is empty."""
+    """Where each sentence starts in arrays of one value per token. No sentence is empty."""
 
     def __init__(self, lengths: Iterable[int]) -> None:
         self.lengths: Ints = np.fromiter(lengths, dtype=np.int64)
         self.offsets: Ints = np.concatenate([[0], np.cumsum(self.lengths)])
         self.tokens = int(self.offsets[-1])
-
-    def __len__(self) -> int:
-        return len(self.lengths)
 
     def of(self, sentence: int) -> slice:
         return slice(int(self.offsets[sentence]), int(self.offsets[sentence + 1]))
@@ -32,7 +29,7 @@ class Layout:
         return [values[start:end] for start, end in itertools.pairwise(self.offsets.tolist())]
 
     def sum(self, values: NDArray[Any]) -> Floats:
-        """One total a sentence."""
+        """One total per sentence."""
         return np.add.reduceat(values, self.offsets[:-1], dtype=np.float64)
 
     def spread(self, values: NDArray[Any]) -> NDArray[Any]:

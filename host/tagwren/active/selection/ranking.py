@@ -1,4 +1,4 @@
-"""Which sentences to ask about, from the model's doubts and the predicted cost alone."""
+"""Which sentences to ask about, from the model's uncertainty and the predicted cost alone."""
 
 import heapq
 from collections import Counter
@@ -8,7 +8,7 @@ from itertools import compress
 
 import numpy as np
 
-from tagwren.active.selection.costs import CostModel, work_expected
+from tagwren.active.selection.costs import CostModel, Work, work_expected
 from tagwren.active.selection.layout import Floats, Ints, Layout, Mask
 from tagwren.active.selection.strategies import Strategy
 from tagwren.learn.incremental import Prediction
@@ -16,21 +16,23 @@ from tagwren.learn.incremental import Prediction
 SHORTLIST_FACTOR = 6
 """`pick` chooses a batch from this many times its size."""
 
-# How `recommended` works. A span's rare tags hide in small doubts, while a plain tag that is
-# more likely right than wrong is seldom worth the reading.
+# `recommended` asks tokens at or below these confidences. Entities are rare, so even a little
+# uncertainty may mean a missed one. A plain tag that is probably right is seldom worth checking.
 _SPAN_THRESHOLD, _TAG_THRESHOLD = 0.95, 0.6
 _SPAN_COST_POWER = 0.5  # Dividing by the whole cost would use up the cheap sentences too soon.
 _REPEAT_DISCOUNT = 0.3
+_MIN_COST = 1e-3
 
 
 @dataclass(frozen=True)
 class SentenceScores:
-    """What a strategy makes of some sentences. The first two are by token, the rest by sentence."""
+    """A strategy's scores. The first two are per token, and the rest per sentence."""
 
     asked: Mask
     uncertainty: Floats
     utility: Floats
     cost: Floats
+    work: Work
     layout: Layout
 
 
@@ -57,7 +59,7 @@ def score_sentences(
     cost = costs.seconds(work) if true_cost is None else true_cost(asked)
     if strategy.utility == "recommended" and spans:
         cost = cost**_SPAN_COST_POWER
-    return SentenceScores(asked, uncertainty, utility, cost, layout)
+    return SentenceScores(asked, uncertainty, utility, cost, work, layout)
 
 
 def _asked(confidence: Floats, layout: Layout, strategy: Strategy, spans: bool) -> Mask:
@@ -66,9 +68,9 @@ def _asked(confidence: Floats, layout: Layout, strategy: Strategy, spans: bool) 
     unsure = confidence <= strategy.threshold
     if strategy.utility != "recommended":
         return unsure
-    # Opening a sentence is paid for, so ask something even where the model is sure.
-    least = layout.spread(np.minimum.reduceat(confidence, layout.offsets[:-1]))
-    asked = confidence <= np.maximum(least, _SPAN_THRESHOLD if spans else _TAG_THRESHOLD)
+    # Showing a sentence has a fixed cost, so always ask its least confident token.
+    lowest = layout.spread(np.minimum.reduceat(confidence, layout.offsets[:-1]))
+    asked = confidence <= np.maximum(lowest, _SPAN_THRESHOLD if spans else _TAG_THRESHOLD)
     if spans:  # Neighbours are read anyway, and they show where a span ends.
         asked |= unsure & (layout.previous(asked, False) | layout.following(asked, False))
     return asked
@@ -76,7 +78,7 @@ def _asked(confidence: Floats, layout: Layout, strategy: Strategy, spans: bool) 
 
 def rank(strategy: Strategy, utility: Floats, cost: Floats) -> Ints:
     """Positions, the best first, without those over a cap. Ties keep the order given."""
-    merit, cost = utility, _divisible(cost)
+    merit, cost = utility, np.maximum(cost, _MIN_COST)
     if strategy.weighing == "lrk":
         from scipy.stats import rankdata
 
@@ -90,10 +92,6 @@ def rank(strategy: Strategy, utility: Floats, cost: Floats) -> Ints:
         cap = strategy.cap_seconds or np.percentile(cost, strategy.cap_percentile)
         order = order[cost[order] <= cap]
     return order
-
-
-def _divisible(cost: Floats) -> Floats:
-    return np.maximum(cost, 1e-3)
 
 
 def pick(
@@ -114,17 +112,17 @@ def pick(
     questions = []
     for sentence in shortlist:
         place, tokens = scored.layout.of(sentence), tokens_of(sentence)
-        worth = scored.uncertainty[place] / _divisible(scored.cost[sentence])
-        pairs = zip(tokens, worth.tolist(), strict=True)
+        values = scored.uncertainty[place] / np.maximum(scored.cost[sentence], _MIN_COST)
+        pairs = zip(tokens, values.tolist(), strict=True)
         questions.append(list(compress(pairs, scored.asked[place])))
 
     times_asked: Counter[str] = Counter()
 
     def entry(index: int) -> tuple[float, int]:
-        merit = sum(worth * _REPEAT_DISCOUNT ** times_asked[w] for w, worth in questions[index])
+        merit = sum(value * _REPEAT_DISCOUNT ** times_asked[w] for w, value in questions[index])
         return -merit, index
 
-    # Merits only fall, so one that still heads the heap when brought up to date is the best.
+    # Lazy greedy: merits only fall, so one that still heads the heap once updated is the best.
     heap = sorted(map(entry, range(len(shortlist))))
     batch: list[int] = []
     while heap and len(batch) < size:

@@ -39,7 +39,7 @@ class Scheme:
 
     @classmethod
     def typed(cls, text: str, *, spans: bool) -> "Scheme":
-        """Names parted by commas or, so that a comma can be a tag, by spaces.
+        """Names separated by commas or, so that a comma can be a tag, by spaces.
 
         A list like `O,B-PER,I-PER` means spans, whatever `spans` says.
         """
@@ -109,7 +109,7 @@ def entity_numbers(tags: Ints, layout: Layout) -> Ints:
 
 
 def without_clashes(tags: Ints, by_person: Mask, layout: Layout) -> Ints:
-    """Span tags, less the model's wherever they and a neighbour's would break IOB2."""
+    """The span tags, with the model's removed wherever they would break IOB2."""
     stray = stray_insides(tags, layout)
     clashing = stray | layout.following(stray & by_person, False)
     return np.where(clashing & ~by_person, UNLABELLED, tags)

@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from tagwren.io import TagwrenError
 from tagwren.io.units import parse_duration
 
-ALPHA = 0.75
 BETA = 20.0
-CAP_PERCENTILE = 80.0
 THRESHOLD = 0.99
 SEED_SENTENCES = 20
 COSTS = ("seconds", "tokens")
@@ -32,9 +30,9 @@ class Strategy:
 
     `recommended` asks fewer still.
     """
-    alpha: float = ALPHA
+    alpha: float = 0.75
     beta: float = BETA
-    cap_percentile: float = CAP_PERCENTILE
+    cap_percentile: float = 80.0
     cap_seconds: float | None = None
 
     @property
@@ -57,42 +55,43 @@ def parse_strategy(name: str) -> Strategy:
     for part in parts:
         word, _, value = part.partition("=")
         if word == "sesal" and strategy.threshold is None:
-            strategy = replace(strategy, threshold=_number(part, value, THRESHOLD, most=1))
+            strategy = replace(strategy, threshold=_number(part, value, THRESHOLD, maximum=1))
         elif word in ("ccs", "lrk", "bcr", "bcr-raw") and not strategy.weighing:
-            strategy = _set(replace(strategy, weighing=word), part, value)
+            strategy = _with_setting(replace(strategy, weighing=word), part, value)
         elif part != "fusal" or "sesal" in name:
             raise TagwrenError(f"{part!r} does not fit in the strategy {name!r}. {_GRAMMAR}")
     return strategy
 
 
-def _set(strategy: Strategy, part: str, value: str) -> Strategy:
+def _with_setting(strategy: Strategy, part: str, value: str) -> Strategy:
     if not value:
         return strategy
     if strategy.weighing == "lrk":
-        return replace(strategy, alpha=_number(part, value, ALPHA, most=1))
+        return replace(strategy, alpha=_number(part, value, strategy.alpha, maximum=1))
     if strategy.weighing == "bcr" and strategy.utility == "lc":
-        return replace(strategy, beta=_number(part, value, BETA, most=500))
+        return replace(strategy, beta=_number(part, value, strategy.beta, maximum=500))
     if strategy.weighing != "ccs":
         raise TagwrenError(f"{strategy.utility}+{strategy.weighing} takes no setting.")
     if value.endswith("%"):
-        return replace(strategy, cap_percentile=_number(part, value[:-1], CAP_PERCENTILE, most=100))
+        percentile = _number(part, value[:-1], strategy.cap_percentile, maximum=100)
+        return replace(strategy, cap_percentile=percentile)
     if not value[-1].isalpha():
         raise TagwrenError(f"Give {part} a unit: a percentile, as ccs=80%, or a time, as ccs=5s.")
     return replace(strategy, cap_seconds=parse_duration(value))
 
 
-def _number(part: str, text: str, default: float, most: float) -> float:
+def _number(part: str, text: str, default: float, maximum: float) -> float:
     try:
         number = float(text) if text else default
     except ValueError:
         number = math.nan
-    if not 0 <= number <= most:
-        raise TagwrenError(f"The setting in {part} must be a number from 0 to {most:g}.")
+    if not 0 <= number <= maximum:
+        raise TagwrenError(f"The setting in {part} must be a number from 0 to {maximum:g}.")
     return number
 
 
 def check_cost(strategy: Strategy, cost: str) -> None:
-    """Refuses an unknown unit of cost, and a cap in another."""
+    """Refuses an unknown unit of cost, and a cap in seconds when the cost is tokens."""
     if cost not in COSTS:
         raise TagwrenError(f"There is no cost {cost!r}. Use {' or '.join(COSTS)}.")
     if cost == "tokens" and strategy.cap_seconds:

@@ -100,7 +100,7 @@ def _next(offers: OfferQueue, project: Project, request: _NextRequest) -> Json:
         offer = offers.next_offer(project, request.tab)
     except NothingToSelectError as error:
         return {**_labels(project), "item": None, "reason": str(error)}
-    # Read now, the revision could belong to an answer that came just after the offer was made.
+    # An answer may have come since the offer was made. It must not count in the revision.
     earlier = project.log_of(offer.sentence.id)
     while earlier and earlier[-1].state != "withdrawn":
         earlier.pop()

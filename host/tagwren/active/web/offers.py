@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tagwren.active.project.project import Project, open_project
 from tagwren.active.project.records import Answer, Offer
-from tagwren.active.project.rounds import NothingToSelectError, Selector, cold_batch
+from tagwren.active.project.rounds import NothingToSelectError, Selector, random_batch
 from tagwren.io import Progress, TagwrenError, silent
 
 _log = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class OfferQueue:
         if self._empty_reason and not self._shown:
             raise NothingToSelectError(self._empty_reason)
         try:
-            return cold_batch(project, 1, busy)[0]
+            return random_batch(project, 1, busy)[0]
         except NothingToSelectError:
             if not self._shown:
                 raise
@@ -72,7 +72,7 @@ class OfferQueue:
             return next(iter(self._shown.values()))
 
     def record(self, project: Project, answer: Answer, revision: int) -> int:
-        """Stores an answer unless the sentence has moved on. Returns its new revision."""
+        """Stores an answer unless `revision` is out of date. Returns its new revision."""
         with project.transaction():
             earlier = project.log_of(answer.sentence.id)
             if earlier[revision:] == [answer]:

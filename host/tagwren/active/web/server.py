@@ -23,7 +23,7 @@ _PAGE = Path(__file__).with_name("page")
 _MEDIA = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _FILES = {f"/{path.name}": path for path in _PAGE.iterdir() if path.suffix in _MEDIA}
 _LOOPBACK_NAMES = ("127.0.0.1", "localhost")
-_USUAL_PORT = 8642
+_DEFAULT_PORT = 8642
 _MAX_REQUEST_BYTES = 1 << 20
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; base-uri 'none'; "
@@ -55,7 +55,7 @@ def serving(
 ) -> Iterator[LabellingServer]:
     """A server with its first sentences chosen, ready for `serve_forever`.
 
-    Port 0 is any free one. None prefers the usual one, so that an open page outlives a restart.
+    Port 0 is any free one. None prefers the default, so that an open page survives a restart.
     """
     require_writable(path)
     offers = OfferQueue(Path(path), strategy)
@@ -66,7 +66,7 @@ def serving(
 
 def _listening(offers: OfferQueue, port: int | None) -> LabellingServer:
     try:
-        return LabellingServer(offers, _USUAL_PORT if port is None else port)
+        return LabellingServer(offers, _DEFAULT_PORT if port is None else port)
     except OSError as error:
         if port is None:
             return _listening(offers, 0)
@@ -102,11 +102,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(self.rfile.read(int(length)))
 
     def _addressed_here(self) -> bool:
-        """Defeats a site that points its own name at 127.0.0.1. Any port passes, for tunnels."""
+        """Guards against DNS rebinding. Any port is accepted, so that tunnels work."""
         return self.headers.get("Host", "").partition(":")[0] in _LOOPBACK_NAMES
 
     def _from_our_page(self) -> bool:
-        """A browser names another site's origin, and sends JSON for it only if we allow it."""
+        """Guards against cross-site requests, which have another Origin and cannot send JSON."""
         ours = f"http://{self.headers['Host']}"
         is_json = self.headers.get_content_type() == "application/json"
         return is_json and self.headers.get("Origin", ours) == ours

@@ -1,4 +1,4 @@
-export class Refusal extends Error {
+export class RequestError extends Error {
   constructor(message, status) {
     super(message);
     this.status = status;
@@ -17,10 +17,10 @@ export async function call(name, request = {}) {
     });
     reply = await response.json();
   } catch {
-    throw new Refusal(
+    throw new RequestError(
       "The server does not answer. Start `tagwren active annotate` again, then press Enter.",
     );
   }
-  if (!response.ok) throw new Refusal(reply.error, response.status);
+  if (!response.ok) throw new RequestError(reply.error, response.status);
   return reply;
 }

@@ -1,7 +1,7 @@
 import { call } from "./api.js";
 import { byId, element, say } from "./dom.js";
 import { ask } from "./picker.js";
-import { adoptScheme, scheme } from "./scheme.js";
+import { setScheme, scheme } from "./scheme.js";
 import { summaryOf } from "./view.js";
 
 function chooseLabel(title) {
@@ -25,7 +25,7 @@ async function findLabel({ draft }) {
 async function nameLabel(title, replacing) {
   const name = await ask({ title, text: replacing ?? "", hint: "One word, with no spaces." });
   if (!name) return;
-  adoptScheme(await call("label", { name, replacing }));
+  setScheme(await call("label", { name, replacing }));
   say(replacing ? `${replacing} is now ${name}, in every answer.` : `Added ${name}.`);
 }
 
@@ -50,7 +50,7 @@ function merge({ draft }) {
 async function correctEarlier(session) {
   async function search(text) {
     const reply = await call("history", { search: text });
-    adoptScheme(reply);
+    setScheme(reply);
     const rows = reply.items.map((item) => ({ value: item, shown: summaryOf(item) }));
     return { rows, hint: `Showing ${rows.length} of ${reply.found}.` };
   }
@@ -94,7 +94,7 @@ export const COMMANDS = [
   { keys: [], shown: "1 … 9", help: "Give the selection one of the first nine labels" },
   { keys: ["l", "/"], shown: "L", button: "Find label", help: "Give it any label, by typing the name's start", run: findLabel },
   { keys: ["0", "backspace", "delete"], shown: "0", button: "Clear", help: "Take the label off", run: ({ draft }) => draft.clear() },
-  { keys: ["w"], shown: "W", help: "Vouch for the whole sentence, faded tokens too", run: ({ draft }) => draft.vouchForAll() },
+  { keys: ["w"], shown: "W", help: "Vouch for the whole sentence, faded tokens too", run: ({ draft }) => draft.confirmAll() },
   { keys: ["s"], shown: "S", button: "Skip", help: "Skip this sentence", run: (session) => session.save("skipped") },
   { keys: ["u"], shown: "U", button: "Undo", help: "Undo an edit, then the last save or skip", run: (session) => session.undo(), always: true },
   { keys: ["x"], shown: "X", button: "Split", help: "Split the token", run: split },

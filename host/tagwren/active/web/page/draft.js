@@ -1,22 +1,22 @@
 import { OUTSIDE, UNLABELLED, continues, isInside, labelOf, scheme, tagOf } from "./scheme.js";
 
-const DOUBTFUL = 0.9;
+const LOW_CONFIDENCE = 0.9;
 
-/** The sentence being labelled: its cells (one a token), the selection, and the edits to undo. */
+/** The sentence being labelled: its cells (one per token), the selection, and the edits to undo. */
 export class Draft {
-  #earlier = [];
+  #undoStack = [];
 
   constructor(item) {
     this.item = item;
-    this.aided = item.tags.some((tag) => tag !== UNLABELLED);
+    this.hasSuggestions = item.tags.some((tag) => tag !== UNLABELLED);
     const partial = item.by_person.includes(false);
     const isNew = item.state === "withdrawn";
     this.cells = item.tokens.map((text, index) => {
       const suggested = item.tags[index];
-      const own = item.by_person[index] || !this.aided;
-      const unsure = isNew && this.aided && (partial ? own : item.confidence[index] <= DOUBTFUL);
-      const tag = scheme.spans && !this.aided ? OUTSIDE : suggested;
-      return { text, tag, suggested, own, doubtful: unsure };
+      const own = item.by_person[index] || !this.hasSuggestions;
+      const doubtful = isNew && this.hasSuggestions && (partial ? own : item.confidence[index] <= LOW_CONFIDENCE);
+      const tag = scheme.spans && !this.hasSuggestions ? OUTSIDE : suggested;
+      return { text, tag, suggested, own, doubtful };
     });
     this.moveTo(Math.max(0, this.cells.findIndex((cell) => cell.doubtful)));
   }
@@ -26,7 +26,7 @@ export class Draft {
   }
 
   get edited() {
-    return this.#earlier.length > 0;
+    return this.#undoStack.length > 0;
   }
 
   /** The first and last tokens selected. */
@@ -67,17 +67,17 @@ export class Draft {
     this.#set(...this.#wholeSpan(), () => (scheme.spans ? OUTSIDE : UNLABELLED));
   }
 
-  vouchForAll() {
-    this.#remember();
+  confirmAll() {
+    this.#pushUndo();
     for (const cell of this.cells) {
       cell.own = true;
       if (scheme.spans && cell.tag === UNLABELLED) cell.tag = OUTSIDE;
     }
-    this.#mendSpans();
+    this.#repairSpans();
   }
 
   split(pieces) {
-    this.#remember();
+    this.#pushUndo();
     const cell = this.cells[this.cursor];
     const label = labelOf(cell.tag);
     const later = label < 0 ? cell.tag : tagOf(label, false);
@@ -93,21 +93,21 @@ export class Draft {
     const [first, end] = this.range;
     const joined = this.cells.slice(first, Math.max(end, first + 1) + 1);
     if (joined.length < 2) return false;
-    this.#remember();
+    this.#pushUndo();
     const text = joined.map((cell) => cell.text).join("").replace(/\s/g, "");
     this.cells.splice(first, joined.length, { ...joined[0], text, own: true, doubtful: true });
-    this.#mendSpans();
+    this.#repairSpans();
     this.moveTo(first);
     return true;
   }
 
   undo() {
-    const { cells, cursor, anchor } = this.#earlier.pop();
+    const { cells, cursor, anchor } = this.#undoStack.pop();
     Object.assign(this, { cells, cursor, anchor });
   }
 
   answer() {
-    this.#mendSpans();
+    this.#repairSpans();
     return {
       tokens: this.cells.map((cell) => cell.text),
       tags: this.tags,
@@ -128,23 +128,23 @@ export class Draft {
   }
 
   #set(first, last, tagAt) {
-    this.#remember();
+    this.#pushUndo();
     for (let index = first; index <= last; index++) {
       Object.assign(this.cells[index], { tag: tagAt(index), own: true, doubtful: false });
     }
-    this.#mendSpans();
+    this.#repairSpans();
   }
 
-  /** What is left of a span that lost its start begins anew. */
-  #mendSpans() {
+  /** An I- tag that no longer continues a span becomes B-. */
+  #repairSpans() {
     const tags = this.tags;
     this.cells.forEach((cell, index) => {
       if (isInside(cell.tag) && tags[index - 1] !== UNLABELLED && !continues(tags, index)) cell.tag--;
     });
   }
 
-  #remember() {
+  #pushUndo() {
     const { cells, cursor, anchor } = this;
-    this.#earlier.push(structuredClone({ cells, cursor, anchor }));
+    this.#undoStack.push(structuredClone({ cells, cursor, anchor }));
   }
 }

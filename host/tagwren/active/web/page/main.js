@@ -1,4 +1,4 @@
-import { Refusal } from "./api.js";
+import { RequestError } from "./api.js";
 import { COMMANDS, pause } from "./commands.js";
 import { byId, say } from "./dom.js";
 import { scheme } from "./scheme.js";
@@ -24,7 +24,7 @@ async function perform({ run, always, untimed }, event = {}) {
   try {
     await run(session, event);
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof RequestError)) throw error;
     say(error.message, true);
   } finally {
     session.stopwatch.hold("dialog", false);
@@ -37,7 +37,7 @@ function commandFor(event) {
   const pressed = event.key.toLowerCase();
   const named = (key) => COMMANDS.find(({ keys }) => keys.includes(key));
   if (event.ctrlKey || event.metaKey || event.altKey) return pressed === "z" ? named("u") : null;
-  // On a Hebrew, Arabic or French keyboard, the key's place stands in for a Latin letter or digit.
+  // On a Hebrew, Arabic or French keyboard, the key's position is read as a Latin letter or digit.
   const place = event.code.match(/^(?:Key|Digit)(.)$/)?.[1].toLowerCase();
   const key = named(pressed) || /^[a-z1-9]$/.test(pressed) ? pressed : place;
   return /^[1-9]$/.test(key) && key <= scheme.labels.length ? labelling(key - 1) : named(key);

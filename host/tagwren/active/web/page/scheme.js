@@ -4,7 +4,7 @@ export const OUTSIDE = 0;
 
 export const scheme = { labels: [], spans: false };
 
-export function adoptScheme({ labels, spans }) {
+export function setScheme({ labels, spans }) {
   Object.assign(scheme, { labels, spans });
 }
 

@@ -1,11 +1,11 @@
 import { CONFLICT, call } from "./api.js";
 import { say } from "./dom.js";
 import { Draft } from "./draft.js";
-import { adoptScheme } from "./scheme.js";
+import { setScheme } from "./scheme.js";
 import { Stopwatch } from "./stopwatch.js";
 import { showProgress } from "./view.js";
 
-/** This tab's work: the sentence on show, its time, and the saves that can be taken back. */
+/** This tab's work: the sentence on show, its time, and the saves that can be undone. */
 export class Session {
   draft = null;
   reason = "";
@@ -13,17 +13,17 @@ export class Session {
   #tab = (sessionStorage.tab ??= crypto.randomUUID());
   #saves = [];
   #revisions = new Map();
-  #setAside = null;
+  #interrupted = null;
 
   /** Shows the sentence that a correction or an undo interrupted, or else a new one. */
   async advance() {
     this.draft = null;
-    if (this.#setAside) {
-      this.#show(this.#setAside.draft, this.#setAside.seconds);
-      this.#setAside = null;
+    if (this.#interrupted) {
+      this.#show(this.#interrupted.draft, this.#interrupted.seconds);
+      this.#interrupted = null;
     } else {
       const reply = await call("next", { tab: this.#tab });
-      adoptScheme(reply);
+      setScheme(reply);
       this.reason = reply.reason;
       if (reply.item) this.open(reply.item);
     }
@@ -72,7 +72,7 @@ export class Session {
 
   #interruptWith(draft) {
     if (this.draft?.item.state === "withdrawn") {
-      this.#setAside ??= { draft: this.draft, seconds: this.stopwatch.seconds };
+      this.#interrupted ??= { draft: this.draft, seconds: this.stopwatch.seconds };
     }
     this.#show(draft, 0);
   }

@@ -2,11 +2,11 @@ import { mainDirection, runsOf } from "./direction.js";
 import { byId, element } from "./dom.js";
 import { UNLABELLED, colour, continues, labelOf, scheme } from "./scheme.js";
 
-function taskOf({ item, aided, cells }) {
+function taskOf({ item, hasSuggestions, cells }) {
   const job = scheme.spans ? "Mark every span." : "Tag every token.";
   if (item.state !== "withdrawn") return `Correcting an earlier answer. Esc leaves it as it was.`;
   if (item.held_out) return `${job} This one is for scoring, so it comes without suggestions.`;
-  if (!aided) return `${job} Suggestions come once there is a model.`;
+  if (!hasSuggestions) return `${job} Suggestions come once there is a model.`;
   if (cells.every((cell) => cell.own)) return "Check the whole sentence. Dots mark the model's doubts.";
   return "Check the dotted tokens. The faded ones can stay as they are.";
 }
