@@ -3,7 +3,8 @@
 import click
 
 from tagwren.active.experiments.compare import Comparison, comparison_table
-from tagwren.active.project.status import CostFit, ProjectStatus
+from tagwren.active.project.status import ProjectStatus
+from tagwren.active.project.time_spent import CostFit
 from tagwren.io import format_time
 from tagwren.tagging.scoring import METRIC_TITLES
 from tagwren_cli.output import print_facts, print_table

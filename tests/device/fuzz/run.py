@@ -12,7 +12,7 @@ import tagwren
 from tagwren.boards.protocol import Command, Frame, encode_frame, text_items, words
 from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
-from tagwren.modelfile.header import LEARNERS
+from tagwren.modelfile.header import NUMBERED_LEARNERS
 from tagwren.toolchain.compiler import STRICT_FLAGS
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -23,7 +23,7 @@ def small_models():
     """Every kernel and decoder, with spans and without."""
     for path, normalise in ((sample.POS, "none"), (sample.SLOTS, "speech")):
         sentences = read_corpus(path).sentences[:40]
-        for learner, layout in (("nb", "dense"), *((name, "packed") for name in LEARNERS)):
+        for learner, layout in (("nb", "dense"), *((name, "packed") for name in NUMBERED_LEARNERS)):
             for templates in ("paper", "rich"):
                 options = {"learner": learner, "layout": layout, "templates": templates}
                 yield tagwren.train(sentences, features=40, normalise=normalise, **options).tagger

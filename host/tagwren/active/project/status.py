@@ -9,8 +9,7 @@ from tagwren.active.project.bootstrap import interval, resamples
 from tagwren.active.project.project import latest_answers, open_project
 from tagwren.active.project.records import Answer, Settings
 from tagwren.active.project.rounds import fit
-from tagwren.active.project.time_spent import CostFit as CostFit
-from tagwren.active.project.time_spent import account_time
+from tagwren.active.project.time_spent import CostFit, account_time
 from tagwren.active.project.training import labelled_in
 from tagwren.active.selection.layout import Floats, Layout
 from tagwren.active.selection.scheme import Scheme
