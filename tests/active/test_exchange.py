@@ -148,6 +148,14 @@ def tasks(project, *annotations, **task):
     return path
 
 
+def test_a_single_task_is_recognised_even_if_its_data_comes_late(owl):
+    path = tasks(owl, {"result": [region(5, 9, "Oslo")]})
+    [task] = json.loads(path.read_text())
+    path.write_text(json.dumps({"meta": "x" * 20_000, **task}))
+    cli("active", "import", owl, path)
+    assert labels_by_text(owl) == {"🦉 in Oslo": ("O", "O", "B-LOC")}
+
+
 def test_utf16_offsets_are_repaired_with_a_notice(owl):
     path = tasks(owl, {"result": [region(6, 10, "Oslo")], "lead_time": 4.2})
     assert "repaired to 5 to 9" in cli("active", "import", owl, path).stderr

@@ -6,7 +6,9 @@ import shutil
 import stat
 import subprocess
 import threading
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -16,6 +18,7 @@ from support.labelling import fill_in, label_batch, start
 from tagwren.active.exchange.batches import select_batch
 from tagwren.active.project.rounds import Selector
 from tagwren.active.web.server import serving
+from tagwren.boards.firmware.flash_file import open_flash_file
 from tagwren.io import locked
 
 THEIRS = b'{"name": "what another tool wrote"}\n'
@@ -69,6 +72,7 @@ def contents(folder):
         ("run.json", "measure --sim --models upos/maxent-8KB --steps 104 --deadlines 1s -o ."),
         ("results.csv", "measure --sim --models upos/maxent-8KB --steps 104 --deadlines 1s -o ."),
         ("one/report.html", "report one"),
+        ("one/plots/power-frequency.csv", "report one"),
         ("comparison/comparison.csv", "report one two"),
     ],
     ids=lambda value: value.split()[0],
@@ -150,8 +154,39 @@ def test_an_export_is_replaced_after_a_rename_but_not_after_an_edit(here, projec
     cli("active", "export", project, "-o", name)
     cli("active", "labels", project, "--rename", "LOC", "PLACE")
     cli("active", "export", project, "-o", name)
-    (here / name).write_text((here / name).read_text().replace("PLACE", "PER", 1))
-    assert "lacks" in cli("active", "export", project, "-o", name, status=1).stderr
+    exported = (here / name).read_text()
+    for label in ("PER", "RIVER"):
+        (here / name).write_text(exported.replace("PLACE", label, 1))
+        assert "lacks" in cli("active", "export", project, "-o", name, status=1).stderr
+
+
+def test_tokens_in_quotation_marks_come_back_from_a_batch(here):
+    (here / "pool.txt").write_text('"hi" "" " there\n')
+    cli("active", "init", "q.db", "pool.txt", "--format", "tokens", "--tags", "A,B")
+    cli("active", "select", "q.db", "-o", "b.tsv")
+    (here / "b.tsv").write_text((here / "b.tsv").read_text().replace("?", "A"))
+    cli("active", "import", "q.db", "b.tsv")
+    for _ in range(2):
+        cli("active", "export", "q.db", "-o", "all.tsv")
+    assert tagwren.read_corpus("all.tsv").sentences[0].tokens == ('"hi"', '""', '"', "there")
+
+
+def test_a_batch_can_be_piped_back_into_its_project(project):
+    select = [*TAGWREN, "active", "select", project, "-n", "3", "-o", "-"]
+    take = [*TAGWREN, "active", "import", project, "-", "--accept", "--json"]
+    with subprocess.Popen(select, stdout=subprocess.PIPE) as batch:
+        taken = subprocess.run(take, stdin=batch.stdout, capture_output=True, check=True)
+    assert json.loads(taken.stdout)["added"] == 3
+
+
+def test_an_empty_manifest_is_another_tools(here):
+    (here / "manifest.json").write_text('{"version": 1, "models": []}')
+    assert "--force" in cli(*SWEEP, status=1).stderr
+
+
+def test_a_failed_command_leaves_no_folder(here):
+    cli("report", "no/such/run", status=1)
+    assert not list(here.iterdir())
 
 
 def test_a_link_and_a_mode_are_kept(here):
@@ -186,6 +221,7 @@ def test_standard_output_gets_the_file_and_standard_error_the_report(here, name)
 def test_a_batch_and_a_plot_can_go_to_standard_output_but_a_folder_cannot(here, project):
     assert cli("active", "select", project, "-o", "-").stdout.startswith("word\tlabel")
     assert cli("active", "status", project, "--plot", "-").stdout_bytes.startswith(b"\x89PNG")
+    assert "meter" in tomllib.loads(cli("measure", "--init", "-").stdout)
     assert "standard output" in cli(*SWEEP[:-1], "-", status=2).stderr
     assert list(here.iterdir()) == [project]
 
@@ -220,6 +256,18 @@ def test_two_sweeps_wait_their_turn_and_share_one_manifest(here):
     assert [(m["name"], m["dev_score"] > 0) for m in models] == [("nb-20", True), ("nb-30", True)]
 
 
-def test_a_project_has_one_labelling_server_at_a_time(project):
+def test_a_project_has_one_labelling_server_at_a_time(project, here, monkeypatch):
     with serving(project):
+        monkeypatch.setenv("TAGWREN_CACHE", str(here / "another user's"))
         assert "Another command" in cli("active", "annotate", project, "--port", 0, status=1).stderr
+    assert list(here.iterdir()) == [project]
+
+
+def test_of_two_boards_that_make_one_flash_file_only_one_gets_it(here):
+    def attempt(_):
+        with suppress(tagwren.TagwrenError):
+            return open_flash_file("new.flash", "pxa270", b"tagwren pxa270")
+
+    with ThreadPoolExecutor() as pool:
+        [file] = filter(None, list(pool.map(attempt, range(2))))
+    file.close()

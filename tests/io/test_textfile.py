@@ -139,7 +139,12 @@ def test_a_small_gzip_of_gigabytes_is_refused_long_before_its_end(saved):
         textfile.read_text(path)
 
 
-@pytest.mark.parametrize("line", [b"\n", b"\r\n", b" \t\n"])
+@pytest.mark.parametrize("line", [b"\n", b"\r\n", b" \t\n", b",,\n"])
 def test_a_gzip_of_empty_lines_is_refused_even_as_a_stream(saved, line):
     with pytest.raises(TagwrenError, match="empty lines"):
         list(textfile.iter_text(saved(gzip.compress(line * 5_000_000) * 1000)))
+
+
+def test_a_word_here_and_there_does_not_hide_a_gzip_of_empty_lines(saved):
+    with pytest.raises(TagwrenError, match="empty lines"):
+        list(textfile.iter_text(saved(gzip.compress(b"\n" * 1000 + b"word") * 10_000)))

@@ -14,7 +14,7 @@ from support import TAGWREN, cli
 from support.bench import QUICK, intercept, quick_run, read_csv, true_energies, unlike_the_profile
 from tagwren.boards.agent.board import AgentBoard
 from tagwren.boards.ports import open_board
-from tagwren.io import TagwrenError, locked
+from tagwren.io import Output, TagwrenError, locked
 from tagwren_lab.bench.session import simulated_bench
 from tagwren_lab.measure import measure
 from tagwren_lab.meters.meter import MeterError
@@ -255,12 +255,14 @@ def test_a_different_run_never_overwrites_results(bench, dense, tmp_path):
     assert snapshot(tmp_path) == before
 
 
-def test_another_meter_cannot_finish_a_run(bench, tmp_path):
+def test_another_meter_cannot_finish_a_run_but_can_be_forced_to_start_again(bench, tmp_path):
     take(bench, tmp_path)
     max(tmp_path.glob("points/*")).unlink()
     intercept(bench.meter, "*IDN?", lambda reply: reply.replace("SIMULATED", "MY123"))
     with pytest.raises(TagwrenError, match=r"different run \(meter:"):
         take(bench, tmp_path)
+    intercept(bench.meter, "*IDN?", lambda reply: reply.replace("SIMULATED", "MY123"))
+    assert "MY123" in take(bench, Output(tmp_path, force=True)).setup.meter
 
 
 def test_a_finished_run_needs_no_hardware_and_takes_a_new_battery(bench, tmp_path):

@@ -46,10 +46,15 @@ def test_generators_and_numpy_train_the_same_model():
 
 
 @pytest.mark.parametrize("name", ["budget", "features", "seed"])
-@pytest.mark.parametrize("value", [float("nan"), float("inf"), -1, [1]])
+@pytest.mark.parametrize("value", [float("nan"), -1, [1]])
 def test_a_size_or_seed_that_is_no_number_is_refused(name, value):
     with pytest.raises(tagwren.TagwrenError, match=f"{name} must be a number"):
         tagwren.train(CORPUS, **{name: value})
+
+
+def test_an_infinite_budget_keeps_every_feature():
+    unlimited = tagwren.train(CORPUS, budget=float("inf"))
+    assert unlimited.tagger.data == tagwren.train(CORPUS, budget="10MB").tagger.data
 
 
 def test_labels_that_are_not_text_and_rows_that_are_not_sentences_are_refused():

@@ -78,7 +78,7 @@ def installation() -> list[Check]:
         _package("mpremote", "for MicroPython boards"),
         _program("ssh", "for ssh:// ports", "openssh-client"),
         _system_emulator(),
-        _program("qemu-arm", "for `board linux-armv7 --qemu` and its kin", "qemu-user"),
+        _program("qemu-arm", "for the Linux boards with `board --qemu`", "qemu-user"),
     ]
 
 

@@ -23,7 +23,7 @@ def _cell(value: object) -> str:
 
 
 def csv_file(headers: Sequence[str]) -> FileKind:
-    """Known by its first two headers, however a spreadsheet has saved them since."""
+    """Known by its first two headers, with whatever separator and quoting."""
     return FileKind("a table that Tagwren wrote", rf"\A\W*{headers[0]}\W+{headers[1]}\b".encode())
 
 

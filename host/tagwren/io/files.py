@@ -1,18 +1,17 @@
 """Writing a file whole or not at all, and locking. Commands write through `output.py`."""
 
-import hashlib
 import json
 import logging
 import os
 import secrets
 import shutil
 import sys
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tagwren.io.errors import TagwrenError
-from tagwren.io.resources import cache_dir
 
 StrPath = str | os.PathLike[str]
 
@@ -93,19 +92,24 @@ def try_lock(descriptor: int, *, wait: bool = False) -> bool:
 
 @contextmanager
 def locked(path: StrPath, *, wait: bool) -> Iterator[None]:
-    """Keeps other commands off a folder or a project, by waiting for them or by refusing."""
-    if Path(path).is_dir() and sys.platform != "win32":
-        descriptor = os.open(path, os.O_RDONLY)
-    else:
-        # A lock on a project's own file could block SQLite's, so a file in the cache stands in.
-        name = hashlib.sha256(os.fsencode(os.path.realpath(path))).hexdigest()[:32]
-        descriptor = os.open(cache_dir("locks") / name, os.O_RDWR | os.O_CREAT, 0o666)
-    try:
+    """Keeps other commands off a folder or a file, by waiting for them or by refusing."""
+    real = Path(os.path.realpath(path))
+    # A lock on a project's own file could block SQLite's, so a file beside it stands in.
+    stand_in = real.parent / f".{zlib.crc32(os.fsencode(real.name)):08x}.lock"
+    is_folder = real.is_dir() and sys.platform != "win32"
+    real.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = (
+        os.open(real, os.O_RDONLY)
+        if is_folder
+        else os.open(stand_in, os.O_RDWR | os.O_CREAT, 0o666)
+    )
+    with ExitStack() as stack:
+        stack.callback(os.close, descriptor)
         if not try_lock(descriptor):
             if not wait:
                 raise TagwrenError(f"Another command is using {path}. Wait for it, or stop it.")
             _log.info("Waiting for another command that is using %s.", path)
             try_lock(descriptor, wait=True)
+        if not is_folder and sys.platform != "win32":
+            stack.callback(stand_in.unlink, missing_ok=True)
         yield
-    finally:
-        os.close(descriptor)

@@ -107,14 +107,15 @@ class Output(os.PathLike[str]):
 
     @contextmanager
     def lock(self, *, wait: bool = True) -> Iterator[None]:
-        """Holds the folder for this command alone. A new one that stays empty is removed again."""
+        """Holds the folder for this command alone. New folders that stay empty are removed."""
         check_writable(self.path)
-        is_new = not self.path.exists()
-        self.path.resolve().mkdir(parents=True, exist_ok=True)
+        real = Path(os.path.realpath(self.path))
+        new = [folder for folder in (real, *real.parents) if not folder.exists()]
+        real.mkdir(parents=True, exist_ok=True)
         with locked(self.path, wait=wait):
             try:
                 yield
             finally:
-                if is_new:
-                    with suppress(OSError):
-                        self.path.rmdir()
+                with suppress(OSError):
+                    for folder in new:
+                        folder.rmdir()

@@ -46,9 +46,7 @@ def render(figure: Figure, kind: str) -> bytes:
     # TrueType, since publishers' checks refuse matplotlib's usual Type 3 fonts.
     settings = matplotlib.rc_context({"svg.hashsalt": "tagwren", "pdf.fonttype": 42})
     with settings, warnings.catch_warnings():
-        warnings.filterwarnings(
-            "ignore", "Glyph .* missing"
-        )  # It is drawn as a box, which is fine.
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # It is drawn as a box.
         figure.savefig(buffer, format=kind, metadata=_NO_DATES.get(kind))
     return buffer.getvalue()
 

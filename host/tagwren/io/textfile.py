@@ -147,7 +147,7 @@ def _read_bytes(path: StrPath, limit: int | None) -> Iterator[bytes]:
             chunk += stream.readline(8) if len(chunk) < 8 and not chunk.endswith(b"\n") else b""
             while True:
                 size += len(chunk)
-                blank = blank + len(chunk) if packed and not chunk.strip(b"\0\t\n\r ") else 0
+                blank = blank + len(chunk) if packed and _is_mostly_empty_lines(chunk) else 0
                 if limit and max(size, stored) > limit:
                     raise TagwrenError(
                         f"{name} is over the limit of {format_size(limit)} for such a file."
@@ -168,6 +168,11 @@ def _read_bytes(path: StrPath, limit: int | None) -> Iterator[bytes]:
     except OSError as error:
         cause = "it is a folder. Name a file in it" if Path(path).is_dir() else error.strerror
         raise TagwrenError(f"Cannot read {name}: {cause}.") from error
+
+
+def _is_mostly_empty_lines(chunk: bytes) -> bool:
+    """A sheet's empty rows count too."""
+    return 2 * len(chunk.translate(None, b'\0\t\n\r ,;|"')) <= chunk.count(b"\n")
 
 
 def _has_paused(file: io.BufferedReader) -> bool:

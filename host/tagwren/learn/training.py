@@ -1,9 +1,9 @@
 """Training a model: the one path from labelled sentences to a model file, for every learner."""
 
 import logging
+import math
 import numbers
 import os
-import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -124,9 +124,12 @@ class Trainer:
         quantised = quantise(fitted.final)
         if quantised.clipped:
             _log.warning("Weights too large for the file were clipped: %d.", quantised.clipped)
+        data = write_model(quantised, learner.layout)
+        if limit.budget and len(data) > limit.budget:
+            raise TagwrenError(f"{stage} gave {len(data):,} bytes. Give a larger budget.")
         size = {name: value for name, value in vars(limit).items() if value is not None}
         return Trained(
-            tagger=Tagger(write_model(quantised, learner.layout)),
+            tagger=Tagger(data),
             metric="f1" if fitted.final.tags.spans else "accuracy",
             dev_score=learner.dev.file_score(fitted.scored),
             float_score=learner.dev.float_score(fitted.unrounded),
@@ -135,13 +138,13 @@ class Trainer:
         )
 
 
-def _as_int(name: str, value: Any, low: int, high: float = sys.maxsize) -> Any:
+def _as_int(name: str, value: Any, low: int, high: float = math.inf) -> Any:
     """A caller's number, which may be a float or numpy's, as an int. None stays None."""
     if value is None:
         return None
     if not (isinstance(value, numbers.Real) and low <= float(value) <= high):
-        raise TagwrenError(f"{name} must be a number from {low} to {high:.3g}, not {value!r}.")
-    return int(float(value))
+        raise TagwrenError(f"{name} must be a number from {low} to {high}, not {value!r}.")
+    return int(min(float(value), 2**53))
 
 
 def _contractions_of(sentences: Sequence[Sentence]) -> str:

@@ -86,7 +86,7 @@ def _read_manifest(path: Path) -> _StoredManifest:
 
 def _is_manifest(path: Path) -> bool:
     with suppress(TagwrenError):
-        return bool(_read_manifest(path))
+        return bool(_read_manifest(path).models)
     return False
 
 

@@ -21,7 +21,11 @@ _STRATEGY = Parsed("strategy", lambda text: parse_strategy(text).name)
 _project = click.argument("project", type=PATH)
 _files = click.argument("files", nargs=-1, required=True, type=PATH, metavar="FILE...")
 _learner = click.option(
-    "--learner", type=click.Choice(LEARNERS.names), default="crf", show_default=True
+    "--learner",
+    type=click.Choice(LEARNERS.names),
+    default="crf",
+    show_default=True,
+    help=f"{LEARNERS.describe()}.",
 )
 _cost = click.option(
     "--cost",

@@ -11,7 +11,7 @@ from tagwren.io import Output, units
 from tagwren_cli.job_options import board_options, chosen_profile
 from tagwren_cli.options import PATH, Parsed, json_option, list_of
 from tagwren_cli.output import print_facts, print_json, print_result, progress_bar
-from tagwren_cli.output_options import OUT_PATH, guarded, writes
+from tagwren_cli.output_options import OUT_PATH, guarded, output_file, writes
 from tagwren_lab.meters.drivers import DEFAULT_METER, SCPI_METERS, meter_name
 
 if TYPE_CHECKING:
@@ -93,9 +93,10 @@ def command(
         from tagwren_lab.runs.runfile import write_example
 
         path = run_file or Path("run.toml")
-        write_example(replace(guarded(Output(path)), inputs=()))
+        write_example(out := replace(guarded(output_file(str(path))), inputs=()))
         advice = f"Edit it, then check it: tagwren measure {path} --dry-run"
-        print_result(as_json, {"run_file": str(path)}, f"Wrote {path}. {advice}")
+        if not out.stdout:
+            print_result(as_json, {"run_file": str(path)}, f"Wrote {path}. {advice}")
         return
     if run_file and given:
         raise click.UsageError(f"Set {next(iter(given))} in the run file, not with an option.")

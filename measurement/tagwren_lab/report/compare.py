@@ -65,14 +65,15 @@ def compare(run_dirs: Sequence[StrPath], out_dir: StrPath) -> RunComparison:
         require_figures(results)
     out, (first, *others) = Output.of(out_dir), runs
     headers = [column.name for column in fields(Difference)]
-    out.check_files({"comparison.html": PAGE_FILE, "comparison.csv": csv_file(headers)})
+    drawn = _plots(runs)
+    files = {name: kind for plot in drawn for name, kind in plot.files().items()}
+    out.check_files({"comparison.html": PAGE_FILE, "comparison.csv": csv_file(headers)} | files)
     differences = tuple(d for name in others for d in _differences(runs[first], name, runs[name]))
     comparison = RunComparison(out.path / "comparison.html", runs, differences)
     caveats = list(_caveats([results.setup for results in runs.values()]))
     for caveat in caveats:
         _log.warning(caveat)
 
-    drawn = _plots(runs)
     for plot in drawn:
         plot.save(out)
     write_csv(out / "comparison.csv", headers, map(astuple, differences))

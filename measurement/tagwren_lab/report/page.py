@@ -25,13 +25,9 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
     results = collect(folder)
     require_figures(results)
     out = folder.out
-    out.check_files({RESULTS: csv_file(COLUMNS), PROFILE: PROFILE_FILE, REPORT: PAGE_FILE})
     progress("Writing the report", 0, 1)
     setup, base = results.setup, folder.base_profile
     fitted = fit_profile(results, base)
-    results.write_table(out)
-    write_profile(fitted, out / PROFILE)
-
     best = results.recommendation
     # When nothing meets a deadline, the page is about the nearest miss.
     focus = best or results.nearest
@@ -43,6 +39,12 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
         "accuracy": plots.accuracy(results, focus.deadline_s) if results.ranked_by_score else None,
         "trace": plots.trace(results, folder, traced),
     }
+    files = {RESULTS: csv_file(COLUMNS), PROFILE: PROFILE_FILE, REPORT: PAGE_FILE}
+    for plot in filter(None, drawn.values()):
+        files |= plot.files(f"{PLOTS}/")
+    out.check_files(files)
+    results.write_table(out)
+    write_profile(fitted, out / PROFILE)
     for plot in filter(None, drawn.values()):
         plot.save(out / PLOTS)
     write_page(

@@ -10,9 +10,9 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from tagwren.io import Output
-from tagwren.io.csvfile import write_csv
-from tagwren.io.plotting import COLOURS, new_plot, plain, save_plot, style
+from tagwren.io import FileKind, Output
+from tagwren.io.csvfile import csv_file, write_csv
+from tagwren.io.plotting import COLOURS, PLOT_FILE, new_plot, plain, save_plot, style
 from tagwren.power.profile import Profile, weakest
 from tagwren_lab.report.wording import metric_name, provenance
 from tagwren_lab.runs.analysis import mean_power
@@ -33,6 +33,10 @@ class Plot:
     figure: Figure
     headers: Sequence[str]
     rows: Sequence[Sequence[object]]
+
+    def files(self, prefix: str = "") -> dict[str, FileKind]:
+        path = prefix + self.name
+        return {f"{path}.pdf": PLOT_FILE, f"{path}.csv": csv_file(self.headers)}
 
     def save(self, folder: Output) -> None:
         save_plot(self.figure, folder / f"{self.name}.pdf")

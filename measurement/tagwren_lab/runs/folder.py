@@ -60,16 +60,23 @@ class RunFolder:
                     raise TagwrenError(
                         f"{self.path} already holds {name} from something else. {OR_FORCE}"
                     )
-        elif self.done:
-            for key, value in request.items():
-                self.require_same(key, self.setup.request.get(key, value), value)
+        self.to_resume(request)
 
-    def require_same(self, what: str, before: str, now: str) -> None:
-        if before != now:
-            raise TagwrenError(
-                f"{self.path} holds the results of a different run ({what}: {before[:120]} then, "
-                f"{now[:120]} now). {OR_FORCE}"
-            )
+    def to_resume(self, facts: dict[str, str]) -> Setup | None:
+        """The setup of a run with figures and these facts. Another run is refused unless forced."""
+        if not (self.setup and self.done):
+            return None
+        earlier = self.setup.request | {"meter": self.setup.meter, "board": self.setup.board}
+        for key, now in facts.items():
+            if (before := earlier.get(key, now)) != now:
+                if self.out.force:
+                    self.measurements = []
+                    return None
+                raise TagwrenError(
+                    f"{self.path} holds the results of a different run ({key}: {before[:120]} "
+                    f"then, {now[:120]} now). {OR_FORCE}"
+                )
+        return self.setup
 
     def start(self, setup: Setup, profile: Profile | None) -> None:
         """Begins afresh, deleting tries that gave no figures or, if forced, another run."""

@@ -70,9 +70,7 @@ def _take(
         ranging.pilot(meter, run.wiring)
         with open_board(run.port) as board, _restoring_clock(board) as status:
             instruments = Instruments(board, meter, clock, inputs)
-            if folder.done and (setup := folder.setup):
-                folder.require_same("meter", setup.meter, meter.identity)
-                folder.require_same("board", setup.board, status.board)
+            if setup := folder.to_resume({"meter": meter.identity, "board": status.board}):
                 _log.info(
                     "Resuming: %d of %d points are done.", len(folder.done), len(setup.points)
                 )

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,7 @@ class Imported:
 
 def _format_for(out: StrPath, format: str | None) -> str:
     if not format and Path(out).suffix.lower() in _SPREADSHEETS:
-        raise TagwrenError(f"Tagwren parts columns with tabs: call it {Path(out).stem}.tsv.")
+        raise TagwrenError(f"The columns are separated by tabs: call it {Path(out).stem}.tsv.")
     by_suffix = {".conllu": "conllu", ".json": "label-studio"}
     if (chosen := format or by_suffix.get(Path(out).suffix.lower(), "columns")) not in _WRITERS:
         raise TagwrenError(f"There is no format {format!r}. Use one of {', '.join(_WRITERS)}.")
@@ -92,7 +93,7 @@ def select_batch(
             _log.warning("The time budget is spent. `tagwren active status` says if more pays.")
         # Label Studio has no way to mark the tokens asked, so its user checks whole sentences.
         whole = format == "label-studio"
-        selector, entries = Selector(strategy), list[Outgoing]()
+        selector, entries, text = Selector(strategy), list[Outgoing](), ""
         while not entries:
             taken_before = project.taken()
             offers = selector.choose(project, size, whole=whole, reclaim=reclaim, progress=progress)
@@ -103,7 +104,10 @@ def select_batch(
                     project.record_batch(offers, reclaiming=reclaim)
                     entries = [_outgoing(project, offer) for offer in offers]
                     text = _WRITERS[format](entries, project.scheme())
-                    output.write(text, _batch_file(project, reclaim=True))
+                    if not output.is_stream:
+                        output.write(text, _batch_file(project, reclaim=True))
+        if output.is_stream:  # After the commit, since its reader may be waiting for the project.
+            output.write(text, kind)
     held_out = sum(entry.held_out for entry in entries)
     return BatchSummary(len(entries), held_out, sum(sum(entry.asked) for entry in entries), format)
 
@@ -126,7 +130,7 @@ def _batch_file(project: Project, reclaim: bool) -> FileKind:
             return False
         if not entries or not all(_SID.fullmatch(entry.sid or "") for entry in entries):
             return False
-        if not all(map(partial(_is_imported, project, project.scheme()), entries, sentences)):
+        if not all(map(partial(_is_imported, project, project.schemes()), entries, sentences)):
             raise TagwrenError(
                 f"{path} holds answers that the project lacks. Run `tagwren active import` on it "
                 f"first. {OR_FORCE}"
@@ -140,21 +144,16 @@ def _batch_file(project: Project, reclaim: bool) -> FileKind:
     return FileKind(f"a batch or an export of {project.path}", is_replaceable)
 
 
-def _is_imported(project: Project, scheme: Scheme, entry: Incoming, sentence: PoolSentence) -> bool:
-    """A label that the project no longer has was renamed, so it matches any."""
+def _is_imported(
+    project: Project, schemes: Sequence[Scheme], entry: Incoming, sentence: PoolSentence
+) -> bool:
     given = [None if label == ASKED else label for label in entry.labels]
     answers = project.log_of(sentence.id)
     if not any(given):
         return bool(answers) or not entry.skipped
-    labels = to_iob2(given) if scheme.spans else given
-    return any(
-        answer.tokens == entry.tokens
-        and all(
-            label in (None, held) or (held and not scheme.knows(label))
-            for label, held in zip(labels, scheme.labels(answer.persons_tags), strict=True)
-        )
-        for answer in answers
-    )
+    labels = to_iob2(given) if schemes[0].spans else given
+    held = (s.labels(a.persons_tags) for a in answers if a.tokens == entry.tokens for s in schemes)
+    return any(all(a in (None, b) for a, b in zip(labels, row, strict=True)) for row in held)
 
 
 def export_answers(
@@ -196,10 +195,12 @@ def import_answers(
     `reading` holds `read_corpus`'s `word`, `label`, `format`, `encoding` and `skip_bad`.
     """
     outcomes: Counter[str] = Counter()
-    with open_project(path) as project, project.transaction():
-        scheme = project.scheme()
-        for file in files:
-            for entry in _read_entries(project, file, **reading):
+    with open_project(path) as project:
+        # Before the transaction, since a pipe's writer may be waiting for the project.
+        entries = [entry for file in files for entry in _read_entries(project, file, **reading)]
+        with project.transaction():
+            scheme = project.scheme()
+            for entry in entries:
                 outcome, answer = _classify(project, scheme, entry, accept)
                 outcomes[outcome] += 1
                 if answer:
@@ -211,7 +212,7 @@ def _read_entries(project: Project, file: StrPath, **options: Any) -> Iterator[I
     # A pipe can be read only once, so it is never tested for being Label Studio's JSON.
     if not options.get("format") and (path := catalog.resolve(file)).is_file():
         encoding = options.get("encoding")
-        if _LABEL_STUDIO.match(next(textfile.iter_text(path, encoding=encoding), "")):
+        if _LABEL_STUDIO.match("".join(islice(textfile.iter_text(path, encoding=encoding), 16))):
             return _read_tasks(project, file, encoding)
     word, label = options.pop("word", None), options.pop("label", None)
     source = Source(file, asked=[word, label], labelled=True, **options)

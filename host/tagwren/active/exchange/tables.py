@@ -10,6 +10,7 @@ from tagwren.active.exchange.entries import Incoming, Outgoing
 from tagwren.active.selection.scheme import Scheme
 from tagwren.corpus.formats.conllu import CONLLU, SPAN_KEY
 from tagwren.corpus.source import Source
+from tagwren.corpus.tables.delimited import quoted
 from tagwren.corpus.tables.names import BLANK
 from tagwren.corpus.writing import conllu_column
 from tagwren.io import TagwrenError
@@ -33,7 +34,7 @@ def _cells(entry: Outgoing) -> Iterator[tuple[str, str, str | None]]:
 def format_columns(entries: Sequence[Outgoing], scheme: Scheme) -> str:
     lines = ["word\tlabel\tsuggestion"]
     for entry in entries:
-        rows = (f"{token}\t{label}\t{model or '_'}" for token, label, model in _cells(entry))
+        rows = ("\t".join(map(quoted, (t, label, m or "_"))) for t, label, m in _cells(entry))
         lines += [*_comments(entry), *rows, ""]
     return "\n".join(lines) + "\n"
 

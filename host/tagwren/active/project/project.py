@@ -6,7 +6,7 @@ import sqlite3
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -17,7 +17,7 @@ from tagwren.active.project.records import Answer, Offer, PoolSentence, Settings
 from tagwren.active.project.store import pack
 from tagwren.active.selection.scheme import UNLABELLED, Scheme
 from tagwren.active.selection.strategies import check_cost, parse_strategy
-from tagwren.io import EMPTY_FILE, Output, StrPath, TagwrenError, locked
+from tagwren.io import EMPTY_FILE, Output, StrPath, TagwrenError, check_writable, locked
 from tagwren.io.records import RecordError, adapter, parse_record
 
 T = TypeVar("T")
@@ -49,6 +49,7 @@ class _Pool:
     pool: str
     labels: tuple[str, ...]
     spans: bool
+    former_labels: tuple[tuple[str, ...], ...] = ()
 
 
 def create_project(
@@ -58,6 +59,7 @@ def create_project(
     scheme.check()
     check_cost(parse_strategy(settings.strategy), settings.cost)
     values = asdict(settings) | {"labels": scheme.names, "spans": scheme.spans}
+    check_writable(Path(path).parent)
     with locked(path, wait=False):
         Output.of(path).check(EMPTY_FILE)
         size, repeats = store.write_new(path, pool, values)
@@ -99,7 +101,13 @@ class Project:
         return PoolSentence(number, tuple(json.loads(tokens)), expected[1])
 
     def scheme(self) -> Scheme:
-        return Scheme(*astuple(self._settings(_Pool))[1:])
+        return self.schemes()[0]
+
+    def schemes(self) -> list[Scheme]:
+        """Today's scheme, then the same tags under each of their earlier names."""
+        pool = self._settings(_Pool)
+        named = (pool.labels, *pool.former_labels)
+        return [Scheme(names + pool.labels[len(names) :], pool.spans) for names in named]
 
     def change_labels(
         self, *, add: Sequence[str] = (), rename: Sequence[tuple[str, str]] = ()
@@ -113,7 +121,9 @@ class Project:
             renamed = (new_names.get(name, name) for name in scheme.names)
             names = tuple(unicodedata.normalize("NFC", name) for name in (*renamed, *add))
             Scheme(names, scheme.spans).check()
-            self._db.execute("UPDATE settings SET value = ? WHERE name = 'labels'", (pack(names),))
+            former = [each.names for each in self.schemes()]
+            rows = [("labels", pack(names)), ("former_labels", pack(former))]
+            self._db.executemany("INSERT OR REPLACE INTO settings VALUES (?,?)", rows)
 
     def size(self) -> int:
         return self._db.execute("SELECT max(id) FROM sentences").fetchone()[0]

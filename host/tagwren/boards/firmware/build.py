@@ -1,5 +1,6 @@
 """Building the agent for each board, with the compiler that pip installs."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -86,7 +87,8 @@ def build_firmware(
     elf = build_elf(board, flags=[f"-D{definition}" for definition in defines], sources=sources)
     if target.runs_linux:
         paths = out.write_files({target.image: (stripped(elf), kind)})
-        paths[0].chmod(paths[0].stat().st_mode | 0o111)
+        if paths[0].is_file() and not os.access(paths[0], os.X_OK):
+            paths[0].chmod(paths[0].stat().st_mode | 0o111)
     else:
         data = intel_hex(elf) if image.suffix == ".hex" else flash_image(elf)
         for_debugger = {f"{image.stem}.elf": (elf.read_bytes(), _ELF_FILE)}

@@ -6,7 +6,7 @@ from typing import BinaryIO
 from tagwren.boards.board import BoardError
 from tagwren.boards.table import BOARDS
 from tagwren.io import FileKind, Output, StrPath
-from tagwren.io.files import try_lock
+from tagwren.io.files import locked, try_lock
 
 _HEAD_BYTES = 256  # Each firmware has "tagwren" and its board's name just after its vectors.
 
@@ -16,14 +16,16 @@ def open_flash_file(path: StrPath, board: str, firmware: bytes) -> BinaryIO:
     out, size = Output.of(path), BOARDS[board].flash_bytes
 
     def is_ours(path: Path) -> bool:
-        with path.open("rb") as file:
-            signed = f"tagwren {board}".encode() in file.read(_HEAD_BYTES)
-        return signed and path.stat().st_size == size
+        fits = path.is_file() and path.stat().st_size == size
+        return fits and f"tagwren {board}".encode() in path.read_bytes()[:_HEAD_BYTES]
 
     if out.is_stream:
         raise BoardError(f"Cannot use {out} as flash. Name a plain file.")
-    if not (out.path.is_file() and is_ours(out.path)):
-        out.write(firmware.ljust(size, b"\xff"), FileKind(f"a {board} board's flash file", is_ours))
+    if not is_ours(out.path):
+        out.check(kind := FileKind(f"a {board} board's flash file", is_ours))
+        with locked(out, wait=True):
+            if not is_ours(out.path):  # Another board may have made it meanwhile.
+                out.write(firmware.ljust(size, b"\xff"), kind)
     file = out.path.open("r+b", buffering=0)
     if not try_lock(file.fileno()):
         file.close()

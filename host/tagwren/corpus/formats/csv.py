@@ -2,12 +2,14 @@
 
 import csv
 import itertools
+import statistics
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from tagwren.corpus.formats.format import Match, TableFormat
-from tagwren.corpus.tables import delimited, names
+from tagwren.corpus.tables import delimited
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Table
 
@@ -25,28 +27,35 @@ def _match(head: Head) -> Match:
     return Match.LIKELY if head.is_table(_separator(head)) else Match.NONE
 
 
-def _records(lines: Iterable[str], separator: str) -> Iterator[str]:
+def _records(lines: Iterable[str], separator: str, width: int) -> Iterator[str]:
     """The lines, with those that a quoted cell spans joined into one."""
+
+    def is_typed_row(line: str) -> bool:
+        """A whole row, in which any unescaped quotation mark is part of a token."""
+        is_phrase = any('"' in c and " " in c and c.strip() != '"' for c in line.split(separator))
+        return not is_phrase and len(delimited.split(line, separator)) == width
+
     lines = iter(lines)
     while (line := next(lines, None)) is not None:
-        *cells, last = line.split(separator)
-        # An unescaped quotation mark may be a token, with its tag beside it.
-        is_token = '"' in cells or (last and '"' not in last and names.is_tag_like(last))
-        if line.count('"') % 2 and not is_token:
-            lines, ahead = itertools.tee(lines)
-            ended = (f"{each}\n" for each in itertools.chain([line], ahead))
-            reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+        if line.count('"') % 2:
+            lines, ahead, again = itertools.tee(lines, 3)
+            rest = itertools.chain([line], ahead)
+            reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
             with suppress(csv.Error):
                 next(reader)
-                line = "\n".join([line, *itertools.islice(lines, reader.line_num - 1)])
-            del ahead, ended, reader  # Otherwise `tee` would buffer every later line.
+                spanned = [line, *itertools.islice(again, reader.line_num - 1)]
+                if not (is_typed_row(line) and is_typed_row(spanned[-1])):
+                    line, lines = "\n".join(spanned), again
+            del ahead, again, rest, reader  # Otherwise `tee` would buffer every later line.
         yield line
 
 
 def _table(head: Head, contractions: str) -> Table:
     separator = _separator(head)
-    table = delimited.table(list(_records(head.lines, separator)), separator, head.asked)
-    return replace(table, parse=lambda lines: table.parse(_records(lines, separator)))
+    widths = [len(delimited.split(x, separator)) for x in head.content if x.count('"') % 2 == 0]
+    records = partial(_records, separator=separator, width=statistics.mode(widths or [0]))
+    table = delimited.table(list(records(head.lines)), separator, head.asked)
+    return replace(table, parse=lambda lines: table.parse(records(lines)))
 
 
 CSV = TableFormat(_match, _table, is_sheet=True)

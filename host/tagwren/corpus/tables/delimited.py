@@ -41,6 +41,11 @@ def split(line: str, separator: str | None) -> list[str]:
         return line.split(separator)
 
 
+def quoted(cell: str) -> str:
+    """Escapes a cell whose own quotation marks would be taken for a spreadsheet's."""
+    return '"' + cell.replace('"', '""') + '"' if _QUOTED.fullmatch(cell) else cell
+
+
 def _unquoted(cells: Iterable[str]) -> list[str]:
     return [
         found[1].replace('""', '"') if (found := _QUOTED.fullmatch(cell.strip())) else cell

@@ -33,7 +33,7 @@ DEFAULT_METER = "34465A"
 
 def meter_name(typed: str) -> str:
     """The name in `SCPI_METERS`. The maker's may come first, as in `Keithley 2000`."""
-    for name in SCPI_METERS.names:
+    for name in sorted(SCPI_METERS.names, key=len, reverse=True):
         if typed.strip().lower().endswith(name.lower()):
             return name
     known = ", ".join(SCPI_METERS.names)
