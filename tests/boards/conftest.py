@@ -3,7 +3,6 @@ import pytest
 import tagwren
 from support.boards import Relay
 from tagwren.boards.ports import open_board
-from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
 from tagwren.io.clock import VirtualClock
 from tagwren.power.profile_file import load_profile
@@ -13,7 +12,7 @@ from tagwren.tagging.loading import load, ready_names
 
 @pytest.fixture(scope="session")
 def labelled():
-    return read_corpus(sample.POS, label="xpos").sentences
+    return read_corpus("sample:pos", label="xpos").sentences
 
 
 @pytest.fixture(scope="session")

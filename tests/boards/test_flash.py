@@ -9,7 +9,6 @@ from support import cli, cli_json
 from support.boards import board_command
 from tagwren.boards.board import BoardError
 from tagwren.boards.ports import open_board
-from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
 from tagwren.tagging.tagger import Tagger
 
@@ -83,7 +82,7 @@ def test_any_tokens_get_the_hosts_tags(board, model, text, request):
 
 
 def test_a_slot_model_with_lookahead_gets_the_hosts_tags(board):
-    sentences = read_corpus(sample.SLOTS).sentences[:80]
+    sentences = read_corpus("sample:slots").sentences[:80]
     tagger = tagwren.train(sentences, learner="crf", features=400, normalise="speech").tagger
     commands = [[*sentence.tokens, ",", "please", "!"] for sentence in sentences]
     board.flash(tagger)

@@ -5,7 +5,7 @@ import conllu
 import pytest
 
 from support import EWT_DEV, data_path
-from tagwren.corpus import sample
+from tagwren.corpus import catalog
 from tagwren.corpus.passages import read_passages, read_tokens
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.writing import format_tagged
@@ -97,6 +97,6 @@ def test_new_sentences_are_valid():
 @pytest.mark.parametrize("label", ["upos", "xpos"])
 def test_the_bundled_sample_is_whole(label):
     sentences = ours("sample:pos", label)
-    assert sentences == reference(sample.POS.read_text("utf-8"), label)
+    assert sentences == reference(catalog.resolve("sample:pos").read_text("utf-8"), label)
     assert len(sentences) > 140
     assert all(all(labels) for _, labels in sentences)

@@ -9,7 +9,6 @@ import pytest
 
 import tagwren
 from support import cli, cli_json
-from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
 from tagwren.io import TagwrenError
 from tagwren.learn.sweep import sweep
@@ -111,7 +110,9 @@ def test_models_without_a_score_or_a_latency():
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("swept")
-    sweep(read_corpus(sample.POS, label="xpos").sentences, folder, features=[30, 600], label="xpos")
+    sweep(
+        read_corpus("sample:pos", label="xpos").sentences, folder, features=[30, 600], label="xpos"
+    )
     return folder
 
 
@@ -153,7 +154,7 @@ def test_a_model_too_big_for_the_board_is_left_out(folder, tmp_path):
 
 def test_different_tasks_are_not_ranked(folder, tmp_path):
     mixed = shutil.copytree(folder, tmp_path / "mixed")
-    sentences = read_corpus(sample.POS, label="upos").sentences
+    sentences = read_corpus("sample:pos", label="upos").sentences
     tagwren.train(sentences, features=50, label="upos").save(mixed / "upos.twm")
     result = cli("plan", mixed, "--deadline", "1s", status=1)
     assert "tasks differ" in result.stderr and not result.stdout

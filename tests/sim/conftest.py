@@ -1,7 +1,6 @@
 import pytest
 
 import tagwren
-from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
 from tagwren.sim.program import build_program
 
@@ -26,7 +25,7 @@ def assemble(tmp_path_factory):
 def models(tmp_path_factory):
     """Paths of small models trained on the bundled sample, by layout."""
     folder = tmp_path_factory.mktemp("models")
-    sentences = read_corpus(sample.POS, label="xpos").sentences
+    sentences = read_corpus("sample:pos", label="xpos").sentences
     paths = {layout: folder / f"{layout}.twm" for layout in ("packed", "dense")}
     for layout, path in paths.items():
         tagwren.train(sentences, features=200, layout=layout, label="xpos").save(path)

@@ -5,7 +5,6 @@ import pytest
 
 import tagwren
 from support import cli, cli_json
-from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
 from tagwren.io import silent
 from tagwren.power.profile import Figure, Latency, board_names
@@ -143,7 +142,7 @@ def test_a_remembered_result_is_used_only_for_the_same_job(models, tmp_path, mon
 @pytest.mark.parametrize("learner", ["maxent", "crf"])
 @pytest.mark.parametrize("board", board_names())
 def test_span_models_of_the_other_learners(learner, board):
-    sentences = read_corpus(sample.SLOTS).sentences
+    sentences = read_corpus("sample:slots").sentences
     tagger = tagwren.train(sentences[:60], learner=learner, features=300, normalise="speech").tagger
     text = [sentence.tokens for sentence in sentences[60:80]] + AWKWARD
     assert simulate(tagger, text, load_profile(board)).tags == flat_tags(tagger, text)

@@ -12,7 +12,7 @@ import pytest
 import tagwren
 from support import ROOT, TAGWREN, cli, cli_json, in_ascii_locale, run_sanitised
 from tagwren.boards.ports import open_board
-from tagwren.corpus import sample
+from tagwren.corpus import catalog
 from tagwren.corpus.passages import read_passages
 from tagwren.sim.board import SimulatedBoard
 from tagwren.tagging.passages import tag_passages
@@ -89,9 +89,9 @@ def test_a_treebank_changes_only_in_the_models_column(penn_model):
     def without_xpos(text):
         return [line.split("\t")[:4] + line.split("\t")[5:] for line in text.splitlines()]
 
-    packed = gzip.compress(sample.POS.read_bytes())
+    packed = gzip.compress(catalog.resolve("sample:pos").read_bytes())
     output = cli("tag", penn_model, "--output", "conllu", stdin=packed).stdout
-    assert without_xpos(output) == without_xpos(sample.POS.read_text("utf-8"))
+    assert without_xpos(output) == without_xpos(catalog.resolve("sample:pos").read_text("utf-8"))
 
 
 def test_empty_tokens_and_sentences_get_one_tag_a_token(penn_model):

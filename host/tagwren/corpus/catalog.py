@@ -9,7 +9,6 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from tagwren.corpus import sample
 from tagwren.io import Progress, StrPath, TagwrenError, cache_dir, silent, write_bytes
 
 UPSTREAM = "https://raw.githubusercontent.com/"
@@ -112,7 +111,11 @@ CHECKSUMS = {
     "snips:train": "d52f8c510b07b0302d24e143c0c1bde31b261ce6e471b1abd1e157935033453f",
     "snips:test": "581caa4e7cdb932039d96ea3dac20e405a3798d4ce36b784180d580d501a17b4",
 }
-_SAMPLES = {"pos": sample.POS, "slots": sample.SLOTS}
+# Written and labelled by a language model, to try commands with no download.
+_SAMPLES = {
+    "pos": Path(__file__).parent / "samples/pos.conllu",
+    "slots": Path(__file__).parent / "samples/slots.txt",
+}
 
 
 def resolve(path: StrPath, progress: Progress = silent) -> Path:

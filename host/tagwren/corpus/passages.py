@@ -36,9 +36,7 @@ def read_passages(
         if phrases:
             for row in block.rows if source.accepts(block) else []:
                 for passage in split_text([row[column]], contractions):
-                    yield replace(
-                        passage, offset=None
-                    )  # It was relative to the cell, not the file.
+                    yield replace(passage, offset=None)  # It counted from the cell's start.
             continue
         words = source.words(block, column, columns.table) if columns else []
         if source.accepts(block) and (words or block.conllu or not block.comments):

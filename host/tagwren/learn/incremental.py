@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagwren.learn.examples import Examples
-from tagwren.learn.features import Text, read_text
+from tagwren.learn.features import Text
 from tagwren.learn.learners import LEARNERS
 from tagwren.learn.predicting import predict
 from tagwren.learn.presets import resolve_templates
@@ -41,9 +41,6 @@ class ActiveLearner:
         self._tags = order_tags(Counter(tags))
         self._model_tag_of = np.array([*map(self._tags.names.index, tags), -1], np.int32)
         self._model: LinearModel | None = None
-
-    def encode(self, sentences: Sequence[Sequence[str]]) -> Text:
-        return read_text(sentences)
 
     def fit(self, encoded: Text, labels: NDArray[np.integer]) -> None:
         """Learns from these sentences alone, starting from the last fit. -1 is unlabelled."""

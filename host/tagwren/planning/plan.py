@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from tagwren.io import Progress, TagwrenError, format_si, silent
-from tagwren.power.energy import job_energy, period_energy
+from tagwren.power.energy import period_energy
 from tagwren.power.profile import Figure, Profile, Source, weakest
 from tagwren.sim.harness import DoesNotFit
 from tagwren.sim.simulate import in_parallel, simulate
@@ -219,7 +219,7 @@ def _option(entry: Entry, profile: Profile, mhz: float, time: Figure, deadline: 
         mhz=step.mhz,
         seconds=time.value,
         met=time.value <= deadline,
-        job_energy_j=job_energy(busy.value, time.value),
+        job_energy_j=busy.value * time.value,
         period_energy_j=period_energy(busy.value, idle.value, time.value, deadline),
         score=entry.dev_score,
         bytes=entry.bytes,

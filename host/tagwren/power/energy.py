@@ -5,14 +5,9 @@ import numpy as np
 from tagwren.power.profile import Profile
 
 
-def job_energy(busy_w: float, seconds: float) -> float:
-    """Joules from the job's start to its end."""
-    return busy_w * seconds
-
-
 def period_energy(busy_w: float, idle_w: float, seconds: float, deadline: float) -> float:
     """The job's joules, and those of idling until the deadline. A late job has no idle time."""
-    return job_energy(busy_w, seconds) + idle_w * max(0.0, deadline - seconds)
+    return busy_w * seconds + idle_w * max(0.0, deadline - seconds)
 
 
 def continuous_power(profile: Profile, mhz: float) -> float | None:

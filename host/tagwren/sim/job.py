@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from tagwren.corpus import sample
 from tagwren.corpus.passages import read_tokens
 from tagwren.io import StrPath, TagwrenError
 from tagwren.sim.limits import JOB_WORDS
@@ -30,7 +29,7 @@ def job_text(
 
     `reading` holds the options of `read_tokens`.
     """
-    sentences = first_words(read_tokens(path or sample.POS, **reading), words)
+    sentences = first_words(read_tokens(path or "sample:pos", **reading), words)
     name, found = path or "The bundled sample", sum(map(len, sentences))
     if not found:
         raise TagwrenError(f"{name} has no words to tag. Give a file with some text.")

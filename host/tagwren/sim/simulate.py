@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass
 from typing import Any, TypeVar
 
 from tagwren.io import Progress, TagwrenError, silent
-from tagwren.power.energy import job_energy
 from tagwren.power.profile import Profile, Source, weakest
 from tagwren.sim import cache
 from tagwren.sim.core.timing import Counters
@@ -97,7 +96,7 @@ def simulate(
     for step in profile.steps:
         seconds = result.counters.cycles / (step.mhz * 1e6)
         power = profile.busy_power(step, tagger.info.crc32)
-        energy, source = job_energy(power.value, seconds), weakest("simulated", power.source)
+        energy, source = power.value * seconds, weakest("simulated", power.source)
         steps.append(
             StepCost(step.mhz, seconds, energy, power.value, power.source, power.note, source)
         )

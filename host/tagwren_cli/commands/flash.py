@@ -31,7 +31,6 @@ def command(model: str, port: str, as_json: bool) -> None:
     Example:
       tagwren flash model.twm --port /dev/ttyACM0
     """
-
     tagger = load(model)
     try:
         with open_board(port) as board, progress_bar() as progress:

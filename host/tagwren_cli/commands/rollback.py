@@ -15,6 +15,5 @@ def command(port: str, as_json: bool) -> None:
     Example:
       tagwren rollback --port /dev/ttyACM0
     """
-
     with open_board(port) as board:
         print_status(board.rollback(), as_json)

@@ -21,7 +21,6 @@ def command(port: str, set_mhz: float | None, as_json: bool) -> None:
     Example:
       tagwren status --port /dev/ttyUSB0 --set-mhz 312
     """
-
     with open_board(port) as board:
         reached = None if set_mhz is None else board.set_clock(set_mhz)
         print_status(board.status(), as_json)

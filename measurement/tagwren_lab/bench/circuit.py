@@ -4,7 +4,8 @@ import numpy as np
 
 from tagwren.power.profile import Profile
 from tagwren.sim.board import SimulatedBoard
-from tagwren_lab.meters.meter import Function, Range, Readings
+from tagwren_lab.meters.meter import Function, Readings
+from tagwren_lab.meters.ranges import Range
 from tagwren_lab.runs.run import Wiring
 
 

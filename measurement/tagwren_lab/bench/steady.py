@@ -5,7 +5,8 @@ import numpy as np
 from tagwren.io.clock import RealClock
 from tagwren_lab.bench.server import MeterServer
 from tagwren_lab.meters.connect import simulated_meter
-from tagwren_lab.meters.meter import Function, Range, Readings
+from tagwren_lab.meters.meter import Function, Readings
+from tagwren_lab.meters.ranges import Range
 
 STEADY: dict[Function, float] = {"current": 0.2, "voltage": 0.05}
 

@@ -10,7 +10,7 @@ from typing import Any
 from tagwren.active.experiments.simulation import Experiment, SimulatedLabelling, Split
 from tagwren.active.selection.strategies import parse_strategy
 from tagwren.boards.ports import open_board
-from tagwren.corpus import catalog, sample
+from tagwren.corpus import catalog
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.sentence import Sentence
 from tagwren.io import Output, Progress, StrPath, TagwrenError, bundled, silent
@@ -73,7 +73,7 @@ def run_demo(
     out.check_files({"windows.png": PLOT_FILE, "plan.png": PLOT_FILE, "selected.twm": MODEL_FILE})
     demo = _Demo(out, show, progress)
     ewt = _find_ewt(offline, progress)
-    train = read_corpus(ewt["train"] if ewt else sample.POS, label="xpos").sentences
+    train = read_corpus(ewt["train"] if ewt else "sample:pos", label="xpos").sentences
     dev = read_corpus(ewt["dev"], label="xpos").sentences if ewt else None
 
     swept = demo.sweep(train, dev)

@@ -12,7 +12,7 @@ from tagwren.power.profile_file import load_profile
 from tagwren.sim.job import first_words
 from tagwren.sim.limits import JOB_WORDS
 from tagwren.sim.simulate import in_parallel, simulate
-from tagwren.tagging.scoring import score
+from tagwren.tagging.evaluation import evaluate
 from tagwren.tagging.tagger import Tagger
 
 PAPER = (
@@ -68,9 +68,7 @@ class PaperSetup:
         return taggers
 
     def accuracy(self, tagger: Tagger) -> float:
-        test = self._parts["test"]
-        predicted = tagger.tag_many([sentence.tokens for sentence in test])
-        return score([sentence.labels for sentence in test], predicted).accuracy
+        return evaluate(tagger, self._parts["test"]).accuracy
 
     def workloads(self, quick: bool) -> list[Workload]:
         """The dense kernel takes a word at a time, as the paper's Algorithm 1 does."""

@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from tagwren.io.clock import Clock
-from tagwren_lab.meters.meter import Meter, MeterError, Range, Readings, Timing, differs
+from tagwren_lab.meters.meter import Meter, MeterError, Readings, Timing, differs
+from tagwren_lab.meters.ranges import Range
 from tagwren_lab.meters.simulator.instrument import Instrument
 from tagwren_lab.meters.visa import VisaConnection
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from tagwren.power.energy import job_energy, period_energy
+from tagwren.power.energy import period_energy
 from tagwren_lab.runs.records import Level, Measurement, Window
 from tagwren_lab.runs.run import Wiring
 
@@ -150,7 +150,7 @@ def _figures(
         busy = idle + (power(window.level, errors.offset) - idle) / duty
         latency = window.latency_s * (1 + errors.timer)
         whole_period = period_energy(busy, idle, latency, deadline)
-        return Figures(latency, busy, idle, job_energy(busy, latency), whole_period)
+        return Figures(latency, busy, idle, busy * latency, whole_period)
 
     return np.array([figures(window) for window in measurement.windows])
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from tagwren.boards.board import Board, BoardRestarted, Status
 from tagwren.io.clock import Clock
-from tagwren_lab.meters.meter import OVERLOAD, Burst, LateReplyError, Meter, Range
+from tagwren_lab.meters.meter import OVERLOAD, Burst, LateReplyError, Meter
+from tagwren_lab.meters.ranges import Range
 from tagwren_lab.runs import ranging, windows
 from tagwren_lab.runs.folder import RunFolder
 from tagwren_lab.runs.inputs import RunInputs

@@ -3,7 +3,8 @@
 import numpy as np
 
 from tagwren.io import TagwrenError, format_si
-from tagwren_lab.meters.meter import Burst, Meter, Range
+from tagwren_lab.meters.meter import Burst, Meter
+from tagwren_lab.meters.ranges import Range
 from tagwren_lab.runs.run import Wiring
 
 PILOT_S = 0.2

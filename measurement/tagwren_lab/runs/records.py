@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from tagwren.io.records import Count, NonNegative, Number, Positive, Share
-from tagwren_lab.meters.meter import Range
+from tagwren_lab.meters.ranges import Range
 from tagwren_lab.runs.run import Battery, Method, Wiring
 
 Point = tuple[str, float, float]

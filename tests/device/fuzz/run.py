@@ -10,7 +10,6 @@ from pathlib import Path
 
 import tagwren
 from tagwren.boards.protocol import Command, Frame, encode_frame, text_items, words
-from tagwren.corpus import sample
 from tagwren.corpus.reading import read_corpus
 from tagwren.modelfile.header import NUMBERED_LEARNERS
 from tagwren.toolchain.compiler import STRICT_FLAGS
@@ -21,7 +20,7 @@ LONG_PIECE, RESTART, WRAPPED = 0x7E, b"\x7f", 0x80  # As in frames.c.
 
 def small_models():
     """Every kernel and decoder, with spans and without."""
-    for path, normalise in ((sample.POS, "none"), (sample.SLOTS, "speech")):
+    for path, normalise in (("sample:pos", "none"), ("sample:slots", "speech")):
         sentences = read_corpus(path).sentences[:40]
         for learner, layout in (("nb", "dense"), *((name, "packed") for name in NUMBERED_LEARNERS)):
             for templates in ("paper", "rich"):

@@ -14,6 +14,7 @@ from tagwren.active.selection.scheme import UNLABELLED, Scheme, flatten, without
 from tagwren.active.selection.strategies import SEED_SENTENCES, Strategy
 from tagwren.corpus.sentence import Sentence
 from tagwren.io import TagwrenError
+from tagwren.learn.features import read_text
 from tagwren.learn.incremental import ActiveLearner, Prediction
 from tagwren.tagging.scoring import score
 
@@ -60,7 +61,7 @@ class Split:
         self.layout = Layout(len(sentence.tokens) for sentence in self.pool)
         self.gold = flatten(self.scheme.numbers(sentence.labels) for sentence in self.pool)
         self._test_layout = Layout(len(sentence.tokens) for sentence in self.test)
-        encoded = self.new_learner().encode([s.tokens for s in (*self.pool, *self.test)])
+        encoded = read_text([s.tokens for s in (*self.pool, *self.test)])
         self.encoded = encoded.take(np.arange(len(pool)))
         self.encoded_test = encoded.take(np.arange(len(pool), len(order)))
 

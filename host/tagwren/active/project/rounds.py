@@ -15,7 +15,7 @@ from tagwren.active.selection.ranking import SHORTLIST_FACTOR, pick, rank, score
 from tagwren.active.selection.scheme import UNLABELLED, flatten
 from tagwren.active.selection.strategies import SEED_SENTENCES, Strategy, check_cost, parse_strategy
 from tagwren.io import Progress, TagwrenError, silent
-from tagwren.learn.features import Text
+from tagwren.learn.features import Text, read_text
 from tagwren.learn.incremental import ActiveLearner
 
 _SENTENCES_AT_ONCE = 10_000
@@ -37,7 +37,7 @@ class _Part:
 
 def fit(learner: ActiveLearner, answers: Sequence[Answer], strategy: Strategy) -> None:
     tags = flatten(a.tags if strategy.trains_on_models_labels else a.persons_tags for a in answers)
-    learner.fit(learner.encode([answer.tokens for answer in answers]), tags)
+    learner.fit(read_text([answer.tokens for answer in answers]), tags)
 
 
 def random_batch(project: Project, size: int, taken: set[int]) -> list[Offer]:
@@ -124,7 +124,7 @@ class Selector:
         for sentences in project.candidates(_SENTENCES_AT_ONCE):
             tokens = [sentence.tokens for sentence in sentences]
             ids = np.array([sentence.id for sentence in sentences])
-            yield (part := _Part(ids, Layout(map(len, tokens)), learner.encode(tokens)))
+            yield (part := _Part(ids, Layout(map(len, tokens)), read_text(tokens)))
             if fits:
                 kept.append(part)
         self._cache = kept
@@ -181,7 +181,7 @@ class _Round:
             return []
         tokens = [sentence.tokens for sentence in shortlist]
         layout = Layout(map(len, tokens))
-        prediction = self.learner.predict(self.learner.encode(tokens))
+        prediction = self.learner.predict(read_text(tokens))
         scored = score_sentences(prediction, layout, self.strategy, self.costs, self.spans)
         seconds = times.seconds(scored.work)
         batch = pick(self.strategy, scored, np.arange(len(tokens)), tokens.__getitem__, size)

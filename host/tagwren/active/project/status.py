@@ -15,6 +15,7 @@ from tagwren.active.selection.layout import Floats, Layout
 from tagwren.active.selection.scheme import Scheme
 from tagwren.active.selection.strategies import parse_strategy
 from tagwren.io import StrPath
+from tagwren.learn.features import read_text
 from tagwren.learn.incremental import ActiveLearner
 from tagwren.tagging.scoring import score
 
@@ -141,7 +142,7 @@ def _tally(
 ) -> tuple[Floats, Floats]:
     """Each sentence's part of the score's numerator, and of its denominator."""
     tokens = [answer.tokens for answer in held_out]
-    predicted = learner.predict(learner.encode(tokens)).tags.tolist()
+    predicted = learner.predict(read_text(tokens)).tags.tolist()
     rows: list[tuple[float, float]] = []
     for answer, tags in zip(held_out, Layout(map(len, tokens)).rows(predicted), strict=True):
         names = [scheme.tags[tag] for tag in tags]

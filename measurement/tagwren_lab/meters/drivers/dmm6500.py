@@ -4,17 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tagwren_lab.meters.meter import (
-    NODES,
-    Function,
-    MeterError,
-    Range,
-    Readings,
-    Timing,
-    amps,
-    differs,
-    volts,
-)
+from tagwren_lab.meters.meter import NODES, Function, MeterError, Readings, Timing, differs
+from tagwren_lab.meters.ranges import Range, amps, volts
 from tagwren_lab.meters.scpi import ScpiMeter
 from tagwren_lab.meters.simulator import scpi
 from tagwren_lab.meters.simulator.instrument import LINE_HZ, Action, Instrument

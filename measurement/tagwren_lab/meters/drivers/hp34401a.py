@@ -1,6 +1,7 @@
 """HP, Agilent and Keysight 34401A: 512 readings a burst, fetched when it has ended."""
 
-from tagwren_lab.meters.meter import NODES, Function, Range, Readings, Timing, amps, volts
+from tagwren_lab.meters.meter import NODES, Function, Readings, Timing
+from tagwren_lab.meters.ranges import Range, amps, volts
 from tagwren_lab.meters.scpi import ScpiMeter
 from tagwren_lab.meters.simulator import scpi
 from tagwren_lab.meters.simulator.instrument import Action, Instrument

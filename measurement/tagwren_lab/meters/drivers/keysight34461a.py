@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tagwren_lab.meters.meter import NODES, Function, Range, Readings, Timing, amps, volts
+from tagwren_lab.meters.meter import NODES, Function, Readings, Timing
+from tagwren_lab.meters.ranges import Range, amps, volts
 from tagwren_lab.meters.scpi import ScpiMeter
 from tagwren_lab.meters.simulator import scpi
 from tagwren_lab.meters.simulator.instrument import LINE_HZ, Action, Instrument

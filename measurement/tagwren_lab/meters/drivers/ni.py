@@ -8,17 +8,8 @@ from contextlib import contextmanager, suppress
 import numpy as np
 
 from tagwren.io.clock import Clock
-from tagwren_lab.meters.meter import (
-    Function,
-    Meter,
-    MeterError,
-    Range,
-    Readings,
-    Timing,
-    amps,
-    differs,
-    volts,
-)
+from tagwren_lab.meters.meter import Function, Meter, MeterError, Readings, Timing, differs
+from tagwren_lab.meters.ranges import Range, amps, volts
 
 _TIMEBASE_HZ = 1_800_000
 _MIN_RATE = 10

@@ -7,14 +7,8 @@ from typing import ClassVar
 import numpy as np
 
 from tagwren.io.clock import Clock
-from tagwren_lab.meters.meter import (
-    NODES,
-    SIMULATED_SERIAL_NUMBER,
-    Function,
-    Meter,
-    Range,
-    Readings,
-)
+from tagwren_lab.meters.meter import NODES, SIMULATED_SERIAL_NUMBER, Function, Meter, Readings
+from tagwren_lab.meters.ranges import Range
 from tagwren_lab.meters.simulator import scpi
 from tagwren_lab.meters.simulator.scpi import ScpiError, Setting, Value
 

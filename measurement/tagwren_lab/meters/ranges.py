@@ -1,0 +1,34 @@
+"""A meter's ranges, with their limits of error."""
+
+from dataclasses import dataclass
+
+from tagwren.io.records import NonNegative, Positive
+
+
+@dataclass(frozen=True)
+class Range:
+    """A range in volts or amperes, with its limits of error as a data sheet gives them."""
+
+    full_scale: Positive
+    percent_of_reading: NonNegative
+    percent_of_range: NonNegative
+    extra_offset: NonNegative = 0.0
+    burden_ohms: NonNegative = 0.0
+
+    @property
+    def gain_limit(self) -> float:
+        return self.percent_of_reading / 100
+
+    @property
+    def offset_limit(self) -> float:
+        return self.percent_of_range / 100 * self.full_scale + self.extra_offset
+
+
+def volts(full_scale: float, percent_of_reading: float, percent_of_range: float) -> Range:
+    """A voltage range, with the error that bursts add by running without autozero."""
+    return Range(full_scale, percent_of_reading, percent_of_range, 2e-6 * full_scale + 5e-6)
+
+
+def amps(full_scale: float, of_reading: float, of_range: float, burden_ohms: float) -> Range:
+    """A current range. Without autozero, the same 5 µV appear across its inner shunt."""
+    return Range(full_scale, of_reading, of_range, 5e-6 / burden_ohms, burden_ohms)
