@@ -160,6 +160,18 @@ def test_an_export_is_replaced_after_a_rename_but_not_after_an_edit(here, projec
         assert "lacks" in cli("active", "export", project, "-o", name, status=1).stderr
 
 
+def test_an_edit_to_a_name_that_has_been_reused_is_kept(here, project):
+    cli("active", "labels", project, "--rename", "LOC", "PLACE", "--add", "LOC")
+    cli("active", "export", project, "-o", "all.tsv")
+    (here / "all.tsv").write_text((here / "all.tsv").read_text().replace("PLACE", "LOC"))
+    assert "lacks" in cli("active", "export", project, "-o", "all.tsv", status=1).stderr
+
+
+def test_a_batch_that_cannot_be_written_is_not_out(project):
+    cli("active", "select", project, "-o", "/dev/full", status=1)
+    assert cli_json("active", "status", project)["waiting"] == 0
+
+
 def test_tokens_in_quotation_marks_come_back_from_a_batch(here):
     (here / "pool.txt").write_text('"hi" "" " there\n')
     cli("active", "init", "q.db", "pool.txt", "--format", "tokens", "--tags", "A,B")
@@ -271,3 +283,16 @@ def test_of_two_boards_that_make_one_flash_file_only_one_gets_it(here):
     with ThreadPoolExecutor() as pool:
         [file] = filter(None, list(pool.map(attempt, range(2))))
     file.close()
+
+
+def test_a_lock_has_one_holder_however_many_wait(here):
+    count = here / "count"
+    count.write_text("0")
+
+    def add_one(_):
+        with locked(count, wait=True):
+            count.write_text(str(int(count.read_text()) + 1))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(add_one, range(200)))
+    assert count.read_text() == "200"

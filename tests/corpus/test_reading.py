@@ -268,7 +268,7 @@ def test_a_broken_sentence_is_refused_or_dropped(saved, caplog, text, line, caus
         ("a\tX\n" * (MAX_SENTENCE_TOKENS + 1), {}, "limit of 10,000 tokens"),
         ("text,label\nlights on,on\nfan off,off\nstop,stop\n", {}, "whole phrases"),
         ("version https://git-lfs.github.com/spec/v1\nsize 12\n", {}, "git lfs pull"),
-        ('word,tag\n"two,x\nwhole lines",y\nb,y\n', {}, "line 2: the word holds a line break"),
+        ('text,tag\n"two,x\nwhole lines",y\nb,y\n', {}, "line 2: the word holds a line break"),
         ('word,note,tag\na,"two\nlines",X\nb,Y\n', {}, "line 4: this line has 2 columns"),
         (b"\x89TWM\1\0\0\0", {}, "a model, where text is wanted"),
     ],
@@ -472,11 +472,13 @@ def test_quotation_marks_typed_as_tokens_do_not_join_lines(tmp_path):
     ("rows", "tokens"),
     [
         ('tag,word\nPUNCT,"\nUH,Hi\nPUNCT,"\n', ('"', "Hi", '"')),
-        ('word,tag,note\nHe,PRP,"odd\nsaid,VBD,\nhi,UH,5"\n', ("He", "said", "hi")),
+        ('word,tag\n"New York,NNP\nis,VBZ\nbig",JJ\n', ('"New York', "is", 'big"')),
+        ('word,tag\n# text = So, "Hi\nSo,RB\n",P\nHi,UH\n', ("So", '"', "Hi")),
+        ('word,tag,note\nHe,PRP,"check\nPRP,NN,VB"\nran,VBD,\n', ("He", "ran")),
         ('word,tag,note\nHe,PRP,"see also,NN\nmore"\nran,VBD,\n', ("He", "ran")),
         ('word,tag,note\nHe,PRP,"odd\nbut, then, fine"\nran,VBD,\n', ("He", "ran")),
     ],
 )
-def test_a_quotation_mark_in_the_last_column_is_typed_or_opens_a_cell(tmp_path, rows, tokens):
+def test_a_quotation_mark_is_typed_or_opens_a_cell(tmp_path, rows, tokens):
     (tmp_path / "sheet.csv").write_text(rows)
     assert read_corpus(tmp_path / "sheet.csv").sentences[0].tokens == tokens

@@ -148,3 +148,8 @@ def test_a_gzip_of_empty_lines_is_refused_even_as_a_stream(saved, line):
 def test_a_word_here_and_there_does_not_hide_a_gzip_of_empty_lines(saved):
     with pytest.raises(TagwrenError, match="empty lines"):
         list(textfile.iter_text(saved(gzip.compress(b"\n" * 1000 + b"word") * 10_000)))
+
+
+def test_a_gzipped_sheet_may_end_with_a_million_empty_rows(saved):
+    sheet = "word,tag\nHi,UH\n" + ",,,\r\n" * 1_048_574
+    assert textfile.read_text(saved(gzip.compress(sheet.encode()))).count("\n") == 1_048_576

@@ -48,8 +48,12 @@ def replacing(path: StrPath) -> Iterator[Path]:
             f"Cannot write {path}: {error.strerror}. Choose another place."
         ) from error
     finally:
-        with suppress(OSError):
-            scratch.unlink()
+        _remove(scratch)
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 def write_bytes(path: StrPath, data: bytes) -> None:
@@ -97,19 +101,20 @@ def locked(path: StrPath, *, wait: bool) -> Iterator[None]:
     # A lock on a project's own file could block SQLite's, so a file beside it stands in.
     stand_in = real.parent / f".{zlib.crc32(os.fsencode(real.name)):08x}.lock"
     is_folder = real.is_dir() and sys.platform != "win32"
+    target, flags = (real, os.O_RDONLY) if is_folder else (stand_in, os.O_RDONLY | os.O_CREAT)
     real.parent.mkdir(parents=True, exist_ok=True)
-    descriptor = (
-        os.open(real, os.O_RDONLY)
-        if is_folder
-        else os.open(stand_in, os.O_RDWR | os.O_CREAT, 0o666)
-    )
     with ExitStack() as stack:
-        stack.callback(os.close, descriptor)
-        if not try_lock(descriptor):
-            if not wait:
-                raise TagwrenError(f"Another command is using {path}. Wait for it, or stop it.")
-            _log.info("Waiting for another command that is using %s.", path)
-            try_lock(descriptor, wait=True)
-        if not is_folder and sys.platform != "win32":
-            stack.callback(stand_in.unlink, missing_ok=True)
+        held = None
+        # Its last holder may have removed what this command was waiting on.
+        while not (held and target.exists() and os.path.samestat(held, target.stat())):
+            stack.close()
+            stack.callback(os.close, descriptor := os.open(target, flags, 0o666))
+            if not try_lock(descriptor):
+                if not wait:
+                    raise TagwrenError(f"Another command is using {path}. Wait for it, or stop it.")
+                _log.info("Waiting for another command that is using %s.", path)
+                try_lock(descriptor, wait=True)
+            held = os.fstat(descriptor)
+        if not is_folder:
+            stack.callback(_remove, stand_in)
         yield

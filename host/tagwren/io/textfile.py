@@ -26,7 +26,7 @@ _PIECE_BYTES = 1 << 16
 _PAUSE_SECONDS = 0.3
 # Real text packs to a third or a tenth. These stop a small gzip file from costing gigabytes.
 _MAX_GZIP_RATIO, _ALWAYS_UNPACKED_BYTES = 100, 32 << 20
-_MAX_GZIP_BLANK_BYTES = 4 << 20
+_MAX_GZIP_BLANK_LINES = 2_000_000  # A sheet may end with a million empty rows.
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _NOT_TEXT = {
     rb"PK\x03\x04": "a zip file or a workbook. Unpack it, or save the sheet as CSV",
@@ -147,13 +147,13 @@ def _read_bytes(path: StrPath, limit: int | None) -> Iterator[bytes]:
             chunk += stream.readline(8) if len(chunk) < 8 and not chunk.endswith(b"\n") else b""
             while True:
                 size += len(chunk)
-                blank = blank + len(chunk) if packed and _is_mostly_empty_lines(chunk) else 0
+                blank = blank + lines if packed and (lines := _empty_lines(chunk)) else 0
                 if limit and max(size, stored) > limit:
                     raise TagwrenError(
                         f"{name} is over the limit of {format_size(limit)} for such a file."
                     )
-                if blank > _MAX_GZIP_BLANK_BYTES:
-                    raise TagwrenError(f"{name} unpacks to megabytes of empty lines. Remove them.")
+                if blank > _MAX_GZIP_BLANK_LINES:
+                    raise TagwrenError(f"{name} unpacks to millions of empty lines. Remove them.")
                 yield chunk
                 if _has_paused(file):
                     yield b""
@@ -170,9 +170,10 @@ def _read_bytes(path: StrPath, limit: int | None) -> Iterator[bytes]:
         raise TagwrenError(f"Cannot read {name}: {cause}.") from error
 
 
-def _is_mostly_empty_lines(chunk: bytes) -> bool:
-    """A sheet's empty rows count too."""
-    return 2 * len(chunk.translate(None, b'\0\t\n\r ,;|"')) <= chunk.count(b"\n")
+def _empty_lines(chunk: bytes) -> int:
+    """The number of lines, if they are mostly empty. A long run of spaces counts as several."""
+    lines, text = chunk.count(b"\n"), chunk.translate(None, b'\0\t\n\r ,;|"')
+    return max(lines, len(chunk) // 64) if 2 * len(text) <= lines else 0
 
 
 def _has_paused(file: io.BufferedReader) -> bool:

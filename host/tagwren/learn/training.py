@@ -143,7 +143,8 @@ def _as_int(name: str, value: Any, low: int, high: float = math.inf) -> Any:
     if value is None:
         return None
     if not (isinstance(value, numbers.Real) and low <= float(value) <= high):
-        raise TagwrenError(f"{name} must be a number from {low} to {high}, not {value!r}.")
+        limits = f"from {low} up" if high == math.inf else f"from {low} to {high}"
+        raise TagwrenError(f"{name} must be a number {limits}, not {value!r}.")
     return int(min(float(value), 2**53))
 
 

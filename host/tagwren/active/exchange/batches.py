@@ -93,7 +93,7 @@ def select_batch(
             _log.warning("The time budget is spent. `tagwren active status` says if more pays.")
         # Label Studio has no way to mark the tokens asked, so its user checks whole sentences.
         whole = format == "label-studio"
-        selector, entries, text = Selector(strategy), list[Outgoing](), ""
+        selector, entries = Selector(strategy), list[Outgoing]()
         while not entries:
             taken_before = project.taken()
             offers = selector.choose(project, size, whole=whole, reclaim=reclaim, progress=progress)
@@ -104,10 +104,7 @@ def select_batch(
                     project.record_batch(offers, reclaiming=reclaim)
                     entries = [_outgoing(project, offer) for offer in offers]
                     text = _WRITERS[format](entries, project.scheme())
-                    if not output.is_stream:
-                        output.write(text, _batch_file(project, reclaim=True))
-        if output.is_stream:  # After the commit, since its reader may be waiting for the project.
-            output.write(text, kind)
+                    output.write(text, _batch_file(project, reclaim=True))
     held_out = sum(entry.held_out for entry in entries)
     return BatchSummary(len(entries), held_out, sum(sum(entry.asked) for entry in entries), format)
 
@@ -132,8 +129,8 @@ def _batch_file(project: Project, reclaim: bool) -> FileKind:
             return False
         if not all(map(partial(_is_imported, project, project.schemes()), entries, sentences)):
             raise TagwrenError(
-                f"{path} holds answers that the project lacks. Run `tagwren active import` on it "
-                f"first. {OR_FORCE}"
+                f"{path} holds answers or labels that the project lacks. Run `tagwren active "
+                f"import` on it first. {OR_FORCE}"
             )
         if not reclaim and project.waiting() & {sentence.id for sentence in sentences}:
             raise TagwrenError(
@@ -152,6 +149,8 @@ def _is_imported(
     if not any(given):
         return bool(answers) or not entry.skipped
     labels = to_iob2(given) if schemes[0].spans else given
+    # A name in use today has today's meaning, even if it once had another.
+    schemes = schemes[:1] if all(map(schemes[0].knows, labels)) else schemes
     held = (s.labels(a.persons_tags) for a in answers if a.tokens == entry.tokens for s in schemes)
     return any(all(a in (None, b) for a, b in zip(labels, row, strict=True)) for row in held)
 

@@ -2,14 +2,12 @@
 
 import csv
 import itertools
-import statistics
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from tagwren.corpus.formats.format import Match, TableFormat
-from tagwren.corpus.tables import delimited
+from tagwren.corpus.tables import delimited, names
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Table
 
@@ -27,24 +25,29 @@ def _match(head: Head) -> Match:
     return Match.LIKELY if head.is_table(_separator(head)) else Match.NONE
 
 
-def _records(lines: Iterable[str], separator: str, width: int) -> Iterator[str]:
-    """The lines, with those that a quoted cell spans joined into one."""
+def _is_typed(first: str, last: str, separator: str, word: int | None) -> bool:
+    """Whether two lines' quotation marks are unescaped tokens, and not the ends of one cell."""
+    cells, ends = ([cell.strip() for cell in line.split(separator)] for line in (first, last))
+    is_phrase = any('"' in cell and " " in cell for cell in cells + ends)
+    alike = len(cells) == len(ends) and not is_phrase and (word is None or '"' in cells)
+    return (
+        alike
+        or len(next(csv.reader([first], delimiter=separator, skipinitialspace=True))) - 1 == word
+    )
 
-    def is_typed_row(line: str) -> bool:
-        """A whole row, in which any unescaped quotation mark is part of a token."""
-        is_phrase = any('"' in c and " " in c and c.strip() != '"' for c in line.split(separator))
-        return not is_phrase and len(delimited.split(line, separator)) == width
 
+def _records(lines: Iterable[str], separator: str, word: int | None) -> Iterator[str]:
+    """The lines, with those that a quoted cell spans joined. No `word` cell spans lines."""
     lines = iter(lines)
     while (line := next(lines, None)) is not None:
-        if line.count('"') % 2:
+        if line.count('"') % 2 and not line.startswith("# "):
             lines, ahead, again = itertools.tee(lines, 3)
             rest = itertools.chain([line], ahead)
             reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
             with suppress(csv.Error):
                 next(reader)
                 spanned = [line, *itertools.islice(again, reader.line_num - 1)]
-                if not (is_typed_row(line) and is_typed_row(spanned[-1])):
+                if not _is_typed(line, spanned[-1], separator, word):
                     line, lines = "\n".join(spanned), again
             del ahead, again, rest, reader  # Otherwise `tee` would buffer every later line.
         yield line
@@ -52,10 +55,10 @@ def _records(lines: Iterable[str], separator: str, width: int) -> Iterator[str]:
 
 def _table(head: Head, contractions: str) -> Table:
     separator = _separator(head)
-    widths = [len(delimited.split(x, separator)) for x in head.content if x.count('"') % 2 == 0]
-    records = partial(_records, separator=separator, width=statistics.mode(widths or [0]))
-    table = delimited.table(list(records(head.lines)), separator, head.asked)
-    return replace(table, parse=lambda lines: table.parse(records(lines)))
+    header = delimited.table(head.lines, separator, head.asked).names
+    word = names.find(header, (name for name in names.WORD if name != "text"))
+    table = delimited.table(list(_records(head.lines, separator, word)), separator, head.asked)
+    return replace(table, parse=lambda lines: table.parse(_records(lines, separator, word)))
 
 
 CSV = TableFormat(_match, _table, is_sheet=True)
