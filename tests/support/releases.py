@@ -1,11 +1,15 @@
 """Driving any release of Tagwren from outside, and telling what a later one has taken away."""
 
 import json
+import os
 import subprocess
 import sys
 import urllib.request
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 from support import ROOT, cli
 
@@ -72,7 +76,6 @@ volts = { 104 = 0.9, 520 = 1.45 }
 # In order: each may use what an earlier one wrote.
 _COMMANDS = {
     "doctor": "doctor",
-    "data list": "data list",
     "data get": "data get sample",
     "train": "train sample:slots --learner crf --budget 6KB -o slots.twm",
     "sweep": "sweep sample:pos --label xpos --features 50,200 -o models",
@@ -108,6 +111,16 @@ def use_everything(release, folder):
         name: release.json(folder, *line.format(tags=_TAGS).split())
         for name, line in _COMMANDS.items()
     }
+    # Empty stand-ins, so that the paths are listed whichever corpora this machine has.
+    with TemporaryDirectory() as data, patch.dict(os.environ, TAGWREN_DATA=data):
+        for name in (
+            "en_pud-ud-test.iob2",
+            "en_ewt-ud-dev.iob2",
+            "en_ewt-ud-test.iob2",
+            "wnut17train.conll",
+        ):
+            Path(data, name).touch()
+        replies["data list"] = release.json(folder, "data", "list")
     replies["tag"] = release.json(folder, "tag", "snips/crf-32KB", stdin=b"play jazz on Spotify")
     with release.serving(folder, "board", "microbit", "--flash-file", "microbit.flash") as port:
         release.run(folder, "flash", "models/nb-50.twm", "--port", port)
