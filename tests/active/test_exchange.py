@@ -82,7 +82,7 @@ def test_a_new_batch_never_overwrites_work(project, tmp_path):
     assert "still out" in select("b.tsv").stderr
     select("b.tsv", "--reclaim", status=0)
     fill_in(tmp_path / "b.tsv")
-    assert "answers that the project lacks" in select("b.tsv", "--reclaim").stderr
+    assert "answers or labels that the project lacks" in select("b.tsv", "--reclaim").stderr
     assert cli_json("active", "import", project, tmp_path / "b.tsv")["added"] == 20
     select("b.tsv", status=0)
 
