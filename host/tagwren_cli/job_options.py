@@ -58,7 +58,6 @@ def job_options(words: int) -> Decorator:
             type=click.IntRange(1, limits.MAX_WORDS),
             metavar="N",
             default=words,
-            show_default=True,
             help="How many of the text's first words make one job.",
         ),
         board_options,

@@ -42,6 +42,7 @@ _SECTIONS = {
         "rollback": "Go back to a board's previous model.",
     },
 }
+_EVERY_COMMAND = {"help_option_names": ["-h", "--help"], "show_default": True}
 
 
 class _LazyGroup(click.Group):
@@ -82,7 +83,7 @@ class _LazyGroup(click.Group):
         return result
 
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_LazyGroup, context_settings=_EVERY_COMMAND)
 @click.version_option(VERSION, prog_name="tagwren")
 def main() -> None:
     """Put a text tagger on a small ARM board, and learn what it costs there.

@@ -59,6 +59,5 @@ seed_option = click.option(
     "--seed",
     type=click.IntRange(0, 2**32 - 1),
     default=0,
-    show_default=True,
     help="The same inputs and seed give the same result.",
 )

@@ -15,7 +15,7 @@ from tagwren_cli.options import PATH, Decorator, seed_option, together
 
 def _choice(name: str, choices: Sequence[str], help: str) -> Decorator:
     kind = click.Choice(choices, case_sensitive=False)
-    return click.option(name, type=kind, default=choices[0], show_default=True, help=help)
+    return click.option(name, type=kind, default=choices[0], help=help)
 
 
 training_options = together(
@@ -30,7 +30,6 @@ training_options = together(
     click.option(
         "--templates",
         default="rich",
-        show_default=True,
         metavar="SET",
         help="paper, rich, your own such as 'word,word[-1],suffix3', or a file of those.",
     ),

@@ -24,14 +24,12 @@ _learner = click.option(
     "--learner",
     type=click.Choice(LEARNERS.names),
     default="crf",
-    show_default=True,
     help=f"{LEARNERS.describe()}.",
 )
 _cost = click.option(
     "--cost",
     type=click.Choice(COSTS),
     default=COSTS[0],
-    show_default=True,
     help="What selection economises. Seconds are fitted to recorded times, or else assumed.",
 )
 _other_strategy = click.option(
@@ -67,14 +65,13 @@ def command() -> None:
 @click.option("--tags", metavar="NAMES", help="A tag for every token: NOUN,VERB or 'NN , .'")
 @click.option("--spans", metavar="NAMES", help="The types of span to mark, such as PER,LOC.")
 @click.option("--time-budget", type=options.DURATION, help="The labelling time you have, as 2h.")
-@click.option("--strategy", type=_STRATEGY, default="recommended", show_default=True)
+@click.option("--strategy", type=_STRATEGY, default="recommended")
 @_learner
 @_cost
 @click.option(
     "--held-out",
     type=options.SHARE,
     default=0.1,
-    show_default=True,
     help="The share of sentences labelled without suggestions, to score on. At most half.",
 )
 @token_options
@@ -151,9 +148,7 @@ def annotate(project: Path, port: int | None, strategy: str | None) -> None:
 @command.command()
 @_project
 @_out_file
-@click.option(
-    "-n", "--size", type=click.IntRange(1, 10_000), default=20, show_default=True, help="Sentences."
-)
+@click.option("-n", "--size", type=click.IntRange(1, 10_000), default=20, help="Sentences.")
 @_other_strategy
 @click.option("--reclaim", is_flag=True, help="First take back what is still out in batches.")
 @json_option
@@ -284,16 +279,14 @@ def status(project: Path, plot: Output | None, as_json: bool) -> None:
     "--strategies",
     type=options.list_of(_STRATEGY),
     default="random,recommended",
-    show_default=True,
     help="random, recommended, or lc or margin with one of +ccs, +lrk, +bcr, +bcr-raw and with "
     "+sesal. Settings go in the name: ccs=80%, ccs=5s, lrk=0.75, bcr=20, sesal=0.99.",
 )
-@click.option("--runs", type=click.IntRange(1, 1000), default=20, show_default=True)
+@click.option("--runs", type=click.IntRange(1, 1000), default=20)
 @click.option(
     "--target",
     type=options.SHARE,
     default=0.9,
-    show_default=True,
     help="The share of the whole pool's score to reach.",
 )
 @_cost

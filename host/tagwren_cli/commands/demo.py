@@ -33,7 +33,6 @@ class _TransientBar:
     "--out",
     type=OUT_PATH,
     default="tagwren-demo",
-    show_default=True,
     metavar="DIR",
     help="The folder to write.",
 )

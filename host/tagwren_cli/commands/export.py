@@ -18,7 +18,6 @@ from tagwren_cli.output_options import out_dir_option, writes
     "--to",
     type=click.Choice(["c"], case_sensitive=False),
     default="c",
-    show_default=True,
     expose_value=False,
     help="The language.",
 )
@@ -27,13 +26,11 @@ from tagwren_cli.output_options import out_dir_option, writes
     "--name",
     type=Parsed("name", check_name),
     default="model",
-    show_default=True,
     help="The model is tagwren_NAME in C and CMake.",
 )
 @click.option(
     "--board",
     default="microbit",
-    show_default=True,
     help=f"Whose core the sizes are for: {', '.join(board_names())} or a profile's file.",
 )
 @json_option

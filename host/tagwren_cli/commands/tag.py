@@ -24,7 +24,6 @@ _SENTENCES_PER_REQUEST = 32
     "--output",
     type=click.Choice(OUTPUTS, case_sensitive=False),
     default="columns",
-    show_default=True,
     help="json is one object a sentence, with spans, offsets and confidences.",
 )
 @click.option("--json", "as_json", is_flag=True, help="The same as --output json.")

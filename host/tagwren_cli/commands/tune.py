@@ -25,7 +25,6 @@ def _plot_or_folder(text: str) -> Output:
     "wwins",
     type=list_of(WWIN),
     default=",".join(map(str, WWINS)),
-    show_default=True,
     help="The word windows to try.",
 )
 @click.option(
@@ -33,7 +32,6 @@ def _plot_or_folder(text: str) -> Output:
     "fwins",
     type=list_of(FWIN),
     default=",".join(map(str, FWINS)),
-    show_default=True,
     help="The feature windows to try.",
 )
 @warm_option
@@ -43,7 +41,6 @@ def _plot_or_folder(text: str) -> Output:
     "plot",
     type=Parsed("path", _plot_or_folder),
     default="tune.png",
-    show_default=True,
     help="The heat map: a .png, .svg or .pdf file, or a folder for tune.png.",
 )
 @json_option
