@@ -38,7 +38,11 @@ class Tab:
 
     def enter(self, text):
         self.page.fill("#picker-input", text)
-        self.press("Enter")
+        dialog = self.page.get_by_role("dialog", name=self.page.text_content("#picker-title"))
+        expect(dialog).to_be_visible()
+        self.page.keyboard.press("Enter")
+        expect(dialog).to_be_hidden()  # It takes the keys until its search has answered.
+        self.settle()
 
     def texts(self, selector=".word"):
         return self.page.locator(selector).all_text_contents()
