@@ -101,11 +101,16 @@ def test_a_batch_by_keyboard_survives_a_restart_and_trains_a_model_for_the_board
 
     model, text = tmp_path / "names.twm", tmp_path / "text.txt"
     cli("train", project, "-o", model, "--learner", "crf")
-    text.write_text("we met Dora in Lima on Friday\n")
+    # Which sentences came depends on when retraining ended, so unseen text has no fixed answer.
+    text.write_text("\n\n".join(done))
     with running("board", "pxa270") as port:
         cli("flash", model, "--port", port)
         tagged = cli("tag", model, text, "--port", port).stdout
-    assert "Dora\tB-PER\nin\tO\nLima\tB-LOC\n" in tagged
+    assert tagged == cli("tag", model, text).stdout
+    found = [line.split("\t")[1] for line in tagged.splitlines() if line]
+    gold = [label for sentence in done for label in GOLD[tuple(sentence.split())]]
+    names = [label == right for label, right in zip(found, gold, strict=True) if right != "O"]
+    assert sum(names) > 0.9 * len(names)
 
 
 def test_suggestions_show_doubts_and_the_models_labels_stay_its_own(started, serve, open_tab):
