@@ -79,8 +79,10 @@ def on_text(tmp_path, serve, open_tab):
 
 
 def test_a_batch_by_keyboard_survives_a_restart_and_trains_a_model_for_the_board(
-    project, open_tab, tmp_path
+    open_tab, tmp_path
 ):
+    # The order of offers depends on when retraining ends, so the whole pool is labelled.
+    project = start(tmp_path, "--held-out", 0, pool=[" ".join(tokens) for tokens in GOLD][:20])
     done = []
     with server_process(project) as url:
         tab = open_tab(url)
@@ -101,13 +103,14 @@ def test_a_batch_by_keyboard_survives_a_restart_and_trains_a_model_for_the_board
 
     model, text = tmp_path / "names.twm", tmp_path / "text.txt"
     cli("train", project, "-o", model, "--learner", "crf")
-    # Which sentences came depends on when retraining ended, so unseen text has no fixed answer.
-    text.write_text("\n\n".join(done))
+    text.write_text("\n\n".join([*done, "we met Dora in Lima on Friday"]))
     with running("board", "pxa270") as port:
         cli("flash", model, "--port", port)
         tagged = cli("tag", model, text, "--port", port).stdout
     assert tagged == cli("tag", model, text).stdout
-    found = [line.split("\t")[1] for line in tagged.splitlines() if line]
+    seen, unseen = tagged.rsplit("\n\n", 2)[:2]
+    assert "Dora\tB-PER\nin\tO\nLima\tB-LOC\n" in unseen
+    found = [line.split("\t")[1] for line in seen.splitlines() if line]
     gold = [label for sentence in done for label in GOLD[tuple(sentence.split())]]
     names = [label == right for label, right in zip(found, gold, strict=True) if right != "O"]
     assert sum(names) > 0.9 * len(names)
