@@ -2,7 +2,6 @@ import csv
 import gzip
 import io
 import json
-import logging
 import unicodedata
 
 import pytest
@@ -124,20 +123,6 @@ SAVINGS = {
     "mark, no final newline": lambda text: text.rstrip("\n").encode("utf-8-sig"),
     "gzip, decomposed": lambda text: gzip.compress(unicodedata.normalize("NFD", text).encode()),
 }
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(data, name="corpus"):
-        (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
-        return tmp_path / name
-
-    return save
-
-
-@pytest.fixture(autouse=True)
-def _hearing_notices(caplog):
-    caplog.set_level(logging.INFO, "tagwren")
 
 
 def pairs(corpus):
@@ -345,65 +330,6 @@ def test_a_doubtful_number_is_refused(saved, cell):
         read_corpus(saved(f"a\tX\t1\nb\tY\t{cell}\n"), label="2", number="3")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "play music\nstop music\nnext song\n",
-        "Owls hunt .\nBirds sing .\n",
-        "Call IBM\n",
-        "I love NY\nI hate LA\n",
-        "TURN ON\nTURN OFF\n",
-        "yes\nno\nstop\n",
-        "Hello, world\nGoodbye, all\n",
-        "and/or\n",
-        "see https://example.org/a_b\n",
-        "\tAn indented paragraph.\n\n\tAnd another one.\n",
-        "# Notes\nRead [this](https://example.org) first.\n",
-        "See [the guide](guide.md).\n" + "It is [quite] short.\n" * 4,
-        "[Applause] Thank you.\n",
-        "1 2 3 4 5 6 7 8 9 10\n",
-        "The word, the tag, and the label.\n",
-    ],
-)
-def test_raw_text_is_not_mistaken_for_a_corpus(saved, text):
-    path = saved(text)
-    assert list(read_tokens(path)) == list(read_tokens(path, format="text")) != []
-
-
-@pytest.mark.parametrize(
-    ("pattern", "options"),
-    [
-        ("id,text\n1,{}\n2,{}\n", {}),
-        ("id,sentence\nu1,{}\nu2,{}\n", {}),
-        ("intent;utterance\na;{}\nb;{}\n", {}),
-        ("text,intent\n{},a\n{},b\n", {}),
-        ("Ann\t{}\nBo\t{}\n", {}),
-        ("said;intent\n{};a\n{};b\n", {"word": "said"}),
-    ],
-)
-def test_a_sheet_of_phrases_is_tokenised(saved, pattern, options):
-    path = saved(pattern.format("Fly to Oslo.", "Don't stop it"))
-    expected = [["Fly", "to", "Oslo", "."], ["Do", "n't", "stop", "it"]]
-    assert list(read_tokens(path, **options)) == expected
-
-
-def test_short_commands_in_a_sheet_are_phrases_too(saved):
-    path = saved("sentence id,text\n1,lights on\n2,fan off\n")
-    assert list(read_tokens(path)) == [["lights", "on"], ["fan", "off"]]
-
-
-def test_text_that_passes_for_an_empty_table_is_not_lost_in_silence(saved, caplog):
-    assert list(read_tokens(saved("Hello, word, tag\n"))) == []
-    assert "with no tokens. If it is raw text, give --format text" in caplog.text
-
-
-def test_bare_tokens_keep_their_splits(saved):
-    expected = [["don't", "go."], ["a", "b"]]
-    assert list(read_tokens(saved("don't\ngo.\n\na\nb\n"))) == expected
-    assert list(read_tokens(saved("don't  go.\n\na\tb"), format="tokens")) == expected
-    assert list(read_tokens(saved('["don\'t", "go."]\n{"tokens": ["a", "b"]}'))) == expected
-
-
 TOKEN = st.text("ab#_/,;\"' é1-=", min_size=1, max_size=4).filter(lambda t: t == t.strip())
 SENTENCE = st.lists(st.tuples(TOKEN, st.sampled_from(["NN", ",", "#"])), min_size=1, max_size=4)
 
@@ -445,40 +371,3 @@ def test_public_corpora_need_no_options(file, label, sentences, tokens, spans):
     corpus = read_corpus(data_path(file))
     assert (corpus.label, len(corpus.sentences), corpus.spans) == (label, sentences, spans)
     assert sum(len(sentence.tokens) for sentence in corpus.sentences) == tokens
-
-
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
-def test_a_quoted_cell_may_span_lines(tmp_path, end):
-    sheet = tmp_path / "sheet.csv"
-    rows = (
-        'sentence,word,note,tag\n1,Owls,"a ""bird"",\n\nplural",NNS\n1,hunt,,VBP\n2,Go,"x\n",VB\n'
-    )
-    sheet.write_bytes(rows.replace("\n", end).encode())
-    assert [(s.tokens, s.labels) for s in read_corpus(sheet).sentences] == [
-        (("Owls", "hunt"), ("NNS", "VBP")),
-        (("Go",), ("VB",)),
-    ]
-    sheet.write_text('id,text\n1,"Dim the lights,\nplease do it now"\n2,Wake me at six\n')
-    assert [len(tokens) for tokens in read_tokens(sheet)] == [4, 4, 4]
-
-
-def test_quotation_marks_typed_as_tokens_do_not_join_lines(tmp_path):
-    (tmp_path / "typed.csv").write_text('word,tag\n",punct\nHi,intj\n",punct\n"So,ADV\nyes",INTJ\n')
-    [sentence] = read_corpus(tmp_path / "typed.csv").sentences
-    assert sentence.tokens == ('"', "Hi", '"', '"So', 'yes"')
-
-
-@pytest.mark.parametrize(
-    ("rows", "tokens"),
-    [
-        ('tag,word\nPUNCT,"\nUH,Hi\nPUNCT,"\n', ('"', "Hi", '"')),
-        ('word,tag\n"New York,NNP\nis,VBZ\nbig",JJ\n', ('"New York', "is", 'big"')),
-        ('word,tag\n# text = So, "Hi\nSo,RB\n",P\nHi,UH\n', ("So", '"', "Hi")),
-        ('word,tag,note\nHe,PRP,"check\nPRP,NN,VB"\nran,VBD,\n', ("He", "ran")),
-        ('word,tag,note\nHe,PRP,"see also,NN\nmore"\nran,VBD,\n', ("He", "ran")),
-        ('word,tag,note\nHe,PRP,"odd\nbut, then, fine"\nran,VBD,\n', ("He", "ran")),
-    ],
-)
-def test_a_quotation_mark_is_typed_or_opens_a_cell(tmp_path, rows, tokens):
-    (tmp_path / "sheet.csv").write_text(rows)
-    assert read_corpus(tmp_path / "sheet.csv").sentences[0].tokens == tokens
