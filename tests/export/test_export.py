@@ -1,13 +1,17 @@
 """Exported C, built as a user would build it."""
 
+import json
 import subprocess
 
 import pytest
 
 import tagwren
-from support import cli, cli_json, program
+from support import ROOT, cli, cli_json, program
 from support.random_models import random_model
 from tagwren.corpus.sentence import Sentence
+from tagwren.sim.footprint import public_functions
+from tagwren.sim.program import code_bytes
+from tagwren.toolchain.elf import read_program
 
 AWKWARD_TAGS = ('*/ #error "', "\\", "??/", "%s%n", "${CMAKE}", "@name@", "名詞")
 USERS_PROJECT = """
@@ -74,6 +78,61 @@ def test_the_footprint(exported):
     assert (report["model_bytes"], report["workspace_bytes"]) == (info.bytes, info.ram_bytes)
     assert report["flash_bytes"] == report["model_bytes"] + report["code_bytes"]
     assert 3000 < report["code_bytes"] <= 8192 and 200 < report["stack_bytes"] < 1024
+
+
+def runtime_flags(out, folder, *options):
+    """What CMake gives gcc for the runtime, in a project whose own level is -O3."""
+    options += ("-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", f"-DCMAKE_C_COMPILER={program('gcc')}")
+    run(program("cmake"), "-S", out, "-B", folder, "-DCMAKE_C_FLAGS=-O3", *options)
+    commands = json.loads((folder / "compile_commands.json").read_text())
+    command = next(entry["command"] for entry in commands if entry["file"].endswith("tw_crc.c"))
+    return [word for word in command.split() if word.startswith(("-O", "-f", "-D"))]
+
+
+@pytest.mark.parametrize(("goal", "level"), [("size", "-Os"), ("speed", "-O2")])
+def test_cmake_uses_the_flags_that_are_reported(exported, tmp_path, goal, level):
+    model, _, default = exported
+    report = cli_json("export", model, "-o", tmp_path / "c", "--optimise", goal)
+    assert report["optimise"] == goal and level in report["compiler_flags"]
+    assert report["code_bytes"] == default["code_bytes_by_optimise"][goal]
+    used = runtime_flags(tmp_path / "c", tmp_path / "build")
+    assert sorted(used) == sorted(["-O3", *report["compiler_flags"]])
+    assert used.index(level) > used.index("-O3")
+
+
+def test_a_project_can_choose_the_level(exported, tmp_path):
+    _, out, _ = exported
+    for choice, levels in (("speed", ["-O3", "-O2"]), ("OFF", ["-O3"])):
+        used = runtime_flags(out, tmp_path, f"-DTAGWREN_OPTIMISE={choice}")
+        assert [flag for flag in used if flag.startswith("-O")] == levels
+    refused = run(program("cmake"), "-S", out, "-B", tmp_path, "-DTAGWREN_OPTIMISE=O2", status=1)
+    assert "Use size, speed or OFF" in refused.stderr
+
+
+def test_the_manual_gives_the_flags_that_are_reported(exported):
+    assert f"\n{' '.join(exported[2]['compiler_flags'])}\n" in (ROOT / "docs/embed.md").read_text()
+
+
+def test_a_policy_gets_the_build_that_its_times_are_for(tmp_path):
+    export = ("export", ROOT / "tests/stored/policy-v1.json", "-o", tmp_path / "c")
+    report = cli_json(*export)
+    assert report["optimise"] == report["simulated_optimise"] == "speed"
+    assert set(report["compiler_flags"]) <= set(runtime_flags(tmp_path / "c", tmp_path / "build"))
+    assert "may miss deadlines" in cli(*export, "--optimise", "size").stderr
+
+
+@pytest.mark.parametrize("goal", ["size", "speed"])
+@pytest.mark.parametrize("board", ["microbit", "cortex-m4", "pxa270"])
+@pytest.mark.long
+def test_the_code_size_is_near_gccs(exported, tmp_path, board, goal):
+    gcc = program("arm-none-eabi-gcc")
+    report = cli_json("export", exported[0], "-o", tmp_path, "--board", board, "--optimise", goal)
+    core = (f"-mcpu={report['cpu']}", "-marm" if board == "pxa270" else "-mthumb")
+    link = ("-nostdlib", "-Wl,--gc-sections,-e,tw_start", f"-T{ROOT}/device/simulator/link.ld")
+    kept = [f"-Wl,-u,{name}" for name in public_functions()]
+    sources, built = tmp_path.glob("runtime/*.c"), tmp_path / "runtime.elf"
+    run(gcc, *core, *report["compiler_flags"], *link, *kept, *sources, "-lgcc", "-o", built)
+    assert report["code_bytes"] == pytest.approx(code_bytes(read_program(built)), rel=0.1)
 
 
 @pytest.mark.parametrize("level", ["-Os", "-O2"])

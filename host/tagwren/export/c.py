@@ -10,6 +10,7 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from tagwren.export.flags import Goal
 from tagwren.io import FileKind, Output, StrPath, TagwrenError, bundled, format_size
 from tagwren.tagging.tagger import Tagger
 from tagwren.text.tokeniser import tokenise
@@ -64,7 +65,7 @@ def _self_test_tags(tagger: Tagger) -> list[int]:
     return [tagger.tags.index(tag) for tags in tagged for tag in tags]
 
 
-def generate(tagger: Tagger, name: str) -> dict[str, str]:
+def generate(tagger: Tagger, name: str, optimise: Goal = "size") -> dict[str, str]:
     """The text of each file but the runtime's, by its name."""
     info, symbol = tagger.info, f"tagwren_{check_name(name)}"
     if info.bytes > _MAX_MODEL_BYTES:
@@ -83,6 +84,7 @@ def generate(tagger: Tagger, name: str) -> dict[str, str]:
         "workspace_64": library().tw_workspace_size(ctypes.create_string_buffer(tagger.data), None),
         "spans": int(info.spans),
         "dense": "ON" if info.layout == "dense" else "OFF",
+        "optimise": optimise,
         "runtime_sources": runtime_sources(),
         "words": _words(tagger.data),
         "text": _listed(_SELF_TEST_TEXT.encode()),

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tagwren.export.c import check_name, fill, generate, runtime_sources
+from tagwren.export.flags import Goal
 from tagwren.io import TagwrenError, bundled, readable
 from tagwren.power.policy import Policy, PolicyChange
 from tagwren.power.profile import IDLE
@@ -74,7 +75,9 @@ def table_source(policy: Policy, symbol: str) -> str:
     return fill(_TEMPLATES / "policy_table.c.in", values)
 
 
-def generate_policy(policy: Policy, taggers: Sequence[Tagger], name: str) -> dict[str, str]:
+def generate_policy(
+    policy: Policy, taggers: Sequence[Tagger], name: str, optimise: Goal
+) -> dict[str, str]:
     """The text of each file but the runtime's and the call's. Model n is `name`_n."""
     if check_name(name) == "policy" or len(name) > _MAX_NAME:
         raise TagwrenError(
@@ -92,6 +95,7 @@ def generate_policy(policy: Policy, taggers: Sequence[Tagger], name: str) -> dic
         "name": symbol,
         "NAME": symbol.upper(),
         "dense": "ON" if any(tagger.info.layout == "dense" for tagger in taggers) else "OFF",
+        "optimise": optimise,
         "runtime_sources": runtime_sources(),
         "sources": _lines(sorted(sources), ""),
         "includes": "\n".join(f'#include "{model}.h"' for model in models),

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tagwren.export.c import runtime_files
+from tagwren.export.flags import GOALS, Goal, level, recommended_flags
 from tagwren.io import TagwrenError
 from tagwren.modelfile.header import ModelInfo
 from tagwren.power.core import Core
 from tagwren.sim.program import boot, build_program, code_bytes
 from tagwren.toolchain.elf import read_program
+from tagwren.toolchain.targets import Cpu, target_flags
 
 _DECLARATION = re.compile(r"^(?!typedef)\w[\w *]*?\b(tw_\w+)\(", re.MULTILINE)
 _PAINT = b"\xa5"
@@ -22,9 +24,15 @@ _MAX_INSTRUCTIONS = 10**11
 @dataclass(frozen=True)
 class ExportSize:
     cpu: str
+    optimise: Goal
+    compiler_flags: tuple[str, ...]
+    """What `code_bytes` and `stack_bytes` hold for."""
+    simulated_optimise: Goal
+    """The build whose cycles `simulate` and `plan` count on this core."""
     model_bytes: int
     code_bytes: int
     """The whole API with its tables, the tokeniser and the compiler's helpers."""
+    code_bytes_by_optimise: dict[Goal, int]
     workspace_bytes: int
     stack_bytes: int
     """The peak during the simulated self-test, including the tokeniser's state."""
@@ -38,11 +46,28 @@ class ExportSize:
         return self.workspace_bytes + self.stack_bytes
 
 
+def simulated_goal(cpu: Cpu) -> Goal:
+    return next(goal for goal in GOALS if level(goal) in target_flags(cpu))
+
+
+def public_functions() -> list[str]:
+    headers = (path for path in runtime_files() if path.match("tagwren*.h"))
+    return sorted(
+        name for path in headers for name in _DECLARATION.findall(path.read_text("utf-8"))
+    )
+
+
+def _zig_flags(goal: Goal, dense: bool) -> list[str]:
+    """zig turns -Oz into -Os, unless it is passed straight to Clang."""
+    return [*recommended_flags(goal, dense), *(["-Xclang", "-Oz"] if goal == "size" else [])]
+
+
 def measure_footprint(
     generated: dict[str, str],
     name: str,
     models: Sequence[ModelInfo],
     core: Core,
+    optimise: Goal,
     more: Sequence[Path] = (),
 ) -> ExportSize:
     """Raises if the self-test fails on the simulated core. The models share one workspace.
@@ -50,12 +75,11 @@ def measure_footprint(
     `more` are other files of device/ that the self-test needs. They are not in `code_bytes`.
     """
     runtime = [path for path in runtime_files() if path.suffix == ".c"]
-    flags = [] if any(info.layout == "dense" for info in models) else ["-DTW_NO_DENSE"]
-    headers = (path.read_text(encoding="utf-8") for path in runtime[0].parent.glob("tagwren*.h"))
-    api = sorted(function for header in headers for function in _DECLARATION.findall(header))
-    alone = read_program(build_program(runtime, core.cpu, api, flags=flags))
+    dense, api = any(info.layout == "dense" for info in models), public_functions()
+    builds = {g: build_program(runtime, core.cpu, api, flags=_zig_flags(g, dense)) for g in GOALS}
+    code = {goal: code_bytes(read_program(path)) for goal, path in builds.items()}
 
-    self_test = f"tagwren_{name}_self_test"
+    self_test, flags = f"tagwren_{name}_self_test", _zig_flags(optimise, dense)
     with tempfile.TemporaryDirectory() as folder:
         for file, text in generated.items():
             Path(folder, file).write_text(text, encoding="utf-8")
@@ -71,5 +95,14 @@ def measure_footprint(
             f"The {what} fails its self-test on a simulated {core.cpu}. {advice} again."
         )
     stack_bytes = len(machine.read(workspace - _PAINTED_BYTES, _PAINTED_BYTES).lstrip(_PAINT))
-    model_bytes = sum(info.bytes for info in models)
-    return ExportSize(core.cpu, model_bytes, code_bytes(alone), workspace_bytes, stack_bytes)
+    return ExportSize(
+        cpu=core.cpu,
+        optimise=optimise,
+        compiler_flags=recommended_flags(optimise, dense),
+        simulated_optimise=simulated_goal(core.cpu),
+        model_bytes=sum(info.bytes for info in models),
+        code_bytes=code[optimise],
+        code_bytes_by_optimise=code,
+        workspace_bytes=workspace_bytes,
+        stack_bytes=stack_bytes,
+    )

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tagwren.export.c import check_name, generate, write_export
+from tagwren.export.flags import GOALS, Goal, level
 from tagwren.io import Output, check_writable, format_size
 from tagwren.power.profile import board_names
 from tagwren.tagging.loading import load
@@ -42,6 +43,12 @@ _DEFAULT_BOARD = "microbit"
     help=f"Whose core the sizes are for: {', '.join(board_names())} or a profile's file. A "
     "policy's default is its own board.",
 )
+@click.option(
+    "--optimise",
+    type=click.Choice(GOALS, case_sensitive=False),
+    help="Build the runtime for size (-Os, the default) or speed (-O2). A policy's default is the "
+    "build that its times are for.",
+)
 @json_option
 @writes
 def command(
@@ -50,6 +57,7 @@ def command(
     out: Output,
     name: str,
     board: str,
+    optimise: Goal | None,
     as_json: bool,
 ) -> None:
     """Write a model and the runtime as C for your own firmware, and say what they take.
@@ -66,12 +74,13 @@ def command(
 
     if chosen := chosen_policy(model, policy):
         named, sized_for = was_given("name") and name, was_given("board") and board
-        _export_policy(chosen, out, named or None, sized_for or None, as_json)
+        _export_policy(chosen, out, named or None, sized_for or None, optimise, as_json)
         return
     tagger, core = load(model), load_profile(board).simulated_core()
     check_writable(out)
-    generated = generate(tagger, name)
-    size = measure_footprint(generated, name, [tagger.info], core)  # It runs the self-test too.
+    optimise = optimise or "size"
+    generated = generate(tagger, name, optimise)
+    size = measure_footprint(generated, name, [tagger.info], core, optimise)  # Runs the self-test.
     files = write_export(generated, out)
     if as_json:
         totals = {"flash_bytes": size.flash_bytes, "ram_bytes": size.ram_bytes}
@@ -82,11 +91,16 @@ def command(
 
 
 def _export_policy(
-    chosen: Chosen, out: Output, name: str | None, board: str | None, as_json: bool
+    chosen: Chosen,
+    out: Output,
+    name: str | None,
+    board: str | None,
+    optimise: Goal | None,
+    as_json: bool,
 ) -> None:
     from tagwren.export.policy import DEFAULT_NAME, generate_policy, policy_files
     from tagwren.power.profile_file import load_profile
-    from tagwren.sim.footprint import measure_footprint
+    from tagwren.sim.footprint import measure_footprint, simulated_goal
     from tagwren.sim.policy_call import PolicyCall
 
     policy, taggers, name = chosen.policy, chosen.taggers, name or DEFAULT_NAME
@@ -94,8 +108,17 @@ def _export_policy(
     known = bool(board or profile.core)
     core = (profile if known else load_profile(_DEFAULT_BOARD)).simulated_core()
     check_writable(out)
-    generated = generate_policy(policy, taggers, name)
-    size = measure_footprint(generated, name, [t.info for t in taggers], core, policy_files())
+    # A board that is not simulated runs Linux, and its agent is built for speed.
+    timed = simulated_goal(core.cpu) if known else "speed"
+    optimise = optimise or timed
+    generated = generate_policy(policy, taggers, name, optimise)
+    models = [tagger.info for tagger in taggers]
+    size = measure_footprint(generated, name, models, core, optimise, policy_files())
+    if (optimise, timed) == ("size", "speed"):
+        notice(
+            "Warning: the policy's times are for the faster build, so this one may miss "
+            "deadlines. Export it with --optimise speed."
+        )
     policy_bytes = PolicyCall(policy, core).flash_bytes
     flash_bytes = size.flash_bytes + policy_bytes
     if known and size.model_bytes > core.flash_bytes:
@@ -122,9 +145,15 @@ def _facts(
     size: "ExportSize", files: tuple[Path, ...], out: Output, flash_bytes: int, flash: str
 ) -> list[tuple[str, str]]:
     ram = f"workspace {size.workspace_bytes:,} + stack in the self-test {size.stack_bytes:,}"
+    other = next(goal for goal in GOALS if goal != size.optimise)
+    other_bytes = size.code_bytes_by_optimise[other]
+    counted = "this build" if size.simulated_optimise == size.optimise else f"--optimise {other}"
     return [
         ("Wrote", f"{len(files)} files in {out}; start from CMakeLists.txt"),
         ("Core", f"{size.cpu}, cross-compiled; the self-test passed there (simulated)"),
+        ("Flags", " ".join(size.compiler_flags)),
         ("Flash", f"{flash_bytes:,} bytes: {flash}"),
         ("RAM", f"{size.ram_bytes:,} bytes: {ram}"),
+        (f"For {other}", f"{other_bytes:,} bytes of code with --optimise {other} ({level(other)})"),
+        ("Cycles", f"`simulate` and `plan` count those of {counted}"),
     ]
