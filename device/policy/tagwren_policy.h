@@ -5,7 +5,12 @@
 #ifndef TAGWREN_POLICY_H
 #define TAGWREN_POLICY_H
 
+#include <limits.h>
 #include <stdint.h>
+
+#if UINT_MAX < 0xFFFFFFFF
+#error "Tagwren needs an int of at least 32 bits. Build it for a 32-bit core."
+#endif
 
 #ifdef __cplusplus
 extern "C" {

@@ -2,7 +2,7 @@
 #ifndef TW_CHARS_H
 #define TW_CHARS_H
 
-#include <stdint.h>
+#include "tagwren.h"
 
 #define TW_REPLACEMENT_CHAR 0xFFFDu
 
