@@ -21,7 +21,7 @@ typedef struct {
     void *context;
     uint32_t offset; /* of bytes[0] */
     uint32_t held;   /* more than fit in `bytes` while an overlong token passes */
-    uint8_t english, sentence;
+    uint8_t rules, sentence;
     uint8_t bytes[TW_MAX_TOKEN_BYTES + 18];
 } tw_text;
 
@@ -29,7 +29,11 @@ typedef struct {
  * then give each word and span with its bytes in the text, by the end of its sentence. */
 void tw_text_start(tw_text *text, tw_tagger *tagger, const tw_model *model);
 
-/* Starts a text whose tokens go to `on_token` instead. With `english`, "don't" is "do" and "n't".
+/* Starts a text whose tokens go to `on_token` instead, split as `model` expects. */
+void tw_text_start_tokens_for(tw_text *text, const tw_model *model, tw_token_callback on_token,
+                              void *context);
+
+/* The same with no model, by format version 1's rules. With `english`, "don't" is "do" and "n't".
  */
 void tw_text_start_tokens(tw_text *text, int english, tw_token_callback on_token, void *context);
 

@@ -1,239 +1,31 @@
 #include "tagwren_text.h"
-#include "tw_chars.h"
+#include "tw_patterns.h"
+#include "tw_sentences.h"
+#include "tw_text_fast.h"
 
-/* Bytes are held until a space comes. A token is then a run of letters and digits, or any other
- * one character, unless a pattern in these lists says otherwise.
- *
- * Patterns end with a space, and the first that matches wins. In them:
- *   D  a digit       U  a capital           L  a lower-case letter   A  any letter
- *   W  A or D        B  no W or ideograph   S  one of . ! ?          G  a gap within the line
- *   O  a symbol or mark outside ASCII       P  a mark that repeats, such as -
- *   R  the pattern's first character again  Y  any run of W          Z  the rest of an address
- * and anything else is itself, in either case. The token ends where the pattern does, or at its
- * `|`; from its `>`, the token goes on. Without English, each list starts further in. */
-#define ENGLISH_STARTS                                                                             \
-    "n't 's|B 'm|B 'd|B 're|B 've|B 'll|B can|notB do|ntB e->A re->A non->A mid->A anti->A "       \
-    "DDDD-DD->D D|AmB DD|AmB "
-#define ENGLISH_JOINS "|n'tB A|'sB A|'mB A|'dB A|'reB A|'veB A|'llB D->DDDD D->DDD- W|- "
-
-/* Tried at the token's first character, once. */
-static const char starts[] =
-    ENGLISH_STARTS "i|.G U.|G A.A.A.|B A.A.|B mr. mrs. ms. dr. prof. st. vs. etc. inc. "
-                   "www.Z @>A #>A .>D :) :( ;) :-) ";
-/* Tried at the token's last character so far. */
-static const char joins[] = ENGLISH_JOINS "W->W W'>A D.>D D:>D D/>D D,>D W.>L A.>AB W.>WY@ U&>U "
-                                          "W@WZ W...@Z A://Z S>S P>R ";
-/* After a stop, these tokens still belong to its sentence. */
-static const char closers[] = "S ) ] , ; : \"B 'B OB ";
-
-/* What a character is read as, unless it is printable ASCII or in `lookalikes`. */
-enum {
-    END,
-    GAP,
-    OTHER,
-    IDEOGRAPH = 0x80,
-    DIGIT = IDEOGRAPH + TW_DIGIT,
-    UPPER,
-    LOWER,
-    MARK,
-    UNCASED
-};
-static const uint16_t lookalikes[] = {0x2019, 0x201D, 0x300D, 0x061F, 0x06D4, 0x0964,
-                                      0x1362, 0x3002, 0xFF01, 0xFF1F, 0xFFFD};
-static const uint8_t lookalike_as[] = {'\'', ')', ')', '!', '!', '!', '!', '!', '!', '!', UNCASED};
-
-enum { NO_SENTENCE, IN_SENTENCE, MAY_END, ENDS };
-
-#define ZERO_WIDTH_JOINER 0x200D
 #define LOOKAHEAD (sizeof((tw_text *)0)->bytes - TW_MAX_TOKEN_BYTES)
 
-typedef const uint8_t *place;
-
-typedef struct {
-    place at, end;
-    unsigned ascii; /* what `take` last read, in lower case, if ASCII or a lookalike */
-} cursor;
-
-static int among(const char *set, unsigned c) {
-    while (*set && (uint8_t)*set != c) {
-        set++;
-    }
-    return *set;
-}
-
-/* For all but a to z, which `take` handles on a faster path. */
-static unsigned classify(uint32_t c) {
-    if (c < 0x7F) {
-        return c <= ' '       ? c == ' '
-               : c - 'A' < 26 ? UPPER
-               : c - '0' < 10 ? DIGIT
-               : c == '_'     ? UNCASED
-                              : c;
-    }
-    for (unsigned i = 0; i < sizeof lookalike_as; i++) {
-        if (lookalikes[i] == c) {
-            return lookalike_as[i];
-        }
-    }
-    if (c - 0x3041 < 0x58 || c - 0x3400 < 0x6C00) { /* Hiragana and Han */
-        return IDEOGRAPH;
-    }
-    tw_kind kind = tw_char_kind(c);
-    return kind == TW_SPACE ? c > 0x7F : kind < TW_DIGIT ? OTHER : IDEOGRAPH + kind;
-}
-
-/* Reads a character with its combining marks, or a chain of joined emoji, and gives its kind. */
-static unsigned take(cursor *text) {
-    text->ascii = END;
-    if (text->at == text->end) {
-        return END;
-    }
-    uint32_t c = *text->at < 0x80 ? *text->at++ : tw_next_char(&text->at, text->end);
-    unsigned kind = c - 'a' < 26 ? LOWER : classify(c);
-    text->ascii = kind < IDEOGRAPH ? kind : c | 0x20;
-    for (place next = text->at; kind > GAP && next < text->end && *next >= 0x80; text->at = next) {
-        int joined = c == ZERO_WIDTH_JOINER && kind == OTHER;
-        c = tw_next_char(&next, text->end);
-        unsigned following = classify(c);
-        if (following != MARK && !(joined && following == OTHER)) {
-            break;
-        }
-        text->ascii = END; /* so that an accent reads the same composed or not */
-    }
-    return kind;
-}
-
-/* Skips a run of W or, in an address, all up to its last letter, digit or slash. */
-static void pass_run(cursor *text, int address) {
-    for (cursor ahead = *text;;) {
-        unsigned kind = take(&ahead);
-        if (kind >= DIGIT || (address && kind == '/')) {
-            text->at = ahead.at;
-        } else if (!address || !among(".-+:@?=&%#~", kind)) {
-            return;
-        }
-    }
-}
-
-static int is_a(unsigned wanted, unsigned kind, unsigned ascii) {
-    static const char classes[] = "DULAWBGO";
-    static const uint8_t lowest[] = {DIGIT, UPPER, LOWER, UPPER, DIGIT, END, GAP, OTHER};
-    static const uint8_t highest[] = {DIGIT, UPPER, LOWER, UNCASED, UNCASED, '~', GAP, OTHER};
-    if (wanted - 'A' >= 26) {
-        return wanted == ascii;
-    }
-    for (unsigned i = 0; classes[i]; i++) {
-        if ((uint8_t)classes[i] == wanted) {
-            return lowest[i] <= kind && kind <= highest[i];
-        }
-    }
-    return among(wanted == 'S' ? ".!?" : "-*=<>+$'", kind);
-}
-
-/* Finds the first pattern that matches at `start`. Returns `|` or `>` with the cursor there, or 0.
- */
-static int match(cursor *text, const char *list, place start) {
-    text->at = start;
-    unsigned first = take(text), first_ascii = text->ascii;
-    for (place second = text->at; *list; list++) {
-        place cut = *list == '|' ? start : NULL;
-        int action = '|';
-        list += cut != NULL;
-        int alive = is_a((uint8_t)*list, first, first_ascii);
-        for (text->at = second; alive && *++list != ' ';) {
-            unsigned wanted = (uint8_t)*list;
-            if (wanted == '|' || wanted == '>') {
-                cut = text->at;
-                action = (int)wanted;
-            } else if (wanted == 'Y' || wanted == 'Z') {
-                pass_run(text, wanted == 'Z');
-            } else {
-                unsigned kind = take(text);
-                alive = is_a(wanted == 'R' ? first : wanted, kind, text->ascii);
-            }
-        }
-        if (alive) {
-            text->at = cut ? cut : text->at;
-            return action;
-        }
-        while (*++list != ' ') {
-        }
-    }
-    return 0;
-}
-
-static place token_end(cursor *text, place start, int english) {
-    for (place last = text->at = start;; last = text->at) {
-        int opening = last == start, action = 0;
-        unsigned kind = take(text), next;
-        place stop;
-        while (stop = text->at, (next = take(text)) >= DIGIT && kind >= DIGIT) {
-            last = stop;
-        }
-        /* No pattern applies to a plain word, or to one mark after it, except `cannot`, `dont`,
-         * `5pm` and the full stop of a short abbreviation. */
-        int fused = last != start && (*last | 0x20) == 't' && (last[-1] | 0x21) == 'o';
-        if (kind != DIGIT && !fused &&
-            (next <= GAP ||
-             (kind > DIGIT && (next != '.' || last - start > 3) && take(text) <= GAP))) {
-            return stop;
-        }
-        if (opening) {
-            action = match(text, starts + (english ? 0 : sizeof ENGLISH_STARTS - 1), start);
-        }
-        if (!action) {
-            action = match(text, joins + (english ? 0 : sizeof ENGLISH_JOINS - 1), last);
-        }
-        if (action != '>') {
-            return action && text->at > start ? text->at : stop;
-        }
-    }
-}
-
-static void end_sentence(tw_text *text) {
-    if (text->sentence != NO_SENTENCE) {
-        text->sentence = NO_SENTENCE;
-        text->on_token(text->context, NULL, 0, text->offset);
-    }
-}
-
-/* Reports a token, first ending the sentence if the stop before it was really an end. */
-static void report(tw_text *text, cursor *held, place start, size_t length) {
-    held->at = start;
-    unsigned first = take(held), state = IN_SENTENCE;
-    if (text->sentence >= MAY_END) {
-        if (match(held, closers, start)) {
-            state = MAY_END - (first == ',');
-        } else if (text->sentence == ENDS || first != LOWER) {
-            end_sentence(text);
-        }
-    }
-    if (first == '.' && length > 1) { /* an ellipsis, unless it is .5 */
-        state = start[1] == '.' ? MAY_END : state;
-    } else if (is_a('S', first, END)) {
-        state = ENDS;
-    }
-    text->sentence = (uint8_t)state;
-    text->on_token(text->context, (const char *)start, length,
-                   text->offset + (uint32_t)(start - text->bytes));
+static uint32_t offset_of(const tw_text *text, place held) {
+    return text->offset + (uint32_t)(held - text->bytes);
 }
 
 /* Reports the held tokens, except those that reach into the last `keep` bytes. */
 static void drain(tw_text *text, size_t keep) {
     place at = text->bytes;
     uint32_t done = text->held;
-    cursor held = {at, at + (done < sizeof text->bytes ? done : sizeof text->bytes), END};
+    cursor held = {at, at + (done < sizeof text->bytes ? done : sizeof text->bytes), END,
+                   text->rules};
     if (done > sizeof text->bytes) {
-        report(text, &held, at, done - 1);
+        report(text, &held, at, done - 1, text->offset);
     } else {
         for (; at < held.end - keep; at = held.at) {
             held.at = at;
             if (take(&held) > GAP) {
-                place stop = token_end(&held, at, text->english);
+                place stop = token_end(&held, at);
                 if (stop > held.end - keep) {
                     break;
                 }
-                report(text, &held, at, (size_t)(stop - at));
+                report(text, &held, at, (size_t)(stop - at), offset_of(text, at));
                 held.at = stop;
             }
         }
@@ -246,12 +38,47 @@ static void drain(tw_text *text, size_t keep) {
     text->held -= done;
 }
 
-void tw_text_start_tokens(tw_text *text, int english, tw_token_callback on_token, void *context) {
+/* Holds a byte until a space comes. */
+static void hold(tw_text *text, uint8_t byte) {
+    if (text->held == sizeof text->bytes) {
+        drain(text, LOOKAHEAD);
+    }
+    if (text->held < sizeof text->bytes) {
+        text->bytes[text->held] = byte;
+    }
+    text->held += text->held < UINT32_MAX;
+    if (byte > ' ') {
+        return;
+    }
+    if (TW_FAST && text->held <= sizeof text->bytes) {
+        split_in_place(text, text->bytes, text->bytes + text->held);
+        text->held = 0;
+    } else {
+        drain(text, 0);
+        end_sentence_at(text, byte);
+    }
+}
+
+TW_INLINE void start(tw_text *text, unsigned rules, tw_token_callback on_token, void *context) {
     text->on_token = on_token;
     text->context = context;
     text->offset = text->held = 0;
-    text->english = english != 0;
+    text->rules = (uint8_t)rules;
     text->sentence = NO_SENTENCE;
+}
+
+/* Every version of the format keeps these two fields in the same place. */
+TW_INLINE unsigned rules_of(const tw_model *model) {
+    return (model->flags & TW_CONTRACTIONS) | (model->version > 1 ? VERSION_2 : 0);
+}
+
+void tw_text_start_tokens(tw_text *text, int english, tw_token_callback on_token, void *context) {
+    start(text, english ? ENGLISH : 0, on_token, context);
+}
+
+void tw_text_start_tokens_for(tw_text *text, const tw_model *model, tw_token_callback on_token,
+                              void *context) {
+    start(text, rules_of(model), on_token, context);
 }
 
 static void tag_token(void *tagger, const char *token, size_t length, uint32_t offset) {
@@ -263,24 +90,21 @@ static void tag_token(void *tagger, const char *token, size_t length, uint32_t o
 }
 
 void tw_text_start(tw_text *text, tw_tagger *tagger, const tw_model *model) {
-    tw_text_start_tokens(text, tw_splits_contractions(model), tag_token, tagger);
+    start(text, rules_of(model), tag_token, tagger);
 }
 
 void tw_text_feed(tw_text *text, const char *bytes, size_t length) {
-    while (length--) {
-        uint8_t byte = (uint8_t)*bytes++;
-        if (text->held == sizeof text->bytes) {
-            drain(text, LOOKAHEAD);
+    size_t whole = TW_FAST ? length : 0; /* the bytes up to the last space, with it */
+    while (whole && (uint8_t)bytes[whole - 1] > ' ') {
+        whole--;
+    }
+    for (size_t at = 0; at != length;) {
+        if (at < whole && !text->held) {
+            at = (size_t)(split_in_place(text, (place)bytes + at, (place)bytes + whole) -
+                          (place)bytes);
         }
-        if (text->held < sizeof text->bytes) {
-            text->bytes[text->held] = byte;
-        }
-        text->held += text->held < UINT32_MAX;
-        if (byte <= ' ') {
-            drain(text, 0);
-            if (byte == '\n' || byte == '\r') {
-                end_sentence(text);
-            }
+        if (at != length) {
+            hold(text, (uint8_t)bytes[at++]);
         }
     }
 }

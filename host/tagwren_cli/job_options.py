@@ -48,11 +48,9 @@ class Job(NamedTuple):
 
     def text(self, tagger: Tagger, passages: int | None) -> "JobText":
         from tagwren.sim.job import read_job_text
+        from tagwren.tagging.passages import rules_of
 
-        contractions = tagger.info.contractions
-        return read_job_text(
-            self.file, self.words, passages, contractions=contractions, **self.reading
-        )
+        return read_job_text(self.file, self.words, passages, **rules_of(tagger), **self.reading)
 
 
 def job_options(words: int) -> Decorator:

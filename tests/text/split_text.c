@@ -1,9 +1,11 @@
-/* Prints the tokens of standard input, fed in pieces of argv[1] bytes, once for each language. */
+/* Prints the tokens of standard input, fed in pieces of argv[1] bytes, once for each set of rules.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tagwren_text.h"
+#include "tw_format.h"
 
 static char input[1 << 21];
 
@@ -19,10 +21,19 @@ static void print(void *context, const char *token, size_t length, uint32_t offs
 int main(int argc, char **argv) {
     size_t size = fread(input, 1, sizeof input, stdin), piece = argc > 1 ? atoi(argv[1]) : 1;
     tw_text *text = malloc(sizeof *text);
-    for (int english = 0; english < 2; english++) {
-        tw_text_start_tokens(text, english, print, NULL);
+    for (int rules = 0; rules < 4; rules++) {
+        const tw_model version_2 = {.version = 2, .flags = rules % 2 ? TW_CONTRACTIONS : 0};
+        if (rules < 2) {
+            tw_text_start_tokens(text, 3 * rules, print, NULL); /* any value but 0 is English */
+        } else {
+            tw_text_start_tokens_for(text, &version_2, print, NULL);
+        }
         for (size_t at = 0; at < size; at += piece) {
-            tw_text_feed(text, input + at, size - at < piece ? size - at : piece);
+            /* A copy, so that the sanitiser sees any read outside the piece. */
+            size_t length = size - at < piece ? size - at : piece;
+            char *copy = memcpy(malloc(length), input + at, length);
+            tw_text_feed(text, copy, length);
+            free(copy);
         }
         tw_text_finish(text);
         puts("");

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import EWT_TEST, ROOT, data_path, run_sanitised
+from tagwren.io import TagwrenError
 from tagwren.io.textfile import MAX_LINE_CHARACTERS
 from tagwren.text.passage import MAX_SENTENCE_TOKENS
 from tagwren.text.tokeniser import split_text, tokenise
@@ -20,8 +21,8 @@ FRAGMENTS = [
 TEXTS = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)
 
 
-def shown(text, contractions="english"):
-    return " | ".join(" ".join(t.text for t in s) for s in tokenise(text, contractions))
+def shown(text, contractions="english", **rules):
+    return " | ".join(" ".join(t.text for t in s) for s in tokenise(text, contractions, **rules))
 
 
 @pytest.mark.parametrize(
@@ -58,6 +59,35 @@ def test_the_rules(text, expected):
 
 def test_without_english_contractions_and_hyphens_stay_whole():
     assert shown("I'd don't кто-то l'eau 5pm.", "none") == "I'd don't кто-то l'eau 5pm ."
+
+
+@pytest.mark.parametrize(
+    ("contractions", "text", "first", "second"),
+    [
+        (
+            "none",
+            "am 3. Mai. Der 21. Juni",
+            "am 3 . | Mai . | Der 21 . | Juni",
+            "am 3. Mai . | Der 21. Juni",
+        ),
+        (
+            "none",
+            "seit 1999. Um 7:30. Es sind 3.\nJa",
+            *["seit 1999 . | Um 7:30 . | Es sind 3 . | Ja"] * 2,
+        ),
+        ("english", "I am 21. Then", *["I am 21 . | Then"] * 2),
+        ("english", "don´t, itʼs", "don ´ t , itʼs", "do n´t , it ʼs"),
+        ("none", "geht´s ʼsoʼ", "geht ´ s ʼsoʼ", "geht´s ʼ so ʼ"),
+    ],
+)
+def test_the_rules_of_each_format_version(contractions, text, first, second):
+    assert shown(text, contractions) == first
+    assert shown(text, contractions, format_version=2) == second
+
+
+def test_an_unknown_format_version_is_refused():
+    with pytest.raises(TagwrenError, match="1 or 2, not 3"):
+        tokenise("Owls", format_version=3)
 
 
 @given(TEXTS, st.sampled_from(["english", "none"]))

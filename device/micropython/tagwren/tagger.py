@@ -71,8 +71,8 @@ class Tagger:
         waiting: "list[tuple[int, int]]" = []
 
         def numbers() -> "Iterator[int]":
-            window = None
-            for start, end, opens in split(data, bool(self._model.flags & CONTRACTIONS)):
+            window, english = None, bool(self._model.flags & CONTRACTIONS)
+            for start, end, opens in split(data, english, self._model.data[4]):  # The version.
                 if window and opens:
                     yield from window.finish()
                 if not window or opens:

@@ -1,4 +1,4 @@
-"""Sentences and tokens from raw text, by the rules and patterns of device/runtime/tw_text.c.
+"""Sentences and tokens from raw text, by the rules and patterns of device/runtime/tw_patterns.h.
 
 That file explains the patterns. This one holds as many bytes at a time, so overlong tokens split
 in the same places.
@@ -12,15 +12,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterator
 
+_PREFIXES = b"e->A re->A non->A mid->A anti->A "
+_ABBREVIATIONS = b"mr. mrs. ms. dr. prof. st. vs. etc. inc. www.Z "
 _ENGLISH_STARTS = (
-    b"n't 's|B 'm|B 'd|B 're|B 've|B 'll|B can|notB do|ntB e->A re->A non->A mid->A anti->A "
-    b"DDDD-DD->D D|AmB DD|AmB "
+    b"n't 's|B 'm|B 'd|B 're|B 've|B 'll|B can|notB do|ntB "
+    + _PREFIXES
+    + b"DDDD-DD->D D|AmB DD|AmB "
 )
 _ENGLISH_JOINS = b"|n'tB A|'sB A|'mB A|'dB A|'reB A|'veB A|'llB D->DDDD D->DDD- W|- "
-_STARTS = (
-    b"i|.G U.|G A.A.A.|B A.A.|B mr. mrs. ms. dr. prof. st. vs. etc. inc. "
-    b"www.Z @>A #>A .>D :) :( ;) :-) "
-)
+_STARTS = b"i|.G U.|G A.A.A.|B A.A.|B " + _ABBREVIATIONS + b"@>A #>A .>D :) :( ;) :-) "
+_ORDINALS = b"D.|G DD.|G "
 _JOINS = b"W->W W'>A D.>D D:>D D/>D D,>D W.>L A.>AB W.>WY@ U&>U W@WZ W...@Z A://Z S>S P>R "
 _CLOSERS = b"S ) ] , ; : \"B 'B OB ".split()
 
@@ -35,6 +36,7 @@ _LOWER = const(0x85)
 _MARK = const(0x86)
 _UNCASED = const(0x87)
 _READ_AS = {0x2019: ord("'"), 0x201D: ord(")"), 0x300D: ord(")"), 0x5F: _UNCASED, 0xFFFD: _UNCASED}
+_APOSTROPHES = (0x00B4, 0x02BC)  # Under version 2's rules.
 _STOPS = (0x061F, 0x06D4, 0x0964, 0x1362, 0x3002, 0xFF01, 0xFF1F)
 _CLASSES = {
     ord("D"): (_DIGIT,),
@@ -61,7 +63,9 @@ _LOOKAHEAD = const(18)
 _HELD_BYTES = const(96 + _LOOKAHEAD)
 
 
-def _classify(char: int) -> int:
+def _classify(char: int, version: int) -> int:
+    if version > 1 and char in _APOSTROPHES:
+        return ord("'")
     if char in _READ_AS:
         return _READ_AS[char]
     if char in _STOPS:
@@ -76,7 +80,7 @@ def _classify(char: int) -> int:
     return _IDEOGRAPH + kind
 
 
-_ASCII = bytes([_classify(char) for char in range(128)])
+_ASCII = bytes([_classify(char, 1) for char in range(128)])
 
 
 def _is_a(wanted: int, kind: int, letter: int) -> bool:
@@ -88,10 +92,12 @@ def _is_a(wanted: int, kind: int, letter: int) -> bool:
 class _Cursor:
     """Reads data[at:end]. `letter` is what was last taken, in lower case, if it is like ASCII."""
 
-    def __init__(self, data: bytes, english: bool) -> None:
-        self.data = data
+    def __init__(self, data: bytes, english: bool, version: int) -> None:
+        self.data, self._version = data, version
         self.at = self.end = self.letter = 0
-        self._starts = (_ENGLISH_STARTS * english + _STARTS).split()
+        self._starts = (
+            (_ENGLISH_STARTS if english else _ORDINALS * (version > 1)) + _STARTS
+        ).split()
         self._joins = (_ENGLISH_JOINS * english + _JOINS).split()
 
     def take(self) -> int:
@@ -105,12 +111,12 @@ class _Cursor:
             kind, at = _ASCII[char], at + 1
         else:
             char, at = chars.decode(data, at, end)
-            kind = _classify(char)
+            kind = _classify(char, self._version)
         self.letter = kind if kind < _IDEOGRAPH else char | 0x20
         while kind > _GAP and at < end and data[at] >= 0x80:
             joined = char == _ZERO_WIDTH_JOINER and kind == _OTHER
             char, after = chars.decode(data, at, end)
-            following = _classify(char)
+            following = _classify(char, self._version)
             if following != _MARK and not (joined and following == _OTHER):
                 break
             at, self.letter = after, _END
@@ -170,8 +176,8 @@ class _Cursor:
 
 
 class _Splitter:
-    def __init__(self, data: bytes, english: bool) -> None:
-        self._cursor = _Cursor(data, english)
+    def __init__(self, data: bytes, english: bool, version: int) -> None:
+        self._cursor = _Cursor(data, english, version)
         self._offset = 0  # Of the first byte held.
         self._state = _NO_SENTENCE
 
@@ -220,6 +226,9 @@ class _Splitter:
         return opens
 
 
-def split(data: bytes, english: bool) -> "Iterator[tuple[int, int, bool]]":
-    """Each token's start and end in `data`, and whether it opens a sentence."""
-    return _Splitter(data + b"\n", english).tokens()
+def split(data: bytes, english: bool, version: int = 1) -> "Iterator[tuple[int, int, bool]]":
+    """Each token's start and end in `data`, and whether it opens a sentence.
+
+    `version` is that of the model's format.
+    """
+    return _Splitter(data + b"\n", english, version).tokens()

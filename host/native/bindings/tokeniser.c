@@ -1,5 +1,6 @@
 /* Gathers the tokeniser's results in an array, since a call into Python for each would be slow. */
 #include "tagwren_text.h"
+#include "tw_format.h"
 
 typedef struct {
     tw_text text;
@@ -16,8 +17,11 @@ size_t twh_text_size(void) {
     return sizeof(collector);
 }
 
-void twh_text_start(collector *state, int english) {
-    tw_text_start_tokens(&state->text, english, collect, state);
+void twh_text_start(collector *state, int english, int format_version) {
+    /* The tokeniser reads no other part of a model. */
+    const tw_model header = {.version = (uint16_t)format_version,
+                             .flags = english ? TW_CONTRACTIONS : 0};
+    tw_text_start_tokens_for(&state->text, &header, collect, state);
 }
 
 /* Writes an offset and a length for each token, with a length of 0 for each sentence's end, and

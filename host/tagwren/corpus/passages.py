@@ -10,7 +10,7 @@ from tagwren.corpus.source import Source
 from tagwren.corpus.written import written_text
 from tagwren.io import StrPath
 from tagwren.text.passage import Passage
-from tagwren.text.tokeniser import split_text
+from tagwren.text.tokeniser import Rules, split_text
 from tagwren.text.tokens import composed
 
 _log = logging.getLogger(__name__)
@@ -21,17 +21,19 @@ def read_passages(
     *,
     word: str | None = None,
     contractions: str = "english",
+    format_version: int = 1,
     with_written: bool = False,
     **reading: Any,
 ) -> Iterator[Passage]:
     """Streams a file of any size, ignoring its labels. `reading` holds the options of `Source`."""
     source = Source(path, asked=[word], labelled=False, **reading)
+    rules = Rules(contractions, format_version)
     if isinstance(source.format, PlainFormat):
         if word is not None:
             _log.warning(f"{source.name} is read as {source.format_title}: --word has no column.")
-        yield from source.format.passages(source.pieces, contractions)
+        yield from source.format.passages(source.pieces, rules)
         return
-    columns, blocks = source.open_table(contractions)
+    columns, blocks = source.open_table(rules)
     column = columns.word(word) if columns else 0
     phrases = bool(columns and source.format.is_sheet and columns.holds_text(column))
     if source.guessed and not (columns and source.is_certain):
@@ -41,7 +43,7 @@ def read_passages(
     for block in blocks:
         if phrases:
             for row in block.rows if source.accepts(block) else []:
-                for passage in split_text([row[column]], contractions):
+                for passage in split_text([row[column]], *rules):
                     yield replace(passage, offset=None)  # It counted from the cell's start.
             continue
         words = source.words(block, column, columns.table) if columns else []

@@ -19,6 +19,7 @@ from tagwren.corpus.tables.table import Block, shorten
 from tagwren.io import StrPath, TagwrenError
 from tagwren.text.passage import MAX_SENTENCE_TOKENS
 from tagwren.text.spans import OUTSIDE, is_span_label, is_span_labels, to_iob2
+from tagwren.text.tokeniser import Rules
 from tagwren.text.tokens import composed
 
 MAX_CORPUS_TOKENS = 20_000_000
@@ -56,12 +57,14 @@ def read_corpus(
     number: str | None = None,
     usual_label: str = "",
     tags: Collection[str] = (),
+    format_version: int = 1,
 ) -> Corpus:
     """Reads files, or names like `ewt:train`, finding the format and columns from the content.
 
     `word`, `label` and `number` are columns' names, or their numbers from 1. Without `label`, a
     column named `usual_label` is preferred, and then the one that holds most of `tags`: so a test
-    file is read as the training file was.
+    file is read as the training file was. Raw text among the labels is split as for a model of
+    `format_version`.
     """
     word, label = (None if column is None else str(column) for column in (word, label))
     asked = [word, label, number]
@@ -71,7 +74,7 @@ def read_corpus(
         source = Source(
             path, asked=asked, labelled=True, format=format, encoding=encoding, skip_bad=skip_bad
         )
-        columns, blocks = _open_labelled(source)
+        columns, blocks = _open_labelled(source, format_version)
         words = columns.word(word)
         labels = columns.label(label, words, usual_label, tags)
         if label is None:
@@ -102,14 +105,14 @@ def _labels_of(sentences: Iterable[Sentence]) -> set[str]:
     return {label for label in found if label is not None}
 
 
-def _open_labelled(source: Source) -> tuple[Columns, Iterator[Block]]:
+def _open_labelled(source: Source, format_version: int) -> tuple[Columns, Iterator[Block]]:
     if isinstance(source.format, PlainFormat) and not source.is_blank:
         raise TagwrenError(
             f"{source.name} reads as text with no labels. Label it as columns of word and tag, as "
             "word/TAG or as [Oslo](city); if it is labelled, name its --format."
         )
     # The markup's language is unknown, so English's contractions stay whole.
-    columns, blocks = source.open_table("none")
+    columns, blocks = source.open_table(Rules("none", format_version))
     if columns is None:
         source.report_dropped()
         raise TagwrenError(f"{source.name} holds no sentences. Give a file of labelled text.")

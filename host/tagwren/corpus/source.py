@@ -11,6 +11,7 @@ from tagwren.corpus.tables.choice import Columns
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Block, Table
 from tagwren.io import StrPath, TagwrenError, textfile
+from tagwren.text.tokeniser import Rules
 
 _HEAD_CHARACTERS, _HEAD_LINES = 1 << 16, 4000
 
@@ -69,12 +70,12 @@ class Source:
         lines = self._head.lines
         return self.guessed and len(lines) < _HEAD_LINES and not "".join(lines).strip()
 
-    def open_table(self, contractions: str) -> tuple[Columns | None, Iterator[Block]]:
+    def open_table(self, rules: Rules) -> tuple[Columns | None, Iterator[Block]]:
         """The columns, or None if no sentence shows them, and every block of the file."""
         if self.is_blank or isinstance(self.format, PlainFormat):
             return None, iter(())
         try:
-            table = self.format.table(self._head, contractions)
+            table = self.format.table(self._head, rules)
         except ValueError as error:
             raise TagwrenError(f"{self.name} {error}") from error
         if table.warning:

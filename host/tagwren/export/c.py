@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tagwren.export.flags import Goal
 from tagwren.io import FileKind, Output, StrPath, TagwrenError, bundled, format_size
+from tagwren.tagging.passages import rules_of
 from tagwren.tagging.tagger import Tagger
 from tagwren.text.tokeniser import tokenise
 from tagwren.toolchain.native import library
@@ -60,7 +61,7 @@ def _words(data: bytes) -> str:
 
 
 def _self_test_tags(tagger: Tagger) -> list[int]:
-    sentences = tokenise(_SELF_TEST_TEXT, tagger.info.contractions)
+    sentences = tokenise(_SELF_TEST_TEXT, **rules_of(tagger))
     tagged = tagger.tag_many([token.text for token in tokens] for tokens in sentences)
     return [tagger.tags.index(tag) for tags in tagged for tag in tags]
 

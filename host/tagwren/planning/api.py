@@ -15,6 +15,7 @@ from tagwren.sim.limits import DEFAULT_BOARD, JOB_WORDS
 from tagwren.sim.simulate import Simulation, simulate_text
 from tagwren.tagging.loading import load
 from tagwren.tagging.manifest import read_models
+from tagwren.tagging.passages import rules_of
 from tagwren.tagging.tagger import Tagger
 
 Text = StrPath | Iterable[Sequence[str]] | None
@@ -22,7 +23,7 @@ Text = StrPath | Iterable[Sequence[str]] | None
 
 def _job_text(text: Text, words: int, passages: int | None, tagger: Tagger) -> JobText:
     if text is None or isinstance(text, str | os.PathLike):
-        return read_job_text(text, words, passages, contractions=tagger.info.contractions)
+        return read_job_text(text, words, passages, **rules_of(tagger))
     return JobText(text, words, passages)
 
 

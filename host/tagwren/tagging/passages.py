@@ -4,7 +4,7 @@ import itertools
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tagwren.tagging.tagger import Tagger
 from tagwren.text.passage import Passage
@@ -19,6 +19,11 @@ class Tagged(NamedTuple):
     passage: Passage
     tags: Sequence[str]
     confidence: Sequence[float] | None = None
+
+
+def rules_of(tagger: Tagger) -> dict[str, Any]:
+    """The keywords with which `read_passages` and `tokenise` split raw text for this model."""
+    return {"contractions": tagger.info.contractions, "format_version": tagger.info.format_version}
 
 
 def tag_passages(

@@ -21,13 +21,22 @@ class Token(NamedTuple):
     end: int
 
 
-def tokenise(text: str, contractions: str = "english") -> list[list[Token]]:
-    """Each sentence's tokens. `contractions` is a model's setting: `english` or `none`."""
+class Rules(NamedTuple):
+    """The two facts of a model that decide how raw text is split for it."""
+
+    contractions: str
+    format_version: int = 1
+
+
+def tokenise(
+    text: str, contractions: str = "english", *, format_version: int = 1
+) -> list[list[Token]]:
+    """Each sentence's tokens. The other arguments are a model's, as `Tagger.info` names them."""
     if not isinstance(text, str):
         raise TypeError(f"The text must be a str, not {type(text).__name__}.")
     sentences: list[list[Token]] = []
     continued = False
-    for passage in split_text([text], contractions):
+    for passage in split_text([text], contractions, format_version):
         if not continued:
             sentences.append([])
         offset = passage.offset or 0
@@ -39,16 +48,21 @@ def tokenise(text: str, contractions: str = "english") -> list[list[Token]]:
     return sentences
 
 
-def split_words(text: str, contractions: str) -> list[str]:
+def split_words(text: str, contractions: str, format_version: int = 1) -> list[str]:
     """The tokens of a stretch of text that need not end a sentence."""
-    return [token for part in split_text([text], contractions) for token in part.tokens]
+    parts = split_text([text], contractions, format_version)
+    return [token for part in parts for token in part.tokens]
 
 
-def split_text(pieces: Iterable[str], contractions: str) -> Iterator[Passage]:
+def split_text(
+    pieces: Iterable[str], contractions: str, format_version: int = 1
+) -> Iterator[Passage]:
     """Streams the sentences of a text that comes in pieces, in bounded memory."""
     if contractions not in ("english", "none"):
         raise TagwrenError(f"Contractions are english or none, not {contractions!r}.")
-    builder = _PassageBuilder(contractions == "english")
+    if format_version not in (1, 2):
+        raise TagwrenError(f"The format version is 1 or 2, not {format_version!r}.")
+    builder = _PassageBuilder(contractions == "english", format_version)
     for piece in pieces:
         for start in range(0, len(piece), _FEED_CHARACTERS):
             yield from builder.feed(piece[start : start + _FEED_CHARACTERS])
@@ -58,9 +72,9 @@ def split_text(pieces: Iterable[str], contractions: str) -> Iterator[Passage]:
 class _PassageBuilder:
     """Turns the tokeniser's byte offsets back into text and offsets in characters."""
 
-    def __init__(self, english: bool) -> None:
+    def __init__(self, english: bool, format_version: int) -> None:
         self._state = aligned_buffer(library().twh_text_size())
-        library().twh_text_start(self._state, english)
+        library().twh_text_start(self._state, english, format_version)
         self._unread = bytearray()  # All that follows the last token reported.
         self._unread_offset = 0  # In the tokeniser's bytes.
         self._characters = 0  # Before the unread bytes.

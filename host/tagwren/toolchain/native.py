@@ -29,7 +29,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "twh_join": (None, pointer, pointer, c_size_t),
     "twh_identify": (None, pointer, c_size_t, c_uint32),
     "twh_text_size": (c_size_t,),
-    "twh_text_start": (None, pointer, c_int),
+    "twh_text_start": (None, pointer, c_int, c_int),
     "twh_text_feed": (c_size_t, pointer, c_char_p, c_size_t, pointer),
     # host/native/learn
     "twl_pass": (c_int, pointer, pointer),

@@ -30,6 +30,7 @@ def command(
       tagwren eval my.twm commands.csv --label slot --json
     """
     tagger = load(model)
+    reading["format_version"] = tagger.info.format_version
     corpus = read_corpus(files, usual_label=tagger.info.label, tags=tagger.tags, **reading)
     if port:
         from tagwren.boards.ports import open_board

@@ -43,7 +43,7 @@ def command(
       tagwren tag my.twm notes.txt --output json
     """
     from tagwren.corpus.passages import read_passages
-    from tagwren.tagging.passages import tag_passages, tag_passages_with
+    from tagwren.tagging.passages import rules_of, tag_passages, tag_passages_with
 
     if as_json and output == "conllu":
         raise click.UsageError("--json means --output json. Give it or --output conllu, not both.")
@@ -57,7 +57,7 @@ def command(
     live = file == "-"
     if live and sys.stdin and sys.stdin.isatty():
         notice("Type a sentence on each line, and end with Ctrl-D.")
-    passages = read_passages(file, contractions=tagger.info.contractions, lenient=True, **reading)
+    passages = read_passages(file, lenient=True, **rules_of(tagger), **reading)
     with ExitStack() as stack:
         if port:
             from tagwren.boards.ports import open_board

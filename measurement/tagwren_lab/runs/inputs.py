@@ -10,6 +10,7 @@ from tagwren.io import TagwrenError, readable
 from tagwren.sim.job import Sentences, read_job_text
 from tagwren.tagging.loading import load
 from tagwren.tagging.manifest import Entry, read_models
+from tagwren.tagging.passages import rules_of
 from tagwren.tagging.tagger import Tagger
 from tagwren_lab.runs.records import Model
 from tagwren_lab.runs.run import Run
@@ -39,9 +40,8 @@ def load_inputs(run: Run) -> RunInputs:
         raise TagwrenError(f"A job can have from 1 to {MAX_WORDS:,} words, not {run.words:,}.")
     loaded = load_models(run.models)
     taggers = {model.name: tagger for model, tagger in loaded}
-    contractions = loaded[0][1].info.contractions
     count = run.method.passages
-    text = read_job_text(run.text, run.words, count, contractions=contractions, **run.reading)
+    text = read_job_text(run.text, run.words, count, **rules_of(loaded[0][1]), **run.reading)
     passages = {name: text.passages(tagger) for name, tagger in taggers.items()}
     hardest = {name: text.hardest(tagger) for name, tagger in taggers.items()}
     return RunInputs(tuple(model for model, _ in loaded), taggers, passages, hardest)

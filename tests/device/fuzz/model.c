@@ -49,7 +49,7 @@ static void tag_with(const tw_model *model, uint16_t wwin, uint16_t fwin) {
     tw_text_feed(&splitter, text, sizeof text - 1);
     tw_text_finish(&splitter);
 
-    tw_text_start_tokens(&splitter, tw_splits_contractions(model), count_token, &tokens);
+    tw_text_start_tokens_for(&splitter, model, count_token, &tokens);
     tw_text_feed(&splitter, text, sizeof text - 1);
     tw_text_finish(&splitter);
     if (so_far.words != tokens) {

@@ -12,6 +12,7 @@ import tagwren
 from support import ROOT, micropython, program, reference
 from support.random_models import random_model
 from tagwren.corpus.reading import read_corpus
+from tagwren.tagging.passages import rules_of
 from tagwren.text.spans import to_spans
 from tagwren.text.tokeniser import tokenise
 
@@ -34,7 +35,7 @@ in_bytes = [words.decode() for words, _, _, _ in tagger.spans(text.encode())]
 print(json.dumps([list(tagger.words(text)), list(tagger.spans(text)), in_bytes]))
 """
     words, spans = [], []
-    for tokens in tokenise(text, tagger.info.contractions):
+    for tokens in tokenise(text, **rules_of(tagger)):
         tags = tagger.tag([token.text for token in tokens])
         words += [[t.text, tag, t.start, t.end] for t, tag in zip(tokens, tags, strict=True)]
         for span in to_spans(tags):

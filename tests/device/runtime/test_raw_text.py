@@ -1,14 +1,18 @@
 """From raw text, the MicroPython port finds the words and spans that the C runtime does."""
 
+import itertools
+import json
 import random
 import re
 
 import pytest
 
-from support import EWT_TEST, ROOT, data_path
+from support import EWT_TEST, ROOT, data_path, micropython
+from support.awkward_text import awkward_text
 from support.random_models import random_model
 from support.runtimes import Case, run_micropython
 from tagwren.io.textfile import read_text
+from tagwren.text.tokeniser import tokenise
 
 SPELLINGS = (
     "Owls owl OWL I i a A t n't 's 're can not do nt e re - -- . ... ! ? , ; : ) ( \" ' ’ ” 」 。 "
@@ -47,14 +51,32 @@ def test_web_text(c_api, tmp_path, english):
     assert_the_same(c_api, tmp_path, [Case(model, text=text)])
 
 
+SPLIT_IN_PORT = """
+from tagwren.text import split
+for english in (False, True):
+    print([list(map(int, token)) for token in split(open("text", "rb").read(), english, 2)])
+"""
+
+
+def test_the_rules_of_version_2(tmp_path):
+    text = awkward_text(1500).decode(errors="ignore") + "am 3. Mai, der 21. Juni don´t gehtʼs"
+    (micropython.install(tmp_path) / "text").write_bytes(text.encode())
+    in_bytes = [0, *itertools.accumulate(len(character.encode()) for character in text)]
+    lines = micropython.run(tmp_path, SPLIT_IN_PORT, heap="8M").splitlines()
+    for contractions, line in zip(("none", "english"), lines, strict=True):
+        assert json.loads(line) == [
+            [in_bytes[token.start], in_bytes[token.end], number == 0]
+            for tokens in tokenise(text, contractions, format_version=2)
+            for number, token in enumerate(tokens)
+        ]
+
+
 def test_both_hold_the_same_patterns():
     def patterns(path, first, end):
         source = (ROOT / "device" / path).read_text()
         lists = source[source.index(first) :].partition(end)[0]
         return "".join(re.findall(r'"((?:[^"\\\n]|\\.)*)"', lists)).split()
 
-    in_c = patterns("runtime/tw_text.c", "#define ENGLISH_STARTS", "/* What a character")
-    assert in_c == patterns(
-        "micropython/tagwren/text.py", "_ENGLISH_STARTS =", "# What a character"
-    )
+    in_c = patterns("runtime/tw_patterns.h", "#define PREFIXES", "/* What a character")
+    assert in_c == patterns("micropython/tagwren/text.py", "_PREFIXES =", "# What a character")
     assert len(in_c) > 60

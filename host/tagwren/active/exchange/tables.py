@@ -18,6 +18,7 @@ from tagwren.corpus.tables.names import BLANK
 from tagwren.corpus.writing import conllu_column
 from tagwren.io import TagwrenError
 from tagwren.text.offsets import bounds_in
+from tagwren.text.tokeniser import Rules
 from tagwren.text.tokens import composed
 
 ASKED = "?"
@@ -88,7 +89,7 @@ def read_table(
     source: Source, scheme: Scheme, word: str | None, label: str | None
 ) -> Iterator[Incoming]:
     """The sentences of a batch that came back, or of any labelled file."""
-    columns, blocks = source.open_table("none")
+    columns, blocks = source.open_table(Rules("none"))
     if columns is None:
         raise TagwrenError(f"{source.name} holds no labelled sentences. Check its --format.")
     words = columns.word(word)

@@ -10,6 +10,7 @@ from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.tables import delimited
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Block, Table
+from tagwren.text.tokeniser import Rules
 
 HEADER = ("word", "label", "suggestion")
 
@@ -23,7 +24,7 @@ def _match(head: Head) -> Match:
     return Match.CERTAIN if ours and any(map(_SID_LINE.match, head.lines)) else Match.NONE
 
 
-def _table(head: Head, contractions: str) -> Table:
+def _table(head: Head, rules: Rules) -> Table:
     if not (header := _HEADER_LINE.fullmatch("".join(head.lines[:1]))):
         raise ValueError(f"does not start with a batch's header: {', '.join(HEADER)}.")
     dialect = delimited.Dialect(header[1], quoted=header[1] == "\t")

@@ -4,6 +4,7 @@ from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.tables import delimited
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Table
+from tagwren.text.tokeniser import Rules
 
 
 def _has_tab(line: str) -> bool:
@@ -16,7 +17,7 @@ def _match(head: Head) -> Match:
     return Match.POSSIBLE if head.is_table(None) or head.is_token_list() else Match.NONE
 
 
-def _table(head: Head, contractions: str) -> Table:
+def _table(head: Head, rules: Rules) -> Table:
     return delimited.table(head.lines, "\t" if head.share(_has_tab) else None, head.asked)
 
 

@@ -11,6 +11,7 @@ from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.tables.delimited import METADATA, NON_WORD_ID
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Block, Table, shorten
+from tagwren.text.tokeniser import Rules
 
 COLUMNS = ("id", "form", "lemma", "upos", "xpos", "feats", "head", "deprel", "deps", "misc")
 SPAN_KEY = "NER"
@@ -56,7 +57,7 @@ def _match(head: Head) -> Match:
     return Match.CERTAIN if only_comments or head.share(_is_row) >= 0.3 else Match.NONE
 
 
-def _table(head: Head, contractions: str) -> Table:
+def _table(head: Head, rules: Rules) -> Table:
     separator = "\t" if any("\t" in line.strip() for line in head.lines) else None
     spans = any(_SPAN_LABEL.search(line) for line in head.lines if not line.startswith("#"))
     names = (*COLUMNS, SPAN_KEY) if spans else COLUMNS

@@ -10,6 +10,7 @@ from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.tables import delimited, names
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Table
+from tagwren.text.tokeniser import Rules
 
 
 def _separator(head: Head) -> str:
@@ -53,7 +54,7 @@ def _records(lines: Iterable[str], separator: str, word: int | None) -> Iterator
         yield line
 
 
-def _table(head: Head, contractions: str) -> Table:
+def _table(head: Head, rules: Rules) -> Table:
     separator = _separator(head)
     header = delimited.table(head.lines, separator, head.asked).names
     word = names.find(header, (name for name in names.WORD if name != "text"))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Table
 from tagwren.text.passage import Passage
+from tagwren.text.tokeniser import Rules
 
 
 class Match(enum.IntEnum):
@@ -25,8 +26,8 @@ class TableFormat:
     """A format that can hold labels. It is parsed into a row for each token."""
 
     match: Callable[[Head], Match]
-    table: Callable[[Head, str], Table]
-    """Also takes the tokeniser's `contractions`. A ValueError says what is wrong with the file."""
+    table: Callable[[Head, Rules], Table]
+    """Also takes the tokeniser's rules. A ValueError says what is wrong with the file."""
     has_columns: bool = True
     """Whether the user can choose columns, and so is told which were used."""
     is_sheet: bool = False
@@ -38,5 +39,5 @@ class PlainFormat:
     """A format with no labels, whose lines may be of any length."""
 
     match: Callable[[Head], Match]
-    passages: Callable[[Iterable[str], str], Iterator[Passage]]
-    """Takes the text in pieces, and the tokeniser's `contractions`."""
+    passages: Callable[[Iterable[str], Rules], Iterator[Passage]]
+    """Takes the text in pieces, and the tokeniser's rules."""

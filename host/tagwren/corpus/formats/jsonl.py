@@ -13,6 +13,7 @@ from tagwren.corpus.tables import names
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Table, sentence_per_line
 from tagwren.text.spans import Span
+from tagwren.text.tokeniser import Rules
 
 _JSON_LINE = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\["|"[^"]*"\s*[,\]]|\]\s*$|$))')
 _DOCUMENT = re.compile(r"\s*(\[\s*[{\[]|[{\[] *\n)")  # A list of objects, or one over many lines.
@@ -25,7 +26,7 @@ def _match(head: Head) -> Match:
     return Match.CERTAIN if found else Match.NONE
 
 
-def _table(head: Head, contractions: str) -> Table:
+def _table(head: Head, rules: Rules) -> Table:
     if _DOCUMENT.match("\n".join(head.lines)):
         raise ValueError(
             "is one JSON document. Write it as JSON Lines, with an object like "
@@ -34,11 +35,11 @@ def _table(head: Head, contractions: str) -> Table:
     keys: dict[str, None] = {}
     for line in head.lines:
         with suppress(ValueError):
-            keys |= dict.fromkeys(_columns(line, head.asked, contractions))
+            keys |= dict.fromkeys(_columns(line, head.asked, rules))
     header = tuple(keys)
 
     def rows_of(line: str) -> Iterable[Sequence[str]]:
-        found = _columns(line, head.asked, contractions)
+        found = _columns(line, head.asked, rules)
         if header and header[0] not in found:
             raise ValueError(f"there is no list of {header[0]!r} here, as there is in other lines")
         absent = ["_"] * len(next(iter(found.values())))
@@ -53,7 +54,7 @@ def _text(line: str) -> str | None:
     return _cell(text) if isinstance(text, str) else None
 
 
-def _columns(line: str, asked: Sequence[str], contractions: str) -> dict[str, list[str]]:
+def _columns(line: str, asked: Sequence[str], rules: Rules) -> dict[str, list[str]]:
     """The line's lists with a value for each token, those of the tokens themselves first."""
     record = _record(line)
     lists = {
@@ -68,7 +69,7 @@ def _columns(line: str, asked: Sequence[str], contractions: str) -> dict[str, li
         if any(token is None or isinstance(token, bool) for token in lists[word]):
             raise ValueError(f"{word!r} must hold only text")
     elif isinstance(record.get("text"), str):
-        word, lists = "tokens", _from_text(record, contractions)
+        word, lists = "tokens", _from_text(record, rules)
     else:
         raise ValueError('this needs a list of "tokens" or a "text", as in {"tokens": ["Hi"]}')
 
@@ -99,10 +100,10 @@ def _cell(value: object) -> str:
     return "_" if value is None else _SURROGATE.sub("\ufffd", str(value))
 
 
-def _from_text(record: dict[str, Any], contractions: str) -> dict[str, list[Any]]:
+def _from_text(record: dict[str, Any], rules: Rules) -> dict[str, list[Any]]:
     text = _cell(record["text"])
     marked = next((record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)), None)
-    tokens, labels = label_text(text, sorted(map(_span, marked or [])), contractions)
+    tokens, labels = label_text(text, sorted(map(_span, marked or [])), rules)
     return {"tokens": tokens} if marked is None else {"tokens": tokens, "tags": labels}
 
 

@@ -8,7 +8,7 @@ from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Table, sentence_per_line, shorten
 from tagwren.text.spans import Span, to_labels
-from tagwren.text.tokeniser import split_words
+from tagwren.text.tokeniser import Rules, split_words
 
 # Rasa's files may give a value after the type, as in (city:oslo); (https://…) is a link.
 _TYPE = r"\w(?:[\w.-]|[^\x00-\x7f\s\w])*"  # `\w` alone misses Hindi's vowel signs.
@@ -27,8 +27,8 @@ def _match(head: Head) -> Match:
     return Match.STRONG if is_rasa or marked else Match.NONE
 
 
-def _table(head: Head, contractions: str) -> Table:
-    rows_of = functools.partial(_rows, contractions)
+def _table(head: Head, rules: Rules) -> Table:
+    rows_of = functools.partial(_rows, rules)
     return Table(
         lambda lines: sentence_per_line(rows_of, _HEADING, _examples(lines)),
         text_of=lambda line: _unmarked(line)[0].strip(),
@@ -48,8 +48,8 @@ def _examples(lines: Iterable[str]) -> Iterator[str]:
         yield _RASA_MARK.sub(r"[\1](\2)", line) if wanted else ""
 
 
-def _rows(contractions: str, line: str) -> Iterable[Sequence[str]]:
-    return zip(*label_text(*_unmarked(line), contractions), strict=True)
+def _rows(rules: Rules, line: str) -> Iterable[Sequence[str]]:
+    return zip(*label_text(*_unmarked(line), rules), strict=True)
 
 
 def _unmarked(line: str) -> tuple[str, list[Span]]:
@@ -68,7 +68,7 @@ def _unmarked(line: str) -> tuple[str, list[Span]]:
     return text, spans
 
 
-def label_text(text: str, spans: Sequence[Span], contractions: str) -> tuple[list[str], list[str]]:
+def label_text(text: str, spans: Sequence[Span], rules: Rules) -> tuple[list[str], list[str]]:
     """Tokens and IOB2 labels for text with spans over its characters, given in order."""
     tokens: list[str] = []
     token_spans = []
@@ -76,14 +76,14 @@ def label_text(text: str, spans: Sequence[Span], contractions: str) -> tuple[lis
     for start, end, kind in spans:
         if not done <= start <= end <= len(text):
             raise ValueError(f"the span {start} to {end} overlaps another or leaves the text")
-        tokens += split_words(text[done:start], contractions)
-        inside = split_words(text[start:end], contractions)
+        tokens += split_words(text[done:start], *rules)
+        inside = split_words(text[start:end], *rules)
         if not inside:
             raise ValueError(f"a span of {shorten(kind)} holds no word")
         token_spans.append(Span(len(tokens), len(tokens) + len(inside), kind))
         tokens += inside
         done = end
-    tokens += split_words(text[done:], contractions)
+    tokens += split_words(text[done:], *rules)
     return tokens, to_labels(token_spans, len(tokens))
 
 

@@ -9,6 +9,7 @@ from tagwren.corpus.tables import names
 from tagwren.corpus.tables.delimited import METADATA, Dialect, split
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Table, sentence_per_line, shorten
+from tagwren.text.tokeniser import Rules
 
 _SEPARATORS = ("/", "_", "|")
 _COMMENT = re.compile(f"# |{METADATA.pattern}")
@@ -36,7 +37,7 @@ def _match(head: Head) -> Match:
     return Match.STRONG if head.labelled or tag_like else Match.NONE
 
 
-def _table(head: Head, contractions: str) -> Table:
+def _table(head: Head, rules: Rules) -> Table:
     separator = _tags(head.content)[0]
 
     def as_columns(line: str) -> str:

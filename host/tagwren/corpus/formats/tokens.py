@@ -6,9 +6,10 @@ from tagwren.corpus.formats.format import Match, PlainFormat
 from tagwren.corpus.tables.delimited import split
 from tagwren.io.textfile import MAX_LINE_CHARACTERS
 from tagwren.text.passage import MAX_SENTENCE_TOKENS, Passage
+from tagwren.text.tokeniser import Rules
 
 
-def _split_at_spaces(pieces: Iterable[str], contractions: str) -> Iterator[Passage]:
+def _split_at_spaces(pieces: Iterable[str], rules: Rules) -> Iterator[Passage]:
     tokens: list[str] = []
     rest, size = "", 0
     for piece in pieces:
