@@ -5,33 +5,20 @@ Usage: python benchmarks/tokeniser.py [dev]. Tune on dev; the default is the tes
 
 import itertools
 import sys
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
+from statistics import fmean
 
 from tagwren.corpus.passages import read_passages
-from tagwren.io import bundled
+from tagwren.power.profile import Profile
 from tagwren.power.profile_file import load_profile
-from tagwren.sim.program import run_program
+from tagwren.sim.counting import count
+from tagwren.sim.job import read_job_text
+from tagwren.tagging.loading import load
 from tagwren.text.tokeniser import tokenise
 
 _TEXT_COMMENT = "# text = "
-_TIMED_EVERY = 20
-_PROGRAM = """#include "tagwren_text.h"
-static const unsigned char input[] = {%s};
-static void count(void *total, const char *token, size_t length, uint32_t offset) {
-    (void)length, (void)offset;
-    *(int *)total += token != NULL;
-}
-int split(void) {
-    tw_text text;
-    int total = 0;
-    tw_text_start_tokens(&text, 1, count, &total);
-    tw_text_feed(&text, (const char *)input, sizeof input);
-    tw_text_finish(&text);
-    return total;
-}
-"""
+_MISS_PENALTY = 100
 
 
 def labelled_lines(path: str | Path) -> list[tuple[str, list[str]]]:
@@ -59,22 +46,21 @@ def token_f1(lines: Iterable[tuple[str, list[str]]]) -> float:
     return 2 * correct / total
 
 
-def cycles_per_token(text: str, board: str) -> float:
-    core = load_profile(board).simulated_core()
-    runtime = bundled("device", "runtime")
-    with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder) / "split.c"
-        program.write_text(_PROGRAM % ",".join(map(str, text.encode())))
-        run = run_program([program, *sorted(runtime.glob("*.c"))], core, "split")
-    return run.counters.cycles / run.result
+def cycles_per_token(path: str, profile: Profile) -> float:
+    """From cold caches, over 20 passages of 200 tokens spread through the file's raw text."""
+    tagger = load("penn/maxent-8KB")  # For its English rules. It tags nothing here.
+    passages = read_job_text(path, words=200, passages=20, raw=True).passages(tagger)
+    [passes] = count(tagger, passages, [profile.simulated_core()], split_only=True)
+    return fmean(one.counters.cycles / len(one.tags) for one in passes)
 
 
 def main(part: str = "test") -> None:
-    lines = labelled_lines(f"ewt:{part}")
-    print(f"Token F1 on EWT {part}: {token_f1(lines):.2%} (measured)")
-    text = "\n".join(line for line, _ in lines[::_TIMED_EVERY])
-    for board in ("pxa270", "microbit"):
-        print(f"Cycles a token on {board}: {cycles_per_token(text, board):,.0f} (simulated)")
+    path = f"ewt:{part}"
+    print(f"Token F1 on EWT {part}: {token_f1(labelled_lines(path)):.2%} (measured)")
+    xscale = load_profile("pxa270").what_if(miss_penalty=_MISS_PENALTY)
+    for profile in (xscale, load_profile("cortex-m4"), load_profile("microbit")):
+        cycles = cycles_per_token(path, profile)
+        print(f"Cycles a token on {profile.name}: {cycles:,.0f} (simulated)")
 
 
 if __name__ == "__main__":

@@ -82,7 +82,8 @@ static tw_outcome hello(tw_agent *agent, const arguments *given) {
     reply_word(agent, board->ticks_hz);
     reply_word(agent, TW_FORMAT_VERSION);
     int idles_lower = tw_offers_rest(board, TW_REST_LOWEST_STEP);
-    reply_word(agent, RUNS_DENSE | (idles_lower ? TW_FEATURE_LOWEST_STEP : 0));
+    reply_word(agent,
+               RUNS_DENSE | TW_FEATURE_RAW_JOBS | (idles_lower ? TW_FEATURE_LOWEST_STEP : 0));
     reply_word(agent, board->step_count);
     for (uint32_t step = 0; step < board->step_count; step++) {
         reply_word(agent, board->steps_khz[step]);
@@ -185,9 +186,10 @@ static tw_outcome load_job(tw_agent *agent, const arguments *given) {
 }
 
 static tw_outcome time_job(tw_agent *agent, const arguments *given) {
-    tw_outcome outcome = tw_job_prepare(&agent->job, model_to_run(agent));
+    tw_outcome outcome =
+        tw_job_prepare(&agent->job, model_to_run(agent), given->word[0] & TW_JOB_RAW);
     if (outcome == TW_DONE) {
-        reply_long(agent, tw_job_time(&agent->job, given->word[0] & 1));
+        reply_long(agent, tw_job_time(&agent->job, given->word[0] & TW_JOB_COLD));
     }
     return outcome;
 }
@@ -208,9 +210,10 @@ static tw_outcome repeat(tw_agent *agent, const arguments *given) {
     if (!tw_offers_rest(agent->board, rest) || (!batch && !(rest && period))) {
         return TW_BAD_REQUEST;
     }
-    tw_outcome outcome = batch ? tw_job_prepare(&agent->job, model_to_run(agent)) : TW_DONE;
+    tw_outcome outcome =
+        batch ? tw_job_prepare(&agent->job, model_to_run(agent), word[4] & TW_JOB_RAW) : TW_DONE;
     if (outcome == TW_DONE) {
-        tw_job_repeat(&agent->job, period, word[2], batch, word[4] & 1, rest);
+        tw_job_repeat(&agent->job, period, word[2], batch, word[4] & TW_JOB_COLD, rest);
     }
     return outcome;
 }

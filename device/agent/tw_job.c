@@ -1,5 +1,6 @@
 #include "tw_job.h"
 
+#include "tagwren_text.h"
 #include "tw_rest.h"
 
 /* Well inside the timer's range, so that no wrap goes unseen. */
@@ -58,13 +59,32 @@ tw_outcome tw_job_load(tw_job *job, uint32_t offset, const uint8_t *text, uint32
     return TW_DONE;
 }
 
-tw_outcome tw_job_prepare(tw_job *job, const tw_model *model) {
+static void feed_whole(tw_text *text, const tw_job *job) {
+    tw_text_feed(text, (const char *)job->text, job->text_size);
+    tw_text_finish(text);
+}
+
+static void count_token(void *count, const char *token, size_t length, uint32_t offset) {
+    (void)length, (void)offset;
+    *(int32_t *)count += token != NULL;
+}
+
+static int32_t count_raw_tokens(const tw_job *job) {
+    int32_t tokens = 0;
+    tw_text text;
+    tw_text_start_tokens_for(&text, job->raw_for, count_token, &tokens);
+    feed_whole(&text, job);
+    return tokens;
+}
+
+tw_outcome tw_job_prepare(tw_job *job, const tw_model *model, int raw) {
     const tw_board *board = job->board;
     const tw_config config = {.on_word = keep_tag, .context = job};
-    int32_t tokens = tw_count_tokens(job->text, job->text_size);
     if (!model) {
         return TW_NO_MODEL;
     }
+    job->raw_for = raw ? model : NULL;
+    int32_t tokens = raw ? count_raw_tokens(job) : tw_count_tokens(job->text, job->text_size);
     if (tokens <= 0) {
         return TW_NO_JOB;
     }
@@ -80,8 +100,14 @@ tw_outcome tw_job_prepare(tw_job *job, const tw_model *model) {
 
 void tw_job_once(tw_job *job) {
     job->tag_count = 0;
-    tw_push_text(job->tagger, job->text, job->text_size);
-    tw_finish(job->tagger);
+    if (job->raw_for) {
+        tw_text text;
+        tw_text_start(&text, job->tagger, job->raw_for);
+        feed_whole(&text, job);
+    } else {
+        tw_push_text(job->tagger, job->text, job->text_size);
+        tw_finish(job->tagger);
+    }
 }
 
 uint32_t tw_job_run(tw_job *job, uint32_t count, int interruptible) {

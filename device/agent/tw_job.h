@@ -6,13 +6,14 @@
 #include "tw_board.h"
 #include "tw_protocol.h"
 
-/* The simulated board replays jobs, and reads the first five fields to do so. */
+/* The simulated board replays jobs, and reads the first six fields to do so. */
 typedef struct {
     uint32_t model_crc32;
     uint8_t *text;
     uint32_t text_size;
     uint8_t *tags;
     uint32_t tag_count;
+    const tw_model *raw_for; /* the model whose rules split a raw text; NULL for a text of tokens */
 
     const tw_board *board;
     tw_tagger *tagger;
@@ -38,7 +39,7 @@ void tw_push_text(tw_tagger *tagger, const uint8_t *text, uint32_t size);
 tw_outcome tw_job_load(tw_job *job, uint32_t offset, const uint8_t *text, uint32_t size);
 
 /* Takes over the board's workspace. Must precede tw_job_time() and tw_job_repeat(). */
-tw_outcome tw_job_prepare(tw_job *job, const tw_model *model);
+tw_outcome tw_job_prepare(tw_job *job, const tw_model *model, int raw);
 
 /* Runs the job once, and returns the ticks that it took. */
 uint64_t tw_job_time(tw_job *job, int cold);

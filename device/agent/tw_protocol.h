@@ -42,11 +42,14 @@ enum { TW_REST_IDLE, TW_REST_LOWEST_STEP, TW_REST_NAMED };
 
 #define TW_FEATURE_DENSE 1
 #define TW_FEATURE_LOWEST_STEP 2
+#define TW_FEATURE_RAW_JOBS 4
 
 #define TW_REPLY_PAYLOAD 512
 #define TW_END_OF_SENTENCE 0xFF
 #define TW_TAG_FIRST 1
 #define TW_TAG_LAST 2
+#define TW_JOB_COLD 1
+#define TW_JOB_RAW 2
 
 static inline uint32_t tw_get32(const uint8_t *at) {
     return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;

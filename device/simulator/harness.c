@@ -1,5 +1,5 @@
-/* What `tagwren simulate` runs: the minimum that a user's firmware would do to tag tokens. */
-#include "tagwren.h"
+/* What `tagwren simulate` runs: the minimum that a user's firmware would do to tag a text. */
+#include "tagwren_text.h"
 
 #define END_OF_SENTENCE 0xFF
 
@@ -9,7 +9,7 @@ typedef struct {
     uint32_t model_size;
     uint32_t wwin, fwin;
     void *workspace;
-    const uint8_t *text, *text_end; /* each token after its length, and END_OF_SENTENCE */
+    const uint8_t *text, *text_end; /* raw, or each token after its length and END_OF_SENTENCE */
     uint8_t *tags;
     const tw_model *model;
     uint8_t *next_tag;
@@ -35,7 +35,7 @@ size_t harness_workspace_size(job *work) {
     return tw_workspace_size(work->model, &config);
 }
 
-/* The part that is timed. */
+/* The part that is timed, in a job of tokens. */
 tw_status harness_tag(job *work, size_t workspace_size) {
     tw_config config = config_of(work);
     tw_tagger *tagger;
@@ -54,5 +54,36 @@ tw_status harness_tag(job *work, size_t workspace_size) {
         }
     }
     tw_finish(tagger);
+    return TW_OK;
+}
+
+/* The same from raw text. */
+tw_status harness_tag_raw(job *work, size_t workspace_size) {
+    tw_config config = config_of(work);
+    tw_tagger *tagger;
+    tw_text text;
+    tw_status status = tw_start(&tagger, work->model, &config, work->workspace, workspace_size);
+    if (status != TW_OK) {
+        return status;
+    }
+    work->next_tag = work->tags;
+    tw_text_start(&text, tagger, work->model);
+    tw_text_feed(&text, (const char *)work->text, (size_t)(work->text_end - work->text));
+    tw_text_finish(&text);
+    return TW_OK;
+}
+
+static void count_token(void *context, const char *token, size_t length, uint32_t offset) {
+    (void)length, (void)offset;
+    ((job *)context)->next_tag += token != NULL;
+}
+
+/* The tokeniser alone. It moves past a tag for each token, and writes none. */
+tw_status harness_split(job *work) {
+    tw_text text;
+    work->next_tag = work->tags;
+    tw_text_start_tokens_for(&text, work->model, count_token, work);
+    tw_text_feed(&text, (const char *)work->text, (size_t)(work->text_end - work->text));
+    tw_text_finish(&text);
     return TW_OK;
 }

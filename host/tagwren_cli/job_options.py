@@ -46,11 +46,13 @@ class Job(NamedTuple):
     words: int
     reading: dict[str, Any]
 
-    def text(self, tagger: Tagger, passages: int | None) -> "JobText":
+    def text(self, tagger: Tagger, passages: int | None, raw: bool = False) -> "JobText":
         from tagwren.sim.job import read_job_text
         from tagwren.tagging.passages import rules_of
 
-        return read_job_text(self.file, self.words, passages, **rules_of(tagger), **self.reading)
+        return read_job_text(
+            self.file, self.words, passages, raw=raw, **rules_of(tagger), **self.reading
+        )
 
 
 def job_options(words: int) -> Decorator:
@@ -96,6 +98,9 @@ passages_option = click.option(
     metavar="N",
     help="How many jobs to cut from the text, evenly spread.  "
     f"[default: {limits.PASSAGES}, or as many as fit or are quick]",
+)
+raw_option = click.option(
+    "--raw", is_flag=True, help="Start each job from raw text, so that it includes the tokeniser."
 )
 warm_option = click.option(
     "--warm", is_flag=True, help="Count a second pass over the text, with the caches warm."

@@ -26,6 +26,7 @@ def print_results(results: Results, as_json: bool) -> None:
         about |= {"meter": setup.meter} | {name: str(path) for name, path in files.items()}
         chosen = filter(None, map(results.best, setup.deadlines))
         found = {
+            "raw": setup.raw,
             "recommendation": best and asdict(best),
             "choices": [asdict(row) | {"why": results.why(row)} for row in chosen],
             "caveats": results.caveats,
@@ -34,7 +35,7 @@ def print_results(results: Results, as_json: bool) -> None:
         print_json(about | found)
         return
     click.echo(
-        f"The best choice for {setup.words} words on {setup.board} "
+        f"The best choice for {setup.job} on {setup.board} "
         f"({wording.provenance(setup)}; {setup.method.caches} caches; 95% intervals):\n"
     )
     print_table(*sections.choices(results))

@@ -25,6 +25,7 @@ def measure(
     out: StrPath,
     sim: bool = False,
     caches: Caches | None = None,
+    raw: bool = False,
     meter: str | None = None,
     models: StrPath | Sequence[StrPath] | None = None,
     text: StrPath | None = None,
@@ -42,6 +43,7 @@ def measure(
 
     The arguments from `models` on take the place of a run file, and need `sim`. Quantities are
     numbers in SI units (steps in MHz), or text such as "20ms". `rows` has a row for each point.
+    With `raw`, or the run file's key of that name, a job includes the tokeniser.
     """
     if deadlines is not None and not (isinstance(deadlines, str) and deadlines == "auto"):
         listed = [deadlines] if isinstance(deadlines, str | float | int) else deadlines
@@ -60,17 +62,22 @@ def measure(
         raise TagwrenError(f"Set {next(iter(given))} in the run file, not with an argument.")
     if not (run_file or (sim and models)) or (meter and not sim):
         raise TagwrenError("Give a run file, or sim=True and models. `meter` goes with sim=True.")
-    run = requested_run(run_file, out, caches, **given)
+    run = requested_run(run_file, out, caches, raw, **given)
     if sim:
         return rehearse(run, out, meter=meter or DEFAULT_METER, progress=progress)
     return measure_run(run, out, progress=progress)
 
 
 def requested_run(
-    run_file: StrPath | None, out: StrPath | None, caches: Caches | None, **options: Any
+    run_file: StrPath | None,
+    out: StrPath | None,
+    caches: Caches | None,
+    raw: bool = False,
+    **options: Any,
 ) -> Run:
     """From a run file, or else from the `options` of `simulated_run`."""
     run = read_run(run_file) if run_file else simulated_run(**options)
+    run = replace(run, raw=raw or run.raw)
     if out is not None and not Output.of(out).force:
         with suppress(TagwrenError):  # A folder that cannot be read is refused later.
             run = _as_begun(run, RunFolder(out), bool(run_file), "passages" in options)

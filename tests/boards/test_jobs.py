@@ -11,6 +11,7 @@ from tagwren.boards.board import BoardError, BoardRestarted
 from tagwren.boards.ports import open_board
 from tagwren.power.profile_file import load_profile
 from tagwren.sim.board import SimulatedBoard
+from tagwren.sim.job import read_job_text
 from tagwren.sim.simulate import simulate
 
 
@@ -38,6 +39,21 @@ def test_a_job_takes_what_simulate_says_at_every_step(loaded, simulated, new, te
             assert seconds == pytest.approx(simulated.job_seconds(step.mhz, cold), rel=0.02)
             assert seconds == pytest.approx(step.seconds, rel=0.05)
     assert loaded.job_tags(new) == [tag for tags in new.tag_many(text) for tag in tags]
+
+
+@both_chips
+def test_a_raw_job_includes_the_tokeniser(board, simulated, new):
+    [raw] = read_job_text(words=520, passages=1, raw=True).passages(new)
+    board.flash(new)
+    seconds = []
+    for job in (raw, raw.sentences):
+        board.load_job(job)
+        seconds.append(board.time_job(cold=True))
+        expected = simulate(new, job, simulated.profile)
+        [step] = (step for step in expected.rows if step.mhz == board.status().mhz)
+        assert seconds[-1] == pytest.approx(step.seconds, rel=0.05)
+        assert board.job_tags(new) == expected.tags
+    assert seconds[0] > 1.02 * seconds[1]
 
 
 @pytest.mark.parametrize("kernel", ["new", "dense"])

@@ -10,12 +10,14 @@ import pytest
 from support import ROOT, cli, cli_json, program
 from support.boards import Line, frames_in
 from tagwren.boards.agent.board import AgentBoard
+from tagwren.boards.board import BoardError
 from tagwren.boards.firmware.qemu import QemuBoard
 from tagwren.boards.ports import open_board
 from tagwren.boards.protocol import Command, encode_frame
 from tagwren.power.profile_file import load_profile
 from tagwren.sim.board import SimulatedBoard
 from tagwren.tagging.tagger import Tagger
+from tagwren.text.raw import RawJob
 
 STORED = ROOT / "tests/stored/boards-v1"
 FACTS = json.loads((STORED / "flash.json").read_text())
@@ -82,6 +84,8 @@ def test_the_host_still_understands_a_version_1_agent():
         counts = board.stop_repeat()
         assert (counts.jobs, counts.periods, round(counts.elapsed_s)) == (6, 3, 4)
         assert (status.rests, counts.wakes, counts.waking_s) == ((), 0, 0)
+        with pytest.raises(BoardError, match="cannot time a job of raw text"):
+            board.load_job(RawJob(b"Owls", [["Owls"]]))
 
 
 def start(name, flash_file):

@@ -1,7 +1,5 @@
 """Where `int` has 16 bits, each file of C either compiles cleanly or is refused in plain words."""
 
-import pytest
-
 from support import ROOT
 from tagwren import TagwrenError
 from tagwren.toolchain.compiler import compile_c

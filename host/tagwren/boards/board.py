@@ -268,7 +268,14 @@ class Board(AbstractContextManager["Board"]):
         return [names[index] for index in indices]
 
     def load_job(self, sentences: Iterable[Sequence[str]]) -> None:
-        """Keeps a text in the board's RAM. One job is tagging all of it."""
+        """Keeps a text in the board's RAM. One job is tagging all of it.
+
+        The board tokenises a `RawJob` as part of each job.
+        """
+        raise self._no_jobs()
+
+    def check_raw_jobs(self) -> None:
+        """Refuses a board that cannot run a `RawJob`."""
         raise self._no_jobs()
 
     def time_job(self, *, cold: bool = False) -> float:

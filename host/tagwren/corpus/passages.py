@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from tagwren.corpus.formats.format import PlainFormat
+from tagwren.corpus.formats.text import RAW_TEXT
 from tagwren.corpus.source import Source
-from tagwren.corpus.written import written_text
+from tagwren.corpus.written import text_comments, written_text
 from tagwren.io import StrPath
 from tagwren.text.passage import Passage
 from tagwren.text.tokeniser import Rules, split_text
@@ -27,10 +28,41 @@ def read_passages(
 ) -> Iterator[Passage]:
     """Streams a file of any size, ignoring its labels. `reading` holds the options of `Source`."""
     source = Source(path, asked=[word], labelled=False, **reading)
-    rules = Rules(contractions, format_version)
+    yield from _passages(source, word, Rules(contractions, format_version), with_written)
+
+
+def read_raw_text(
+    path: StrPath,
+    *,
+    word: str | None = None,
+    contractions: str = "english",
+    format_version: int = 1,
+    **reading: Any,
+) -> Iterator[str]:
+    """Streams a raw text as it was typed. Any other format gives a line for each sentence: the text
+    that the file states for it, or else its tokens with spaces between."""
+    source = Source(path, asked=[word], labelled=False, **reading)
+    if source.format is RAW_TEXT:
+        _warn_of_column(source, word)
+        yield from source.pieces
+        return
+    for passage in _passages(source, word, Rules(contractions, format_version), True):
+        if passage.tokens:
+            stated = [*text_comments(passage.conllu or []), passage.text, passage.written]
+            yield next(filter(None, stated), " ".join(passage.tokens))
+            yield " " if passage.continues else "\n"
+
+
+def _warn_of_column(source: Source, word: str | None) -> None:
+    if word is not None:
+        _log.warning(f"{source.name} is read as {source.format_title}: --word has no column.")
+
+
+def _passages(
+    source: Source, word: str | None, rules: Rules, with_written: bool
+) -> Iterator[Passage]:
     if isinstance(source.format, PlainFormat):
-        if word is not None:
-            _log.warning(f"{source.name} is read as {source.format_title}: --word has no column.")
+        _warn_of_column(source, word)
         yield from source.format.passages(source.pieces, rules)
         return
     columns, blocks = source.open_table(rules)

@@ -21,6 +21,8 @@ T = TypeVar("T")
 _KINDS = {"models": "run file", "meter": "run file", "core": "profile", "latencies": "profile"}
 _PROBLEMS = {
     "string_type": "must be text in quotes",
+    "bool_type": "must be true or false",
+    "bool_parsing": "must be true or false",
     "dataclass_type": "must be a table of keys",
     "literal_error": "must be {expected}",
     "int_from_float": "must be a whole number",

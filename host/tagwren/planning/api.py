@@ -10,20 +10,25 @@ from tagwren.planning.plan import Plan, make_plan
 from tagwren.power.battery import Battery, parse_battery
 from tagwren.power.energy import Deadline
 from tagwren.power.profile_file import load_profile
-from tagwren.sim.job import JobText, read_job_text
+from tagwren.sim.job import JobText, RawJobText, read_job_text
 from tagwren.sim.limits import DEFAULT_BOARD, JOB_WORDS
 from tagwren.sim.simulate import Simulation, simulate_text
 from tagwren.tagging.loading import load
 from tagwren.tagging.manifest import read_models
 from tagwren.tagging.passages import rules_of
 from tagwren.tagging.tagger import Tagger
+from tagwren.text.tokeniser import Rules
+from tagwren.text.tokens import as_tokens
 
 Text = StrPath | Iterable[Sequence[str]] | None
 
 
-def _job_text(text: Text, words: int, passages: int | None, tagger: Tagger) -> JobText:
+def _job_text(text: Text, words: int, passages: int | None, tagger: Tagger, raw: bool) -> JobText:
     if text is None or isinstance(text, str | os.PathLike):
-        return read_job_text(text, words, passages, **rules_of(tagger))
+        return read_job_text(text, words, passages, raw=raw, **rules_of(tagger))
+    if raw:
+        lines = (" ".join(as_tokens(sentence)) + "\n" for sentence in text)
+        return RawJobText(lines, words, passages, rules=Rules(**rules_of(tagger)))
     return JobText(text, words, passages)
 
 
@@ -35,14 +40,16 @@ def simulate(
     words: int = JOB_WORDS,
     passages: int | None = None,
     warm: bool = False,
+    raw: bool = False,
     progress: Progress = silent,
 ) -> Simulation:
     """Counts a model's cycles on a built-in board, or on a profile's file. `rows` has the steps.
 
-    `text` is a file, or sentences as lists of tokens; by default, the bundled sample.
+    `text` is a file, or sentences as lists of tokens; by default, the bundled sample. With `raw`,
+    a job starts from the bytes of the text, and includes the tokeniser.
     """
     tagger, profile = model if isinstance(model, Tagger) else load(model), load_profile(board)
-    job = _job_text(text, words, passages, tagger)
+    job = _job_text(text, words, passages, tagger, raw)
     return simulate_text(tagger, job, profile, warm=warm, progress=progress)
 
 
@@ -60,6 +67,7 @@ def plan(
     max_energy: float | str | None = None,
     max_labelling: float | str | None = None,
     battery: str | None = None,
+    raw: bool = False,
     progress: Progress = silent,
 ) -> Plan:
     """Chooses a model in a folder, a step and a rest. `rows` has every model at every step.
@@ -79,5 +87,5 @@ def plan(
         None if max_labelling is None else argument("max_labelling", max_labelling, SECONDS),
     )
     manifest, profile = read_models(models), load_profile(board)
-    job = _job_text(text, words, passages, load(manifest.models[0].path))
+    job = _job_text(text, words, passages, load(manifest.models[0].path), raw)
     return make_plan(manifest, profile, job, limits, progress)

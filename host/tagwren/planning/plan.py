@@ -14,7 +14,7 @@ from tagwren.power.figure import weakest
 from tagwren.power.profile import Profile
 from tagwren.sim.counting import in_parallel
 from tagwren.sim.harness import DoesNotFit
-from tagwren.sim.job import JobText
+from tagwren.sim.job import JobText, describe_job
 from tagwren.tagging.loading import load
 from tagwren.tagging.manifest import Entry, Manifest
 from tagwren.tagging.scoring import METRIC_NAMES
@@ -38,6 +38,12 @@ class Plan:
     left_out: dict[str, str]
     """Each model that could not be costed, with the reason."""
     caveats: list[str]
+    raw: bool = False
+    """Whether a job starts from raw text."""
+
+    @property
+    def job(self) -> str:
+        return describe_job(self.words, self.raw)
 
     @property
     def metric_name(self) -> str:
@@ -92,6 +98,7 @@ class Plan:
             "board": self.profile.name,
             "rail": self.profile.rail,
             "words": self.words,
+            "raw": self.raw,
             "deadline_s": deadline.seconds,
             "period_s": deadline.period,
             "margin": deadline.margin,
@@ -120,6 +127,7 @@ def make_plan(
             "No model has a record of its labelling time. Give a folder that `tagwren active "
             "study` or `sweep --labelling` wrote."
         )
+    profile = _for_jobs(profile, text.raw)
     times, left_out = _time_models(models, profile, text, progress)
     if not times:
         name = min(models, key=lambda entry: entry.bytes).name
@@ -134,7 +142,19 @@ def make_plan(
     choice = limits.choose(options)
     varied = doubts(models, times, profile, limits, choice) if choice else []
     metric = models[0].metric
-    return Plan(profile, text.words, metric, limits, options, choice, varied, left_out, caveats)
+    return Plan(
+        profile, text.words, metric, limits, options, choice, varied, left_out, caveats, text.raw
+    )
+
+
+def _for_jobs(profile: Profile, raw: bool) -> Profile:
+    own = profile.for_jobs(raw=raw)
+    if profile.latencies and not own.latencies:
+        kind, option = ("tokens", "without") if raw else ("raw text", "with")
+        _log.warning(
+            "The profile's times are for jobs of %s, so they are used only %s --raw.", kind, option
+        )
+    return own
 
 
 def _time_models(
@@ -144,7 +164,8 @@ def _time_models(
 
     def time(entry: Entry, watch: Progress) -> Times | str:
         if not profile.core:
-            lacking = f"The profile has no latency for {entry.name}. Run `tagwren measure` with it."
+            command = "tagwren measure" + " --raw" * text.raw
+            lacking = f"The profile has no latency for {entry.name}. Run `{command}` with it."
             return recorded_times(entry.crc32, text.words, profile) or lacking
         try:
             return job_times(load(entry.path), text, profile, progress=watch)
@@ -152,7 +173,7 @@ def _time_models(
             return str(error)
 
     found = (
-        in_parallel(time, models, profile, "Simulating models", progress)
+        in_parallel(time, models, profile, "Simulating models", progress, text.raw)
         if profile.core
         else [time(entry, silent) for entry in models]
     )

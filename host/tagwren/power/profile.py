@@ -94,6 +94,8 @@ class Latency(Section):
     caches: Choice[Caches] = "warm"
     worst_seconds: _Time | None = None
     """The slowest passage from cold caches, whatever `caches` is."""
+    raw: bool = False
+    """Whether the job started from raw text, and so included the tokeniser."""
 
 
 def rest_key(name: str) -> str:
@@ -148,6 +150,10 @@ class Profile(Section):
                 return step
         known = ", ".join(f"{step.mhz:g}" for step in self.steps)
         raise TagwrenError(f"{self.name} has no step of {mhz:g} MHz. Its steps are {known}.")
+
+    def for_jobs(self, *, raw: bool) -> "Profile":
+        """This board with only the records of raw jobs, or only those of jobs of tokens."""
+        return replace(self, latencies=tuple(row for row in self.latencies if row.raw == raw))
 
     def busy_power(self, step: Step, crc32: str) -> Figure:
         """The power recorded for this model at `step`, or else the step's own."""

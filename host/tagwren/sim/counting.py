@@ -11,14 +11,14 @@ from tagwren.power.core import Core
 from tagwren.power.profile import Profile
 from tagwren.sim import cache
 from tagwren.sim.core.timing import at_other_penalty
-from tagwren.sim.harness import Harness, TaggedPass, build_harness, check_fit, pack_text
+from tagwren.sim.harness import Entry, Harness, TaggedPass, build_harness, check_fit, pack_text
+from tagwren.sim.job import Passage
 from tagwren.sim.limits import MAX_FWIN, MAX_WORDS, MAX_WWIN
 from tagwren.tagging.tagger import Tagger
+from tagwren.text.raw import RawJob
 
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
-
-Passage = Sequence[Sequence[str]]
 
 
 def count(
@@ -30,6 +30,7 @@ def count(
     fwin: int = 0,
     warm: bool = False,
     by_function: bool = False,
+    split_only: bool = False,
     progress: Progress = silent,
 ) -> list[list[TaggedPass]]:
     """Tags with the C runtime, emulated: a list for each core, with a pass for each passage.
@@ -37,6 +38,7 @@ def count(
     The cores differ only in their memory's timing. Opening the model is not counted. Caches start
     cold, or with `warm` as one pass over the same passage leaves them. `wwin` and `fwin` are the
     dense kernel's windows; 0 is the default. `by_function` is for the last core's first passage.
+    Raw passages are tokenised too, or with `split_only` are tokenised and not tagged.
     """
     lengths = [sum(map(len, passage)) for passage in passages]
     for words in lengths:
@@ -48,10 +50,13 @@ def count(
     check_fit(f"The model {tagger.name}".strip(), len(tagger.data), "flash", last.flash_bytes)
 
     texts = list(map(pack_text, passages))
-    key = (build_harness(last.cpu).name, tuple(cores), tagger.data, texts, wwin, fwin, warm)
+    entry: Entry = "harness_tag"
+    if isinstance(passages[0], RawJob):
+        entry = "harness_split" if split_only else "harness_tag_raw"
+    key = (build_harness(last.cpu, entry).name, tuple(cores), tagger.data, texts, wwin, fwin, warm)
     if not by_function and (known := cache.read(key)):
         return known
-    harness = Harness(last, tagger.data, max(map(len, texts)), wwin, fwin)
+    harness = Harness(last, tagger.data, max(map(len, texts)), wwin, fwin, entry)
     total, done, reported = sum(lengths) * len(cores), 0, False
 
     def report(tagged: int) -> None:
@@ -87,6 +92,7 @@ def in_parallel(
     profile: Profile,
     stage: str,
     progress: Progress,
+    raw: bool = False,
 ) -> list[_Result]:
     """`run` on each item, using every core. It must pass its second argument to `count`."""
     import joblib
@@ -98,7 +104,8 @@ def in_parallel(
             raise CancelledError
 
     progress(stage, 0, len(items))
-    build_harness(profile.simulated_core().cpu)  # Once, rather than in every thread.
+    # Once, rather than in every thread.
+    build_harness(profile.simulated_core().cpu, "harness_tag_raw" if raw else "harness_tag")
     # Threads are enough, since unicorn runs without the GIL. Unlike joblib's, these can be waited
     # for after Ctrl-C: Python would otherwise free an emulator that is still running.
     pool, results = ThreadPoolExecutor(joblib.cpu_count()), []

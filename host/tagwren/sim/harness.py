@@ -4,6 +4,7 @@ import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from tagwren.boards.board import encode_sentences
 from tagwren.boards.protocol import text_items
@@ -12,6 +13,7 @@ from tagwren.power.core import Core
 from tagwren.sim.core.machine import SimulationFault
 from tagwren.sim.core.timing import Counters
 from tagwren.sim.program import SPARE_RAM, boot, build_program, sum_by_function
+from tagwren.text.raw import RawJob
 from tagwren.toolchain.targets import Cpu
 
 _MODEL, _TEXT = 0x1000_0000, 0x4000_4000
@@ -23,6 +25,8 @@ _PAGE = 4096
 # tags, the opened model, and where the next tag goes.
 _JOB_LAYOUT = struct.Struct("<10I")
 _TEXT_END_AT = 24
+
+Entry = Literal["harness_tag", "harness_tag_raw", "harness_split"]
 
 
 class DoesNotFit(TagwrenError):
@@ -39,13 +43,16 @@ class TaggedPass:
     workspace_bytes: int
 
 
-def build_harness(cpu: Cpu) -> Path:
+def build_harness(cpu: Cpu, entry: Entry = "harness_tag") -> Path:
+    """Each entry has its own build, so that a job of tokens links no tokeniser."""
     runtime = bundled("device", "runtime")
     sources = [bundled("device", "simulator", "harness.c"), *sorted(runtime.glob("*.c"))]
-    return build_program(sources, cpu, ["harness_tag", "harness_open", "harness_workspace_size"])
+    return build_program(sources, cpu, [entry, "harness_open", "harness_workspace_size"])
 
 
 def pack_text(sentences: Sequence[Sequence[str]]) -> bytes:
+    if isinstance(sentences, RawJob):
+        return sentences.data
     return b"".join(text_items(encode_sentences(sentences)))
 
 
@@ -69,8 +76,17 @@ def _check(status: int) -> None:
 class Harness:
     """A core with a model opened, and room for a text of `text_bytes`."""
 
-    def __init__(self, core: Core, model: bytes, text_bytes: int, wwin: int, fwin: int) -> None:
-        self._machine, self._program = boot(build_harness(core.cpu), core)
+    def __init__(
+        self,
+        core: Core,
+        model: bytes,
+        text_bytes: int,
+        wwin: int,
+        fwin: int,
+        entry: Entry = "harness_tag",
+    ) -> None:
+        self._machine, self._program = boot(build_harness(core.cpu, entry), core)
+        self._entry = entry
         self._machine.map_flash(_MODEL, _whole_pages(len(model)))[: len(model)] = model
         self._text = self._machine.map_ram(_TEXT, _whole_pages(text_bytes), executable=False)
         job = _MODEL, len(model), wwin, fwin, _WORKSPACE, _TEXT, _TEXT, _TAGS, 0, 0
@@ -95,7 +111,7 @@ class Harness:
         machine.write(_JOB + _TEXT_END_AT, struct.pack("<I", _TEXT + len(text)))
         machine.retime(core)
         machine.make_cold()
-        call = program.symbols["harness_tag"], _JOB, self._workspace
+        call = program.symbols[self._entry], _JOB, self._workspace
         if warm:
             _check(machine.call(*call, tick=lambda: report(0)))
         before = machine.counters

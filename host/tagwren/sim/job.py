@@ -5,18 +5,24 @@ import copy
 import functools
 import itertools
 import logging
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from tagwren.corpus.passages import read_tokens
+from tagwren.corpus.passages import read_raw_text, read_tokens
 from tagwren.io import StrPath, TagwrenError
 from tagwren.sim.limits import JOB_WORDS, MAX_PASSAGES, MAX_WORDS, PASSAGES
 from tagwren.tagging.tagger import Tagger
+from tagwren.text.raw import RawJob
+from tagwren.text.tokeniser import Rules, split_text
+from tagwren.text.tokens import composed
 
 _log = logging.getLogger(__name__)
 _T = TypeVar("_T")
 
 Sentences = list[list[str]]
+Passage = Sequence[Sequence[str]]
+"""A job's sentences, or a `RawJob`."""
 
 # The words, over all passages, that each kernel gets through in a few seconds of emulating.
 _QUICK_WORDS = {"packed": 20_000, "dense": 400}
@@ -35,6 +41,8 @@ def first_words(sentences: Iterable[Sequence[str]], words: int) -> Sentences:
 
 class JobText:
     """A text, with the length of a job and the number of passages that were asked for."""
+
+    raw = False
 
     def __init__(
         self,
@@ -97,12 +105,17 @@ class JobText:
         rest = itertools.islice(self._sentences, index + 1, None)
         return first_words(itertools.chain([opening], rest), words)
 
-    def passages(self, tagger: Tagger, words: int | None = None) -> list[Sentences]:
+    def _passage(self, start: int, words: int) -> Passage:
+        return self.cut(start, words)
+
+    def passages(self, tagger: Tagger, words: int | None = None) -> list[Passage]:
         """Spread evenly from the text's start to its end. No two overlap."""
         words, count = self._sample(tagger, words)
-        return [self.cut(start, words) for start in spread(range(self.total - words + 1), count)]
+        return [
+            self._passage(start, words) for start in spread(range(self.total - words + 1), count)
+        ]
 
-    def hardest(self, tagger: Tagger, words: int | None = None) -> list[Sentences]:
+    def hardest(self, tagger: Tagger, words: int | None = None) -> list[Passage]:
         """The passage with the most letters, and the one with the most words new to the model.
 
         A few passages seldom hold the worst, and one of these nearly always is. There are none
@@ -118,7 +131,7 @@ class JobText:
         for cost in (len, functools.cache(lambda token: not tagger.knows(token))):
             costs = [sum(map(cost, tokens[start : start + words])) for start in starts]
             start = starts[costs.index(max(costs))]
-            found[start] = self.cut(start, words)
+            found[start] = self._passage(start, words)
         return list(found.values())
 
     def _sample(self, tagger: Tagger, words: int | None) -> tuple[int, int]:
@@ -128,17 +141,69 @@ class JobText:
         return words, min(self._asked or quick, self.total // words)
 
 
+class RawJobText(JobText):
+    """Its passages are bytes as they were typed, in NFC. Its words are the tokeniser's tokens."""
+
+    raw = True
+
+    def __init__(
+        self,
+        pieces: Iterable[str],
+        words: int = JOB_WORDS,
+        passages: int | None = None,
+        name: StrPath = "The text",
+        *,
+        rules: Rules,
+    ) -> None:
+        self._bounds = array("q")  # Each token's start and end, in characters.
+        read: list[str] = []
+
+        def kept() -> Iterator[str]:
+            for piece in pieces:
+                read.append(piece)
+                yield piece
+
+        super().__init__(self._split(kept(), rules), words, passages, name)
+        self._typed = "".join(read)
+
+    def _split(self, pieces: Iterable[str], rules: Rules) -> Iterator[list[str]]:
+        for sentence in split_text(pieces, *rules):
+            for token, within in zip(sentence.tokens, sentence.starts, strict=True):
+                start = (sentence.offset or 0) + within
+                self._bounds.extend((start, start + len(token)))
+            yield list(map(composed, sentence.tokens))
+
+    def _passage(self, start: int, words: int) -> RawJob:
+        bounds = self._bounds[2 * start : 2 * (start + words)]
+        text = "".join(composed(self._typed[a:b]) for a, b in itertools.pairwise(bounds))
+        if self._typed.startswith(" ", bounds[-1]):
+            text += " "  # An initial or an ordinal keeps its stop only before a space.
+        return RawJob(text.encode("utf-8", "surrogatepass"), self.cut(start, words))
+
+
+def describe_job(words: int, raw: bool) -> str:
+    return f"{words:,} words" + " of raw text" * raw
+
+
 def spread(items: Sequence[_T], count: int) -> list[_T]:
     """`count` of the items at even distances, from the first to the last."""
     return [items[n * (len(items) - 1) // max(count - 1, 1)] for n in range(count)]
 
 
 def read_job_text(
-    path: StrPath | None = None, words: int = JOB_WORDS, passages: int | None = None, **reading: Any
+    path: StrPath | None = None,
+    words: int = JOB_WORDS,
+    passages: int | None = None,
+    *,
+    raw: bool = False,
+    **reading: Any,
 ) -> JobText:
     """From a file, or the bundled sample. `reading` holds the options of `read_tokens`."""
-    sentences = read_tokens(path or "sample:pos", **reading)
-    return JobText(sentences, words, passages, path or "The bundled sample")
+    source, name = path or "sample:pos", path or "The bundled sample"
+    if not raw:
+        return JobText(read_tokens(source, **reading), words, passages, name)
+    rules = Rules(reading.get("contractions", "english"), reading.get("format_version", 1))
+    return RawJobText(read_raw_text(source, **reading), words, passages, name, rules=rules)
 
 
 def job_text(path: StrPath | None = None, words: int = JOB_WORDS, **reading: Any) -> Sentences:

@@ -5,12 +5,14 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 from typing import Any
 
+from tagwren.power.core import Core
 from tagwren.power.figure import Source, weakest
 from tagwren.power.profile import Profile, Step
 from tagwren.sim.core.timing import Counters
-from tagwren.sim.counting import Passage, count
-from tagwren.sim.job import JobText
+from tagwren.sim.counting import count
+from tagwren.sim.job import JobText, Passage
 from tagwren.tagging.tagger import Tagger
+from tagwren.text.raw import RawJob
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ class Simulation:
     """Of the evenly spread passages."""
     worst_cycles: int
     """Of those and the hardest."""
+    tokeniser_cycles: int | None = None
+    """In a raw job, those of the tokeniser run alone."""
+    token_job_cycles: int | None = None
+    """In a raw job, those of tagging the same words when they come as tokens."""
 
     @property
     def cycles_per_word(self) -> float:
@@ -61,11 +67,15 @@ class Simulation:
 
     def to_json(self) -> dict[str, Any]:
         functions = [{"name": name, **asdict(own)} for name, own in self.functions.items()]
+        raw = self.tokeniser_cycles is not None
+        parts = {key: getattr(self, key) for key in ("tokeniser_cycles", "token_job_cycles")}
         return {
             "source": "simulated",
+            "raw": raw,
             "words": self.words,
             **asdict(self.counters),
             "cycles_per_word": self.cycles_per_word,
+            **(parts if raw else {}),
             "passages": len(self.passage_cycles),
             "mean_cycles_per_word": self.mean_cycles_per_word,
             "worst_cycles_per_word": self.worst_cycles_per_word,
@@ -89,11 +99,13 @@ def simulate(
 
     `how` holds the options of `count`.
     """
+    profile = profile.for_jobs(raw=isinstance(sentences, RawJob))
     cores = [profile.core_at(step) for step in profile.steps]
     counted = count(tagger, [sentences, *more, *hardest], cores, **how)
     cycles = [[one.counters.cycles for one in passes] for passes in counted]
     even = 1 + len(more)
     first = counted[-1][0]
+    parts = _parts(tagger, sentences, cores[-1], how) if isinstance(sentences, RawJob) else {}
     return Simulation(
         words=len(first.tags),
         tags=[tagger.tags[index] for index in first.tags],
@@ -105,7 +117,15 @@ def simulate(
         functions=first.functions,
         passage_cycles=cycles[-1][:even],
         worst_cycles=max(cycles[-1]),
+        **parts,
     )
+
+
+def _parts(tagger: Tagger, job: RawJob, core: Core, how: dict[str, Any]) -> dict[str, int]:
+    how = {key: how[key] for key in ("wwin", "fwin", "warm") if key in how}
+    [[split]] = count(tagger, [job], [core], split_only=True, **how)
+    [[tagged]] = count(tagger, [job.sentences], [core], **how)
+    return {"tokeniser_cycles": split.counters.cycles, "token_job_cycles": tagged.counters.cycles}
 
 
 def simulate_text(tagger: Tagger, text: JobText, profile: Profile, **how: Any) -> Simulation:

@@ -11,7 +11,7 @@ from tagwren.boards.table import SIMULATED_BOARDS
 from tagwren.io import Output, TagwrenError, units
 from tagwren.power.profile import Caches, board_names
 from tagwren.sim.limits import DEFAULT_BOARD
-from tagwren_cli.job_options import chosen_profile, passages_option, profile_option
+from tagwren_cli.job_options import chosen_profile, passages_option, profile_option, raw_option
 from tagwren_cli.options import DURATION, PATH, SHARE, Parsed, json_option, list_of
 from tagwren_cli.output import print_facts, print_json, print_result, progress_bar
 from tagwren_cli.output_options import OUT_PATH, guarded, output_file, writes
@@ -65,6 +65,7 @@ def _board(text: str) -> str:
 )
 @click.option("--words", type=click.IntRange(1), help="With --sim: a job's words.  [default: 200]")
 @passages_option
+@raw_option
 @click.option(
     "--caches",
     type=click.Choice(get_args(Caches), case_sensitive=False),
@@ -100,6 +101,7 @@ def command(
     sim: bool,
     meter: str | None,
     caches: Caches | None,
+    raw: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -116,7 +118,7 @@ def command(
     """
     given = {name: value for name, value in options.items() if value not in (None, ())}
     if init:
-        if out or dry_run or sim or meter or caches or given:
+        if out or dry_run or sim or meter or caches or raw or given:
             raise click.UsageError(
                 "--init takes only a file's name: tagwren measure --init run.toml"
             )
@@ -144,7 +146,7 @@ def command(
     meter = meter_name(meter or DEFAULT_METER)
     if not run_file:
         given["board"] = chosen_profile(given.get("board"), given.pop("profile", None))
-    run = requested_run(run_file, out, caches, **given)
+    run = requested_run(run_file, out, caches, raw, **given)
     if dry_run or not out:
         _forecast(run, as_json)
         return
@@ -157,6 +159,7 @@ def command(
 
 
 def _forecast(run: "Run", as_json: bool) -> None:
+    from tagwren.sim.job import describe_job
     from tagwren_lab.report import wording
     from tagwren_lab.runs.dry_run import forecast
 
@@ -169,7 +172,7 @@ def _forecast(run: "Run", as_json: bool) -> None:
             ("Models", ", ".join(found.models)),
             ("Steps", ", ".join(f"{mhz:g}" for mhz in found.steps) + " MHz"),
             ("Deadlines", ", ".join(map(wording.seconds, found.deadlines))),
-            ("Points", f"{found.points}, of {found.words} words each"),
+            ("Points", f"{found.points}, of {describe_job(found.words, found.raw)} each"),
             ("Duration", f"about {units.format_duration(found.seconds)} on a real bench"),
             ("Assumed", found.assumes),
         ]

@@ -7,7 +7,7 @@ from tagwren.io import Output, TagwrenError
 from tagwren.power.battery import Battery, parse_battery
 from tagwren.sim.limits import DEFAULT_BOARD, JOB_WORDS
 from tagwren_cli import output
-from tagwren_cli.job_options import Job, job_options, passages_option
+from tagwren_cli.job_options import Job, job_options, passages_option, raw_option
 from tagwren_cli.options import DURATION, ENERGY, SHARE, Parsed, json_option
 from tagwren_cli.output_options import OUT_FILE, OUT_PLOT, writes
 
@@ -38,6 +38,7 @@ from tagwren_cli.output_options import OUT_FILE, OUT_PLOT, writes
 )
 @job_options(JOB_WORDS)
 @passages_option
+@raw_option
 @click.option("--all", "every_step", is_flag=True, help="List every step of every model.")
 @click.option("--plot", type=OUT_PLOT, help="Draw score against energy: PNG, SVG or PDF.")
 @click.option("--latex", type=OUT_FILE, help="Write the table as LaTeX.")
@@ -59,6 +60,7 @@ def command(
     max_labelling: float | None,
     battery: Battery,
     passages: int | None,
+    raw: bool,
     every_step: bool,
     plot: Output | None,
     latex: Output | None,
@@ -89,6 +91,8 @@ def command(
 
     if deadline is None and (not policy or period or max_energy or every_step or plot or latex):
         raise click.UsageError("Missing option '--deadline'.")
+    if raw and policy:
+        raise click.UsageError("A policy costs jobs of tokens. Give --raw or --policy, not both.")
     try:
         within = Deadline(deadline, period or deadline, margin) if deadline else None
     except TagwrenError as error:
@@ -104,7 +108,9 @@ def command(
         policy.check(POLICY_FILE)
     manifest = read_models(models)
     # With one passage, no more of the file is read than it needs. A policy needs it all.
-    text = job.text(load(manifest.models[0].path), None if policy and passages == 1 else passages)
+    text = job.text(
+        load(manifest.models[0].path), None if policy and passages == 1 else passages, raw
+    )
     result, report = None, dict[str, Any]()
     with output.progress_bar() as progress:
         if within:

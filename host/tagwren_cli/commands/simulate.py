@@ -16,6 +16,7 @@ from tagwren_cli.job_options import (
     describe,
     job_options,
     passages_option,
+    raw_option,
     warm_option,
 )
 from tagwren_cli.options import json_option
@@ -32,13 +33,14 @@ from tagwren_cli.policy_options import (
 if TYPE_CHECKING:
     from tagwren.sim.simulate import Simulation
 
-_FOR_ONE_MODEL = ("words", "passages", "wwin", "fwin", "warm", "by_function")
+_FOR_ONE_MODEL = ("words", "passages", "raw", "wwin", "fwin", "warm", "by_function")
 
 
 @click.command()
 @click.argument("model")
 @job_options(JOB_WORDS)
 @passages_option
+@raw_option
 @click.option("--wwin", type=WWIN, metavar="N", help="The dense kernel's word window.")
 @click.option("--fwin", type=FWIN, metavar="N", help="The dense kernel's feature window.")
 @warm_option
@@ -51,6 +53,7 @@ def command(
     model: str,
     job: Job,
     passages: int | None,
+    raw: bool,
     wwin: int | None,
     fwin: int | None,
     policy: Path | None,
@@ -66,9 +69,11 @@ def command(
     \b
     Examples:
       tagwren simulate penn/maxent-64KB
+      tagwren simulate penn/maxent-64KB mail.txt --raw
       tagwren simulate tagger.twm mail.txt --board microbit --words 20
       tagwren simulate policy.json mail.txt --seed 1 --battery 2kJ
     """
+    from tagwren.sim.job import describe_job
     from tagwren.sim.simulate import simulate_text
 
     if chosen := chosen_policy(model, policy):
@@ -79,7 +84,7 @@ def command(
     tagger = load(model)
     if (wwin or fwin) and tagger.info.layout != "dense":
         output.notice("This model is packed, so --wwin and --fwin change nothing.")
-    text, windows = job.text(tagger, passages), {"wwin": wwin or 0, "fwin": fwin or 0}
+    text, windows = job.text(tagger, passages, raw), {"wwin": wwin or 0, "fwin": fwin or 0}
     with output.progress_bar() as progress:
         result = simulate_text(tagger, text, job.profile, progress=progress, **windows, **how)
     if as_json:
@@ -87,9 +92,8 @@ def command(
         output.print_json(about | result.to_json())
         return
     start = "warm" if how["warm"] else "cold"
-    click.echo(
-        f"Simulated: {result.words:,} words from a {start} start on {describe(job.profile)}\n"
-    )
+    work = describe_job(result.words, raw)
+    click.echo(f"Simulated: {work} from a {start} start on {describe(job.profile)}\n")
     _print_counts(result, job.profile)
     if how["by_function"]:
         _print_functions(result)
@@ -144,6 +148,12 @@ def _print_counts(result: "Simulation", target: Profile) -> None:
         [f"The first passage at {target.steps[-1].mhz:g} MHz", "In all", "A word"],
         [(name, f"{n:,}", f"{n / result.words:,.1f}") for name, n in rows.items() if n],
     )
+    if result.tokeniser_cycles and result.token_job_cycles:
+        click.echo(
+            f"\nCycles a word: {result.cycles_per_word:,.0f} from raw text, "
+            f"{result.token_job_cycles / result.words:,.0f} from tokens, and "
+            f"{result.tokeniser_cycles / result.words:,.0f} for the tokeniser alone"
+        )
     click.echo(f"\nWorkspace: {format_size(result.workspace_bytes)}")
     if (passages := len(result.passage_cycles)) > 1:
         click.echo(

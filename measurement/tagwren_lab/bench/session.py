@@ -30,7 +30,7 @@ _TIMEOUT_S = 120.0
 # Without these, a version 1 profile has the digest that its runs were begun with.
 _UNUSED = re.compile(
     r", ((miss_time|wait_states|step_change|worst_seconds)=None"
-    r"|wait_states=0|rests=\(\)|caches='warm')"
+    r"|wait_states=0|rests=\(\)|caches='warm'|raw=False)"
 )
 
 

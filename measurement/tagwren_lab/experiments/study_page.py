@@ -40,6 +40,8 @@ class StudyRow:
 def cost_models(
     manifest: Manifest, profile: Profile, text: JobText, progress: Progress
 ) -> list[StudyRow]:
+    profile = profile.for_jobs(raw=False)
+
     def energy(entry: Entry, watch: Progress) -> float | None:
         try:
             times = job_times(load(entry.path), text, profile, progress=watch)

@@ -111,7 +111,9 @@ def _changes(differences: list[Difference]) -> TextTable:
 def _caveats(setups: list[Setup]) -> Iterator[str]:
     if len({setup.wiring.rail for setup in setups}) > 1:
         yield "The runs are on different rails, so their power is not of the same thing."
-    if len({setup.request.get("text") for setup in setups}) > 1:
+    if len({setup.raw for setup in setups}) > 1:
+        yield "One run's jobs started from raw text and another's from tokens, so they differ."
+    elif len({setup.request.get("text") for setup in setups}) > 1:
         yield "The runs tagged different text, so their jobs differ."
     files = {(model.name, model.crc32) for setup in setups for model in setup.models}
     if len(files) > len(dict(files)):

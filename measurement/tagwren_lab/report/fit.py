@@ -40,6 +40,7 @@ def fit_profile(results: Results, base: Profile | None) -> Profile:
             _figure(results, row.worst_latency_s, row.latency_uncertainty_s)
             if row.cold_latency_s
             else None,
+            setup.raw,
         )
         for row in rows
     )

@@ -161,7 +161,7 @@ def conditions(results: Results) -> TextTable:
         ["Meter", setup.meter.replace(",", ", ")],
         ["Current", _sensing(setup.wiring)],
         ["Rail", f"{setup.wiring.rail}, ±{100 * setup.wiring.volts_tolerance:g}%: {_volts(setup)}"],
-        ["Job", f"{setup.words} words, with {method.caches} caches"],
+        ["Job", f"{setup.job}, with {method.caches} caches"],
         ["Passages", str(max(row.passages for row in results.rows))],
         ["Margin", f"{100 * setup.margin:g}%"],
         ["Windows", f"{method.windows} a point, each of at least {method.window_s:g} s"],

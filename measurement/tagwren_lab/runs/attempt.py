@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from tagwren.boards.board import Board, BoardRestarted, Status
 from tagwren.io.clock import Clock
 from tagwren.sim.harness import pack_text
-from tagwren.sim.job import Sentences
+from tagwren.sim.job import Passage
 from tagwren_lab.meters.meter import OVERLOAD, Burst, LateReplyError, Meter
 from tagwren_lab.meters.ranges import Range
 from tagwren_lab.runs import ranging
@@ -41,7 +41,7 @@ class Instruments:
     inputs: RunInputs
     boot_id: object = None
     """The board's, when a model was last loaded."""
-    _job: Sentences | None = None
+    _job: Passage | None = None
 
     def load(self, model: str) -> None:
         """Leaves the board with the model and its first passage, sending only what it lacks."""
@@ -53,13 +53,13 @@ class Instruments:
             self.boot_id, self._job = status.boot_id, None
         self.load_job(self.inputs.passages[model][0])
 
-    def load_job(self, sentences: Sentences) -> None:
+    def load_job(self, sentences: Passage) -> None:
         if sentences != self._job:
             self._job = None
             self.board.load_job(sentences)
             self._job = sentences
 
-    def hardest(self, model: str) -> list[Sentences]:
+    def hardest(self, model: str) -> list[Passage]:
         """The model's hardest passages, without any that is too long to be a job on this board."""
         room = self.board.status().job_bytes - self.inputs.words  # A byte for each tag.
         return [one for one in self.inputs.hardest[model] if len(pack_text(one)) <= room]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from tagwren.io import TagwrenError
 from tagwren.power.profile_file import load_profile
 from tagwren.sim.harness import pack_text
-from tagwren.sim.job import first_words
 from tagwren.sim.limits import DEFAULT_BOARD
 from tagwren.sim.simulate import simulate
 from tagwren_lab.runs import windows
@@ -28,6 +27,7 @@ class Forecast:
     points: int
     seconds: float
     assumes: str
+    raw: bool
 
 
 def forecast(run: Run) -> Forecast:
@@ -37,9 +37,10 @@ def forecast(run: Run) -> Forecast:
     by_step = run.wiring.volts if isinstance(run.wiring.volts, tuple) else ()
     own_steps = (run.profile or profile).steps
     steps = run.steps or tuple(mhz for mhz, _ in by_step) or tuple(s.mhz for s in own_steps)
-    sample = first_words(inputs.first, _SAMPLE_WORDS)
+    short = inputs.text.resized(min(_SAMPLE_WORDS, inputs.words), 1)
     warm, latencies = run.method.caches == "warm", []
     for name, tagger in inputs.taggers.items():
+        [sample] = short.passages(tagger)
         try:
             rows = simulate(tagger, sample, profile, warm=warm).rows
         except TagwrenError as error:
@@ -70,6 +71,7 @@ def forecast(run: Run) -> Forecast:
         points=len(latencies) * len(deadlines),
         seconds=round(seconds),
         assumes=f"the simulated {profile.name}'s latencies, and a meter on LAN or USB",
+        raw=run.raw,
     )
 
 

@@ -21,7 +21,7 @@ RESULTS, PROFILE, REPORT = "results.csv", "profile.toml", "report.html"
 PLOTS, TABLES = "plots", "tables"
 _SETUP, _BASE_PROFILE = "run.json", "board.toml"
 # What the first release did, which its folders do not state.
-_UNSTATED = {"caches": "warm", "passages": "1", "rests": "()"}
+_UNSTATED = {"caches": "warm", "passages": "1", "rests": "()", "job": "tokens"}
 
 T = TypeVar("T")
 Try = TypeVar("Try", Measurement, RestMeasurement)

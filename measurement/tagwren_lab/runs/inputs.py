@@ -7,11 +7,12 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from tagwren.io import TagwrenError, readable
-from tagwren.sim.job import Sentences, read_job_text
+from tagwren.sim.job import JobText, Passage, read_job_text
 from tagwren.tagging.loading import load
 from tagwren.tagging.manifest import Entry, read_models
 from tagwren.tagging.passages import rules_of
 from tagwren.tagging.tagger import Tagger
+from tagwren.text.raw import RawJob
 from tagwren_lab.runs.records import Model
 from tagwren_lab.runs.run import Run
 
@@ -22,12 +23,13 @@ MAX_WORDS = 10_000
 class RunInputs:
     models: tuple[Model, ...]
     taggers: dict[str, Tagger]
-    passages: dict[str, list[Sentences]]
+    passages: dict[str, list[Passage]]
     """By model, since a dense one gets fewer. All start with the same one."""
-    hardest: dict[str, list[Sentences]]
+    hardest: dict[str, list[Passage]]
+    text: JobText
 
     @property
-    def first(self) -> Sentences:
+    def first(self) -> Passage:
         return next(iter(self.passages.values()))[0]
 
     @property
@@ -41,10 +43,12 @@ def load_inputs(run: Run) -> RunInputs:
     loaded = load_models(run.models)
     taggers = {model.name: tagger for model, tagger in loaded}
     count = run.method.passages
-    text = read_job_text(run.text, run.words, count, **rules_of(loaded[0][1]), **run.reading)
+    text = read_job_text(
+        run.text, run.words, count, raw=run.raw, **rules_of(loaded[0][1]), **run.reading
+    )
     passages = {name: text.passages(tagger) for name, tagger in taggers.items()}
     hardest = {name: text.hardest(tagger) for name, tagger in taggers.items()}
-    return RunInputs(tuple(model for model, _ in loaded), taggers, passages, hardest)
+    return RunInputs(tuple(model for model, _ in loaded), taggers, passages, hardest, text)
 
 
 def load_models(sources: Sequence[str | Path]) -> list[tuple[Model, Tagger]]:
@@ -68,7 +72,8 @@ def _recorded(entry: Entry) -> Model:
 def describe(run: Run, inputs: RunInputs) -> dict[str, str]:
     """What must match for a run to resume: all that affects a reading."""
     longest = max(inputs.passages.values(), key=len)
-    text = hashlib.sha256("".join(map(json.dumps, longest)).encode()).hexdigest()[:12]
+    jobs = (one.text if isinstance(one, RawJob) else one for one in longest)
+    text = hashlib.sha256("".join(map(json.dumps, jobs)).encode()).hexdigest()[:12]
     parts = {
         "bench": run.bench or "real",
         "models": ", ".join(f"{model.name} {model.crc32}" for model in inputs.models),
@@ -76,6 +81,7 @@ def describe(run: Run, inputs: RunInputs) -> dict[str, str]:
         "deadlines": run.deadlines,
         **asdict(run.wiring),
         **asdict(run.method),
+        "job": "raw text" if run.raw else "tokens",
         "text": f"{inputs.words} words, {text}",
         "rests": run.rests,
     }

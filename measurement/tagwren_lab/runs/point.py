@@ -3,7 +3,11 @@
 from dataclasses import replace
 from itertools import chain
 
-from tagwren.sim.job import Sentences, spread
+from tagwren.sim.job import Passage, spread
+from tagwren.tagging.passages import rules_of
+from tagwren.tagging.tagger import Tagger
+from tagwren.text.raw import RawJob
+from tagwren.text.tokeniser import tokenise
 from tagwren_lab.meters.ranges import Range
 from tagwren_lab.runs import ranging, windows
 from tagwren_lab.runs.attempt import SETTLE_S, Attempt, FlaggedError, Instruments
@@ -16,6 +20,13 @@ WRONG_TAGS = "tags differ"
 _PERIOD_DITHER = (0.001, 0.005)
 _SHORTEST_JOB_S = 1e-6
 _TRACE_READINGS = 1000
+
+
+def _tokens_for(tagger: Tagger, passage: Passage) -> Passage:
+    """Each model of a run splits raw text by its own rules."""
+    if not isinstance(passage, RawJob):
+        return passage
+    return [[token.text for token in one] for one in tokenise(passage.text, **rules_of(tagger))]
 
 
 class PointAttempt(Attempt[Measurement]):
@@ -55,7 +66,7 @@ class PointAttempt(Attempt[Measurement]):
             self._window(f"window{n}", span, schedule, *turn) for n, turn in enumerate(turns, 1)
         )
         tagger = self._instruments.inputs.taggers[self._model]
-        expected = tagger.tag_many(self._passages[taken[-1].passage])
+        expected = tagger.tag_many(_tokens_for(tagger, self._passages[taken[-1].passage]))
         if self._board.job_tags(tagger) != list(chain(*expected)):
             raise FlaggedError(WRONG_TAGS)
         # A lead that came off during the windows would otherwise look like low power.
@@ -70,7 +81,7 @@ class PointAttempt(Attempt[Measurement]):
             trace=None if schedule.periodic else self._trace(span),
         )
 
-    def _time(self, passage: Sentences) -> tuple[float, float]:
+    def _time(self, passage: Passage) -> tuple[float, float]:
         """From cold caches, and with the run's own."""
         self._instruments.load_job(passage)
         cold = max(self._board.time_job(cold=True), _SHORTEST_JOB_S)

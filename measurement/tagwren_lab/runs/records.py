@@ -10,6 +10,7 @@ from tagwren.io.records import Count, NonNegative, Number, Positive, Share
 from tagwren.power.battery import Battery
 from tagwren.power.energy import Deadline
 from tagwren.power.profile import idle_at
+from tagwren.sim.job import describe_job
 from tagwren_lab.meters.ranges import Range
 from tagwren_lab.runs.run import Method, Wiring
 
@@ -66,6 +67,12 @@ class Setup:
     rests: tuple[str, ...] = ()
     rest_mhz: Positive | None = None
     """The board's lowest step, at whose voltage it rests."""
+    raw: bool = False
+    """Whether each job started from raw text."""
+
+    @property
+    def job(self) -> str:
+        return describe_job(self.words, self.raw)
 
     def deadline(self, seconds: float) -> Deadline:
         return Deadline(seconds, max(self.period or 0, seconds), self.margin)

@@ -62,6 +62,8 @@ class Row:
     """The slowest passage, from cold caches."""
     text_spread: float
     """The standard deviation of the passages' times, as a share of their mean."""
+    raw: bool
+    """Whether the job started from raw text."""
 
     @property
     def point(self) -> Point:
@@ -150,4 +152,5 @@ class RowMaker:
             passages=len(timed),
             worst_latency_s=worst,
             text_spread=pstdev(timed) / fmean(timed),
+            raw=setup.raw,
         )

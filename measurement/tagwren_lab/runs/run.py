@@ -105,6 +105,8 @@ class Run:
     rests: Rests = ()
     bench: str = ""
     """What tells one simulated bench from another; empty for a real one."""
+    raw: bool = False
+    """Whether a job starts from raw text, and so includes the tokeniser."""
 
     def __post_init__(self) -> None:
         if self.period and not isinstance(self.deadlines, str):

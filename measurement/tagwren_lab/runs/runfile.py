@@ -176,6 +176,7 @@ class _RunFile(_Section):
     word: _Text = None
     encoding: _Text = None
     words: Annotated[Whole, Field(ge=1, le=MAX_WORDS)] = Run.words
+    raw: bool = False
     steps: Annotated[tuple[float, ...] | None, parsed(_numbers, MEGAHERTZ)] = None
     deadlines: Annotated[Deadlines, parsed(_deadlines)] = Run.deadlines
     period: Annotated[float | None, parsed(SECONDS.read)] = None
@@ -250,6 +251,7 @@ def read_run(path: StrPath) -> Run:
         period=file.period,
         margin=file.margin,
         rests=rests if file.rests is None else file.rests,
+        raw=file.raw,
     )
 
 

@@ -36,6 +36,8 @@ def set_up(run: Run, instruments: Instruments, status: Status) -> Setup:
         run.wiring.volts_at(mhz)
     for tagger in instruments.inputs.taggers.values():
         instruments.board.check_fit(tagger)
+    if run.raw:
+        instruments.board.check_raw_jobs()
     rests = _rests(run, status, min(own_steps), steps)
     deadlines = (
         _timed_deadlines(run, instruments, steps) if run.deadlines == "auto" else run.deadlines
@@ -57,6 +59,7 @@ def set_up(run: Run, instruments: Instruments, status: Status) -> Setup:
         margin=run.margin,
         rests=rests,
         rest_mhz=float(min(own_steps)) if rests else None,
+        raw=run.raw,
     )
 
 

@@ -24,6 +24,7 @@ from tagwren.boards.wire import Wire
 from tagwren.io import format_size
 from tagwren.power.profile import IDLE, idle_at, rest_key
 from tagwren.tagging.tagger import Tagger
+from tagwren.text.raw import RawJob
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class AgentBoard(Board):
         super().__init__(port)
         self._link = FrameLink(wire, port, timeout_s)
         self._identity = self._handshake(wire.greeting_s)
-        self._job_tokens = 0
+        self._job_tokens = self._job_flags = 0
         self._repeating = False
         self._warned_of_store = self._warned_of_ram = False
 
@@ -190,10 +191,21 @@ class AgentBoard(Board):
         reply = self._retry(lambda: self._call(Command.SET_CLOCK, words(matches[0])))
         return _mhz(*unpack("<I", reply, self.port))
 
+    def check_raw_jobs(self) -> None:
+        if not self._identity.features & protocol.FEATURE_RAW_JOBS:
+            raise BoardError(
+                f"The firmware at {self.port} cannot time a job of raw text. {REBUILD}"
+            )
+
     def load_job(self, sentences: Iterable[Sequence[str]]) -> None:
         self._stop_any_repeat()
-        items = text_items(encode_sentences(sentences))
-        tokens = len(items) - items.count(protocol.END_OF_SENTENCE)
+        if isinstance(sentences, RawJob):
+            self.check_raw_jobs()
+            items = [bytes([byte]) for byte in sentences.data]
+            tokens, flags = sum(map(len, sentences)), protocol.JOB_RAW
+        else:
+            items = text_items(encode_sentences(sentences))
+            tokens, flags = len(items) - items.count(protocol.END_OF_SENTENCE), 0
         needed, room = sum(map(len, items)) + tokens, self._identity.job_bytes
         if not tokens:
             raise BoardError("A job needs at least one word.")
@@ -211,20 +223,21 @@ class AgentBoard(Board):
                 offset += len(text)
 
         self._retry(attempt)
-        self._job_tokens = tokens
+        self._job_tokens, self._job_flags = tokens, flags
 
     def time_job(self, *, cold: bool = False) -> float:
-        reply = self._call(Command.TIME_JOB, words(cold), self._time_for(self._job_tokens))
+        flags = cold | self._job_flags
+        reply = self._call(Command.TIME_JOB, words(flags), self._time_for(self._job_tokens))
         self._repeating = False
         return unpack("<Q", reply, self.port)[0] / self._identity.ticks_hz
 
     def job_tags(self, tagger: Tagger) -> list[str]:
-        tags = b""
-        while len(tags) < self._job_tokens:
-            more = self._call(Command.JOB_TAGS, words(len(tags)))
-            if not more:
-                raise BoardError(f"The board at {self.port} has not run its job yet.")
-            tags += more
+        # In a raw job only the board knows the count, so a short reply marks the end.
+        tags = more = self._call(Command.JOB_TAGS, words(0))
+        while len(more) == protocol.REPLY_PAYLOAD:
+            tags += (more := self._call(Command.JOB_TAGS, words(len(tags))))
+        if self._job_tokens and not tags:
+            raise BoardError(f"The board at {self.port} has not run its job yet.")
         return self._names(tagger, tags)
 
     def start_repeat(
@@ -249,7 +262,7 @@ class AgentBoard(Board):
             batch = _MAX_UINT32  # With no pause between batches, one long batch is the same.
         spread_ticks = min(math.ceil(spread), _MAX_UINT32)
         shortest = max(round(ticks - spread_ticks / 2), 0)
-        flags = cold | rest_number << 8
+        flags = cold | self._job_flags | rest_number << 8
         self._call(Command.REPEAT, struct.pack("<Q3I", shortest, spread_ticks, batch, flags))
         self._repeating = True
 

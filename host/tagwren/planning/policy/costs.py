@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from tagwren.io import Progress, silent
 from tagwren.power.profile import Profile, Step
-from tagwren.sim.counting import Passage, count, in_parallel
+from tagwren.sim.counting import count, in_parallel
+from tagwren.sim.job import Passage
 from tagwren.tagging.tagger import Tagger
 
 _BATCH = 10

@@ -107,6 +107,7 @@ def replay(
 ) -> Replay:
     """Every call of the policy and every job runs as ARM code, from cold caches."""
     _check_board(policy, profile)
+    profile = profile.for_jobs(raw=False)
     call = PolicyCall(policy, profile.simulated_core())
     passages = cut_passages(day, text, seed)
     costs = Costs(taggers, passages, profile, progress)

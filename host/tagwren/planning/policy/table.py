@@ -49,6 +49,7 @@ def make_policy(
     """The policy, and why each other model is left out. `board` is where `profile` came from."""
     if refusal := ranking.refusal(manifest.models):
         raise TagwrenError(refusal)
+    profile = profile.for_jobs(raw=False)
     models = sorted(manifest.models, key=lambda entry: -_score(entry))
     left_out = {
         entry.name: f"It has no dev score of {min_score:g} or more."

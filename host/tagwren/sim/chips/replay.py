@@ -10,7 +10,7 @@ from tagwren.sim.core.timing import Counters, at_other_penalty
 from tagwren.toolchain.elf import Program
 
 # The start of tw_job, in device/agent/tw_job.h.
-_JOB = struct.Struct("<5I")
+_JOB = struct.Struct("<6I")
 _TAG_COUNT_AT = 16
 _CALLER_SAVED = (0, 1, 2, 3, 12, 14, 15)
 _MAX_RECORDINGS = 4096
@@ -31,12 +31,12 @@ _recordings: dict[tuple[object, ...], Recording] = {}
 
 def replay(machine: Machine, program: Program, cores: Sequence[Core], job: int) -> Recording:
     """Leaves the `tw_job` at address `job` as a call of `tw_job_once` would."""
-    model_crc32, text_at, text_size, tags_at, _ = _JOB.unpack(machine.read(job, _JOB.size))
-    key = (program.path, *cores, model_crc32, machine.read(text_at, text_size))
+    model_crc32, text_at, text_size, tags_at, _, raw_for = _JOB.unpack(machine.read(job, _JOB.size))
+    key = (program.path, *cores, model_crc32, bool(raw_for), machine.read(text_at, text_size))
     recording = _recordings.get(key)
     if recording is None:
         cycles = _cycles(machine, program.symbols["tw_job_once"], cores, job)
-        tag_count = _JOB.unpack(machine.read(job, _JOB.size))[-1]
+        tag_count = _JOB.unpack(machine.read(job, _JOB.size))[4]
         if len(_recordings) >= _MAX_RECORDINGS:
             _recordings.clear()
         recording = _recordings[key] = Recording(cycles, machine.read(tags_at, tag_count))
