@@ -2,7 +2,8 @@
 
 import pytest
 
-from tagwren.corpus.passages import read_tokens
+from tagwren.corpus.passages import read_passages, read_tokens
+from tagwren.corpus.reading import read_corpus
 
 
 @pytest.mark.parametrize(
@@ -62,3 +63,12 @@ def test_bare_tokens_keep_their_splits(saved):
     assert list(read_tokens(saved("don't\ngo.\n\na\nb\n"))) == expected
     assert list(read_tokens(saved("don't  go.\n\na\tb"), format="tokens")) == expected
     assert list(read_tokens(saved('["don\'t", "go."]\n{"tokens": ["a", "b"]}'))) == expected
+
+
+def test_raw_text_in_any_format_is_split_by_the_rules_of_a_format_version(tmp_path):
+    (path := tmp_path / "dates.txt").write_text("geht´s am [3. Mai](date)\n", encoding="utf-8")
+    first, second = ("geht", "´", "s", "am", "3", ".", "Mai"), ("geht´s", "am", "3.", "Mai")
+    for version, tokens in ((1, first), (2, second)):
+        assert read_corpus(path, format_version=version).sentences[0].tokens == tokens
+        [passage] = read_passages(path, contractions="none", format_version=version)
+        assert tuple(passage.tokens) == tokens
