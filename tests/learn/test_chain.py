@@ -95,3 +95,59 @@ def test_a_step_follows_the_gradient_of_the_labels_that_are_known(labels):
         predict(warm, whole.text).marginals, predict(model, whole.text).marginals
     )
     assert loss(warm.weights.value) < loss(before)
+
+
+def expected_counts(potentials, factors):
+    """Of each tag at each token and of each transition, by dense forward-backward in doubles."""
+    forward, backward = [factors[0] * potentials[0]], [np.ones(potentials.shape[1])]
+    for near, far in zip(potentials[1:], potentials[:0:-1], strict=True):
+        forward.append(forward[-1] @ factors[1:] * near)
+        backward.insert(0, factors[1:] @ (far * backward[0]))
+    forward, backward = np.array(forward) / forward[-1].sum(), np.array(backward)
+    marginals = forward * backward
+    pairs = forward[:-1].T @ (potentials * backward)[1:] * factors[1:]
+    return marginals, np.vstack([marginals[0], pairs])
+
+
+@pytest.mark.parametrize("unknown", [[], [1, 3, 4]])
+@pytest.mark.parametrize("kind", ["plain", "spans"])
+def test_sparse_transitions_give_the_dense_gradient_at_255_tags(kind, unknown):
+    random = np.random.default_rng(0)
+    names = ["O", *(f"{prefix}-{n}" for n in range(127) for prefix in "BI")]
+    names = names if kind == "spans" else [name.replace("-", "") for name in names]
+    pieces = [names[:1], *(names[n : n + 2] for n in range(1, 255, 2))]
+    labels = [
+        tuple(tag for n in random.permutation(128)[:6] for tag in pieces[n]) for _ in range(300)
+    ]
+    sentences = [Sentence(tuple("abcdefghijkl"[: len(row)]), row) for row in labels]
+    whole = prepare(sentences, speech=False)
+    model = blank_model(
+        whole, [View(whole.text, whole.labels)], parse_templates("word tag[-1]"), Beam()
+    )
+    model = model.with_values(random.normal(0, 2, len(model.weights)))
+    assert len(model.tags) == 255 and model.tags.allowed().all() == (kind == "plain")
+
+    one = prepare(sentences[:1], speech=False, tags=model.tags)
+    known, weights = one.labels.copy(), model.weights
+    known[unknown] = -1
+    values, is_word = (
+        model.features.value[weights.feature],
+        model.features.template[weights.feature] == 0,
+    )
+    tokens, word_weights = np.nonzero((one.text.words[:, None] == values) & is_word)
+    cells = tokens, weights.tag[word_weights]
+    steps = values[~is_word] - 1, weights.tag[~is_word]
+    scores, transitions = np.zeros((len(known), 255)), np.zeros((256, 255))
+    scores[cells], transitions[steps] = weights.value[word_weights], weights.value[~is_word]
+    factors = np.exp(transitions) * model.tags.allowed()
+    agrees = (known[:, None] < 0) | (known[:, None] == np.arange(255))
+    free, held = (expected_counts(np.exp(scores) * mask, factors) for mask in (1, agrees))
+    gradient = np.zeros(len(weights))
+    gradient[word_weights] = (free[0] - held[0])[cells]
+    gradient[~is_word] = (free[1] - held[1])[steps]
+
+    descent = Descent(model)
+    descent.epoch(replace(batch_of(model, View(one.text, one.labels), one), labels=known), 1.0)
+    moved = descent.model.weights.value - weights.value
+    assert (np.abs(moved[~is_word]) > 1e-3).sum() > 100
+    np.testing.assert_allclose(moved, -gradient / np.sqrt(0.1 + gradient**2), atol=5e-5)

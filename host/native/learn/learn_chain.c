@@ -4,11 +4,11 @@
 
 /* Below this a probability changes no sum, and its products would be slow subnormals. */
 #define NEGLIGIBLE 1e-18f
-#define UNLIKELY 1e-6f
 
 int chain_open(chain *c, int tags, size_t longest) {
     size_t table = (size_t)(tags + 1) * (size_t)tags;
     c->tags = tags;
+    c->sparse = NULL;
     c->factors = malloc((2 * table + longest * (size_t)tags) * sizeof(float));
     if (c->factors) {
         c->transposed = c->factors + table;
@@ -19,12 +19,18 @@ int chain_open(chain *c, int tags, size_t longest) {
 
 void chain_close(chain *c) {
     free(c->factors);
+    free(c->sparse);
 }
 
 void chain_set(chain *c, const float *transitions) {
     int tags = c->tags;
-    for (int cell = 0; cell < (tags + 1) * tags; cell++) {
+    int cells = c->sparse ? tags : (tags + 1) * tags; /* The start's row is always dense. */
+    for (int cell = 0; cell < cells; cell++) {
         c->factors[cell] = transitions[cell] <= FORBIDDEN ? 0 : plain_exp(transitions[cell]);
+    }
+    if (c->sparse) {
+        links_set(c->sparse, transitions + tags);
+        return;
     }
     for (int from = 0; from < tags; from++) {
         for (int to = 0; to < tags; to++) {
@@ -34,10 +40,10 @@ void chain_set(chain *c, const float *transitions) {
 }
 
 static void multiply(float *restrict out, const float *restrict vector, const float *restrict table,
-                     int tags) {
+                     int tags, float negligible) {
     memset(out, 0, (size_t)tags * sizeof *out);
     for (int row = 0; row < tags; row++, table += tags) {
-        if (vector[row] > NEGLIGIBLE) {
+        if (vector[row] > negligible) {
             for (int column = 0; column < tags; column++) {
                 out[column] += vector[row] * table[column];
             }
@@ -53,19 +59,21 @@ static float apply_potentials(float *values, const float *potentials, int label,
     return normalise(values, tags);
 }
 
-/* Each transition into a token has the share of that tag's marginal that came along it. */
+/* Each transition into a token has the share of that tag's marginal that came along it. The loops
+ * run along the rows, so that they are vectorised while each sum keeps its order. */
 static void count_pairs(const chain *c, const float *before, const float *marginals, float *pairs) {
     int tags = c->tags;
+    float scales[MAX_TAGS], likely[MAX_TAGS];
+    multiply(scales, before, c->factors + tags, tags, 0);
     for (int to = 0; to < tags; to++) {
-        if (marginals[to] > UNLIKELY) {
-            float shares[MAX_TAGS];
-            for (int from = 0; from < tags; from++) {
-                shares[from] = before[from] * c->transposed[to * tags + from];
-            }
-            normalise(shares, tags);
-            for (int from = 0; from < tags; from++) {
-                pairs[(from + 1) * tags + to] += marginals[to] * shares[from];
-            }
+        likely[to] = marginals[to] > UNLIKELY ? marginals[to] : 0;
+        scales[to] = scales[to] > 1e-36f ? 1 / scales[to] : 0;
+    }
+    for (int from = 0; from < tags; from++) {
+        const float *restrict factors = c->factors + (from + 1) * tags;
+        float *restrict row = pairs + (from + 1) * tags, reached = before[from];
+        for (int to = 0; reached > 0 && to < tags; to++) {
+            row[to] += likely[to] * (reached * factors[to] * scales[to]);
         }
     }
 }
@@ -77,8 +85,10 @@ double chain_marginals(chain *c, const float *potentials, size_t length, const i
     double log_partition = 0;
     for (size_t token = 0; token < length; token++) {
         float *forward = c->forward + token * width;
-        if (token) {
-            multiply(forward, forward - width, c->factors + width, tags);
+        if (token && c->sparse) {
+            links_forward(c->sparse, forward, forward - width);
+        } else if (token) {
+            multiply(forward, forward - width, c->factors + width, tags, NEGLIGIBLE);
         } else {
             memcpy(forward, c->factors, width * sizeof *forward);
         }
@@ -110,11 +120,16 @@ double chain_marginals(chain *c, const float *potentials, size_t length, const i
             memcpy(marginal, forward, width * sizeof *marginal);
             memcpy(ahead, forward, width * sizeof *ahead);
         }
-        if (token) {
-            multiply(backward, ahead, c->transposed, tags);
-        }
-        if (pairs && token) {
-            count_pairs(c, forward - width, marginal, pairs);
+        if (token && c->sparse) {
+            links_backward(c->sparse, backward, ahead);
+            if (pairs) {
+                links_count(c->sparse, forward - width, backward, ahead, pairs + width);
+            }
+        } else if (token) {
+            multiply(backward, ahead, c->transposed, tags, NEGLIGIBLE);
+            if (pairs) {
+                count_pairs(c, forward - width, marginal, pairs);
+            }
         }
     }
     for (int tag = 0; pairs && length && tag < tags; tag++) {

@@ -4,15 +4,14 @@
 
 #include <stddef.h>
 
-#include "learn_math.h"
-
-#define FORBIDDEN -1e4f
+#include "learn_links.h"
 
 /* Tables have a row for the start and then one for each previous tag. */
 typedef struct {
     int tags;
     float *factors, *transposed; /* exp(transition); the second lacks the start's row */
     float *forward;              /* a row for each token of the longest sentence */
+    links *sparse; /* if set after chain_open(), replaces the tables; chain_close() frees it */
 } chain;
 
 /* Returns 0 if memory ran out. chain_close() is safe either way. */

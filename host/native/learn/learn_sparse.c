@@ -9,6 +9,10 @@
 #define SENTENCES_PER_BATCH 8 /* between updates of the transitions */
 #define MIN_ERROR 0.003f      /* a token with less error than this makes no update */
 
+/* Above this, transitions are sparse. That rounds differently, and the ready models must keep
+ * their bytes. */
+#define MAX_DENSE_TAGS 96
+
 /* Feature f has weights starts[f] to starts[f + 1]. */
 typedef struct {
     const int32_t *starts;
@@ -148,6 +152,20 @@ static void load_transitions(const model *m, chain *c, float *table) {
     chain_set(c, table);
 }
 
+/* Returns NULL if memory ran out. `marks` is room for a table of transitions. */
+static links *weighted_links(const model *m, float *marks) {
+    memcpy(marks, m->forbidden + m->tags, (size_t)(m->tags * m->tags) * sizeof *marks);
+    for (int from = 0; from < m->tags; from++) {
+        int32_t feature = m->follows[from + 1];
+        if (feature >= 0) {
+            for (int32_t at = m->starts[feature]; at < m->starts[feature + 1]; at++) {
+                marks[from * m->tags + m->tag[at]] += 1;
+            }
+        }
+    }
+    return links_new(marks, m->tags);
+}
+
 /* `expected` and `seen` count each transition since the last call. */
 static void update_transitions(const model *m, const pass *p, float *expected, float *seen) {
     for (int row = 0; row <= m->tags; row++, expected += m->tags, seen += m->tags) {
@@ -194,6 +212,10 @@ static int pass_over_chains(const model *m, pass *p) {
     active *kept = malloc(longest * sizeof *kept);
     float *table = calloc(3 * cells + 2 * longest * tags, sizeof *table);
     int ready = chain_open(&c, m->tags, longest) && kept && table;
+    if (ready && m->tags > MAX_DENSE_TAGS) {
+        c.sparse = weighted_links(m, table);
+        ready = c.sparse != NULL;
+    }
     for (int64_t visit = 0; ready && visit < p->visits; visit++) {
         float *expected = table + cells, *seen = expected + cells;
         float *predicted = seen + cells, *wanted = predicted + longest * tags;
