@@ -20,6 +20,14 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
+@pytest.fixture
+def blank_plots(monkeypatch):
+    """Figures are built but not drawn, which is most of a report's time. For tests of numbers."""
+    monkeypatch.setattr(
+        "matplotlib.figure.Figure.savefig", lambda _, file, **__: file.write(b"\x89PNG Matplotlib")
+    )
+
+
 @pytest.fixture(scope="session")
 def penn_model(tmp_path_factory):
     return _train(tmp_path_factory.mktemp("penn"), "sample:pos", "xpos", learner="maxent")

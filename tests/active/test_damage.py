@@ -13,12 +13,13 @@ from tagwren.active.project.project import open_project
 from tagwren.active.project.training import training_sentences
 
 
-def test_no_flipped_bit_gives_a_traceback_or_changes_the_text(started, tmp_path):
+@pytest.mark.parametrize("flips", [120, pytest.param(400, marks=pytest.mark.long)])
+def test_no_flipped_bit_gives_a_traceback_or_changes_the_text(started, tmp_path, flips):
     select_batch(started, tmp_path / "out.tsv")
     whole, text = started.read_bytes(), [s.tokens for s in training_sentences(started)]
     used = [place for place, byte in enumerate(whole) if byte]
     rng, refused = random.Random(0), 0
-    for place in rng.sample(used, 400):
+    for place in rng.sample(used, flips):
         damaged = bytearray(whole)
         damaged[place] ^= 1 << rng.randrange(8)
         started.write_bytes(damaged)
@@ -30,7 +31,7 @@ def test_no_flipped_bit_gives_a_traceback_or_changes_the_text(started, tmp_path)
                     list(map(project.offer_for, part))
         except TagwrenError:
             refused += 1
-    assert refused > 100
+    assert refused > flips / 4
 
 
 @pytest.mark.parametrize(

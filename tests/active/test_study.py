@@ -63,6 +63,7 @@ def test_each_set_keeps_to_its_budget_and_holds_only_gold_labels(done):
     assert (done / "study.html").read_text().count("<img") == 3
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_plan_measure_and_report_take_the_folder(done, tmp_path):
     plan = "plan", done, "--deadline", "1s", *JOB
     assert cli_json(*plan)["caveats"] == []

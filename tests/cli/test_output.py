@@ -24,6 +24,7 @@ from tagwren.io import locked
 THEIRS = b'{"name": "what another tool wrote"}\n'
 TRAIN = ("train", "sample:slots", "--features", 20)
 SWEEP = ("sweep", "sample:slots", "--features", 20, "-o", ".")
+MEASURE = "measure --sim --models upos/maxent-8KB --steps 104 --deadlines 1s --passages 1 -o ."
 RESULTS = ROOT / "tests/stored/run-v1"
 
 
@@ -69,8 +70,8 @@ def contents(folder):
         ("a.svg", "active status p.db --plot a.svg"),
         ("b.tsv", "active export p.db -o b.tsv"),
         ("compare.json", "active compare sample:slots --learner nb --runs 1 --jobs 1 -o ."),
-        ("run.json", "measure --sim --models upos/maxent-8KB --steps 104 --deadlines 1s -o ."),
-        ("results.csv", "measure --sim --models upos/maxent-8KB --steps 104 --deadlines 1s -o ."),
+        ("run.json", MEASURE),
+        pytest.param("results.csv", MEASURE, marks=pytest.mark.long),
         ("one/report.html", "report one"),
         ("one/plots/power-frequency.csv", "report one"),
         ("comparison/comparison.csv", "report one two"),

@@ -23,6 +23,7 @@ STORED = ROOT / "tests/stored"
 FIRST = json.loads((STORED / "surface-v1.json").read_text())
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_commands_options_keys_routes_and_names_are_only_added_to(tmp_path):
     assert (
         taken_away(FIRST, surface(TODAY, use_everything(InProcess(TODAY.python), tmp_path))) == []

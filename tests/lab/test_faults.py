@@ -24,6 +24,8 @@ from tagwren_lab.runs.folder import RunFolder
 from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.ranging import WiringError
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 ALL_STEPS = (104, 156, 208, 312, 416, 520)
 # The wiring check, the ranging pilot, the second pilot and idle come before the first window.
 BURSTS_BEFORE_THE_SECOND_WINDOW = 5
@@ -158,7 +160,9 @@ def test_a_lead_that_falls_off_in_a_window_is_not_taken_for_a_saving(bench, tmp_
 
 
 @pytest.mark.parametrize("death", ["closes", "falls silent"])
-def test_a_meter_that_dies_at_step_four_leaves_three_steps_saved(packed, death, tmp_path):
+def test_a_meter_that_dies_at_step_four_leaves_three_steps_saved(
+    packed, death, tmp_path, monkeypatch
+):
     run = quick_run(packed, steps=ALL_STEPS)
     with simulated_bench(run, unlike_the_profile(), "34461A") as bench:
         take(bench, tmp_path / "emulated beforehand", steps=(104,))
@@ -173,6 +177,8 @@ def test_a_meter_that_dies_at_step_four_leaves_three_steps_saved(packed, death, 
             take(bench, tmp_path / "run", die, meter=replace(bench.run.meter, timeout_s=3))
     saved = read_csv(tmp_path / "run/results.csv")
     assert len(saved) == 3
+    if death == "closes":
+        monkeypatch.undo()  # The plots of an unfinished run must draw too.
     assert (
         "3 of 6 points have not been measured" in write_report(tmp_path / "run").report.read_text()
     )

@@ -164,6 +164,7 @@ def test_two_runs_are_compared_point_by_point(results, second, tmp_path):
     assert not any(one["significant"] for one in found["differences"])
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_a_shunt_that_two_runs_share_cancels_in_their_difference(packed, tmp_path):
     def measure(name, more_power, seed=0):
         run = quick_run(packed, steps=[520], method=replace(QUICK, seed=seed))

@@ -21,6 +21,8 @@ from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.ranging import WiringError
 from tagwren_lab.runs.run import COLD_METHOD
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 FLOOR = "rest below the meter's floor"
 COLD = replace(QUICK, caches="cold")
 TRUTH = replace(

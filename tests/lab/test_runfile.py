@@ -18,6 +18,8 @@ from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.inputs import load_inputs
 from tagwren_lab.runs.runfile import read_run
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 PLAIN = """\
 models = "MODELS"
 deadlines = [1.5, 2]

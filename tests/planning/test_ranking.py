@@ -11,6 +11,8 @@ from tagwren.corpus.sentence import Sentence
 from tagwren.learn.sweep import sweep
 from tagwren.tagging.manifest import read_models
 
+pytestmark = pytest.mark.usefixtures("blank_plots")
+
 XPOS = read_corpus("sample:pos", label="xpos").sentences
 TRAIN, DEV, OTHER_DEV = XPOS[40:], XPOS[:20], XPOS[20:40]
 
@@ -45,7 +47,7 @@ def test_scores_from_different_dev_data_are_ranked_with_a_warning(tmp_path):
     assert (
         model == "nb-600" and "different dev data" in caveats and "nb-30 against nb-600" in caveats
     )
-    policy = cli("plan", tmp_path / "m", "--policy", tmp_path / "policy.json")
+    policy = cli("plan", tmp_path / "m", "--policy", tmp_path / "policy.json", "--passages", 1)
     assert "different dev data" in policy.stderr
 
 

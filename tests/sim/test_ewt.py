@@ -13,7 +13,8 @@ from tagwren.tagging.manifest import read_models
 PXA270 = load_profile("pxa270")
 
 
-def test_the_papers_model_on_xscale():
+@pytest.mark.parametrize("words", [2000, pytest.param(None, marks=pytest.mark.long)])
+def test_the_papers_model_on_xscale(words):
     train, dev, test = (
         read_corpus(data_path(part), label="xpos").sentences
         for part in (EWT_TRAIN, EWT_DEV, EWT_TEST)
@@ -23,6 +24,7 @@ def test_the_papers_model_on_xscale():
         for layout in ("packed", "dense")
     )
     text = [sentence.tokens for sentence in test]
+    text = first_words(text, words) if words else text
     host = [tag for tags in packed.tag_many(text) for tag in tags]
     assert simulate(packed, text, PXA270).tags == host
     assert simulate(packed, first_words(text, 200), PXA270).cycles_per_word <= 1500
@@ -34,7 +36,13 @@ def test_the_papers_model_on_xscale():
 
 
 @pytest.mark.parametrize(
-    ("board", "words"), [("pxa270", None), ("microbit", 2000), ("cortex-m4", 2000)]
+    ("board", "words"),
+    [
+        ("pxa270", 2000),
+        ("microbit", 2000),
+        ("cortex-m4", 2000),
+        pytest.param("pxa270", None, marks=pytest.mark.long),
+    ],
 )
 def test_the_best_ready_model_that_fits_gives_the_hosts_tags(board, words):
     profile = load_profile(board)

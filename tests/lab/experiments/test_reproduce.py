@@ -7,6 +7,7 @@ import pytest
 
 from support import EWT_TRAIN, cli, cli_json, data_path
 from tagwren.corpus import catalog
+from tagwren_lab.experiments import lin
 
 
 def reproduced(name, folder):
@@ -20,8 +21,15 @@ def reproduced(name, folder):
     return result
 
 
-def test_sizes_and_deadlines(tmp_path):
-    """One test, since the second experiment reuses the first's emulations."""
+def test_sizes_and_deadlines(tmp_path, monkeypatch):
+    """One test, since the second experiment reuses the first's models and emulations."""
+    workloads, found = lin.PaperSetup.workloads, []
+
+    def once(setup, quick):
+        found[:] = found or workloads(setup, quick)
+        return list(found)
+
+    monkeypatch.setattr(lin.PaperSetup, "workloads", once)
     rows = reproduced("sizes", tmp_path)["rows"]
     small, large = rows[0], rows[-1]
     assert small["accuracy"] < large["accuracy"] < large["rich_accuracy"]
