@@ -15,10 +15,13 @@ from stack_depth import FLAGS, CallGraph, Symbol
 from tagwren.boards.firmware.build import build_elf
 from tagwren.boards.table import BOARDS
 from tagwren.io import bundled
+from tagwren.modelfile.header import kernel_of
+from tagwren.sim.footprint import zig_flags
 from tagwren.sim.program import build_program
 from tagwren.tagging.loading import load, ready_names
 
-CODE_LIMIT, RAM_LIMIT = 8192, 2048
+LIMITS = {"PACKED": (8192, 2048), "CASCADE": (6144, 1024), "SPAN_CASCADE": (7680, 1536)}
+"""For each kernel: the bytes of code, and of RAM with any of its ready models."""
 _ENTRIES = ("pxa_main", "reset", "main")
 _DISPATCHERS = ("tw_agent_step", "answer", "execute")  # whichever of them is not inlined
 _EXCEPTION_FRAME = 36  # What a Cortex-M pushes for an interrupt, with its alignment.
@@ -71,15 +74,16 @@ def weigh_board(board: str) -> Footprint:
     return weigh(build_elf(board, flags=FLAGS), _ENTRIES)
 
 
-def build_tagger() -> Path:
-    """The packed tagger on a Cortex-M0, with its loader, tokeniser and compiler helpers."""
+def build_tagger(kernel: str) -> Path:
+    """One kernel on a Cortex-M0, with its loader, the tokeniser and the compiler's helpers."""
     runtime = bundled("device", "runtime")
     sources = [Path(__file__).with_name("size_tagger.c"), *sorted(runtime.glob("*.c"))]
-    return build_program(sources, "cortex-m0", ["tag_text"], [runtime], [*FLAGS, "-DTW_NO_DENSE"])
+    flags = [*FLAGS, *zig_flags("size", [kernel])]
+    return build_program(sources, "cortex-m0", ["tag_text"], [runtime], flags)
 
 
-def weigh_tagger() -> Footprint:
-    return weigh(build_tagger(), ("tag_text",))
+def weigh_tagger(kernel: str) -> Footprint:
+    return weigh(build_tagger(kernel), ("tag_text",))
 
 
 def print_table(headers: list[str], rows: list[tuple[str, ...]]) -> None:
@@ -88,20 +92,21 @@ def print_table(headers: list[str], rows: list[tuple[str, ...]]) -> None:
 
 
 def main(boards: list[str]) -> int:
-    tagger = weigh_tagger()
-    print("The packed tagger on a Cortex-M0, with its loader, tokeniser and compiler helpers")
-    print(f"Code: {tagger.code:,} bytes, of {CODE_LIMIT:,} allowed")
-    print(f"Deepest calls: {' > '.join(tagger.deepest)}\n")
-    fits, rows = tagger.code <= CODE_LIMIT, []
-    for name in ready_names():
-        info = load(name).info
-        if info.layout == "packed":
-            total = tagger.data + info.ram_bytes + tagger.stack
-            fits &= total <= RAM_LIMIT
-            figures = (len(info.tags), tagger.data, info.ram_bytes, tagger.stack, total)
-            rows.append((name, *(f"{figure:,}" for figure in figures)))
-    headers = ["Model", "Tags", "Static", "Workspace", "Stack", f"RAM, of {RAM_LIMIT:,}"]
-    print_table(headers, rows)
+    print("One kernel on a Cortex-M0, with its loader, the tokeniser and the compiler's helpers")
+    fits, rows = True, []
+    for kernel, (code_limit, ram_limit) in LIMITS.items():
+        tagger = weigh_tagger(kernel)
+        print(f"{kernel}: {tagger.code:,} bytes of code, of {code_limit:,} allowed")
+        print(f"  Deepest calls: {' > '.join(tagger.deepest)}")
+        fits &= tagger.code <= code_limit
+        for name in ready_names():
+            if kernel_of(info := load(name).info) == kernel:
+                total = tagger.data + info.ram_bytes + tagger.stack
+                fits &= total <= ram_limit
+                figures = (len(info.tags), info.ram_bytes, tagger.stack, total, ram_limit)
+                rows.append((name, *(f"{figure:,}" for figure in figures)))
+    print()
+    print_table(["Model", "Tags", "Workspace", "Stack", "RAM", "Allowed"], rows)
 
     print("\nWhole firmware, in bytes. RAM includes the buffers; Linux stacks leave out libc.")
     rows = []

@@ -1,12 +1,11 @@
 #include "tw_agent.h"
 
+#include "tw_format.h"
 #include "tw_rest.h"
 
-#ifdef TW_NO_DENSE
-#define RUNS_DENSE 0
-#else
-#define RUNS_DENSE TW_FEATURE_DENSE
-#endif
+#define KERNELS                                                                                    \
+    (TW_HAS_DENSE * TW_FEATURE_DENSE | !TW_HAS_PACKED * TW_FEATURE_NO_PACKED |                     \
+     TW_HAS_CASCADE * TW_FEATURE_CASCADE | TW_HAS_SPAN_CASCADE * TW_FEATURE_SPAN_CASCADE)
 
 /* A request's payload: `word` holds its fixed fields, and `rest` whatever follows them. */
 typedef struct {
@@ -82,8 +81,7 @@ static tw_outcome hello(tw_agent *agent, const arguments *given) {
     reply_word(agent, board->ticks_hz);
     reply_word(agent, TW_FORMAT_VERSION);
     int idles_lower = tw_offers_rest(board, TW_REST_LOWEST_STEP);
-    reply_word(agent,
-               RUNS_DENSE | TW_FEATURE_RAW_JOBS | (idles_lower ? TW_FEATURE_LOWEST_STEP : 0));
+    reply_word(agent, KERNELS | TW_FEATURE_RAW_JOBS | (idles_lower ? TW_FEATURE_LOWEST_STEP : 0));
     reply_word(agent, board->step_count);
     for (uint32_t step = 0; step < board->step_count; step++) {
         reply_word(agent, board->steps_khz[step]);

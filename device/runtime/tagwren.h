@@ -4,7 +4,8 @@
  * and all state lives in a workspace that the caller supplies, so RAM does not grow with the
  * input. Taggers with separate workspaces may share a model between threads.
  *
- * Define TW_NO_DENSE to leave the dense kernel out of small firmware. */
+ * Small firmware can leave out any of the four kernels, by defining TW_NO_PACKED, TW_NO_DENSE,
+ * TW_NO_CASCADE or TW_NO_SPAN_CASCADE. */
 #ifndef TAGWREN_H
 #define TAGWREN_H
 
@@ -20,7 +21,8 @@
 extern "C" {
 #endif
 
-#define TW_FORMAT_VERSION 1
+/* The newest format of model. All earlier ones open too. */
+#define TW_FORMAT_VERSION 2
 
 /* Only this many bytes of a token decide its tag, so a sender may cut longer tokens to it. */
 #define TW_MAX_TOKEN_BYTES 96
@@ -30,14 +32,15 @@ extern "C" {
 typedef enum {
     TW_OK = 0,
     TW_ERR_NOT_A_MODEL = 1,
-    TW_ERR_VERSION = 2,   /* a format that this runtime does not know */
+    TW_ERR_VERSION = 2,   /* a format, or a required section, that this runtime does not know */
     TW_ERR_TRUNCATED = 3, /* fewer bytes than the header states */
     TW_ERR_CHECKSUM = 4,
     TW_ERR_MALFORMED = 5, /* the checksum is right but the contents are not */
     TW_ERR_ALIGNMENT = 6, /* a model not on a 4-byte boundary, or a workspace not on a pointer's */
     TW_ERR_NO_DENSE = 7,  /* a dense model, in a build with TW_NO_DENSE */
     TW_ERR_WORKSPACE = 8, /* less than tw_workspace_size() */
-    TW_ERR_WINDOW = 9     /* wwin above TW_MAX_WWIN */
+    TW_ERR_WINDOW = 9,    /* wwin above TW_MAX_WWIN */
+    TW_ERR_NO_KERNEL = 10 /* any other model whose kernel the build left out */
 } tw_status;
 
 typedef struct tw_model tw_model;
@@ -57,7 +60,8 @@ typedef struct {
     const char *type;
 } tw_span;
 
-/* Callbacks come in the order of the text, and must not call into the same tagger. */
+/* Callbacks come in the order of the text, and must not call into the same tagger, except for a
+ * confidence. */
 typedef struct {
     void (*on_word)(void *context, const tw_word *word); /* once per token; may be NULL */
     void (*on_span)(void *context, const tw_span *span); /* span models only; may be NULL */
@@ -98,6 +102,13 @@ void tw_end_sentence(tw_tagger *tagger);
 
 /* Ends the sentence and reports every token still held. The tagger can then be used again. */
 void tw_finish(tw_tagger *tagger);
+
+#define TW_NO_CONFIDENCE (-1)
+
+/* Within on_word or on_span: the chance in percent that the tag, or the whole span, is right.
+ * Models of format version 1 give TW_NO_CONFIDENCE. */
+int tw_word_confidence(const tw_tagger *tagger);
+int tw_span_confidence(const tw_tagger *tagger);
 
 /* zlib's CRC-32. Start with a `crc` of 0, and pass the result back to continue. */
 uint32_t tw_crc32(uint32_t crc, const void *bytes, size_t size);

@@ -5,6 +5,7 @@
 #include "tagwren.h"
 
 #define TW_REPLACEMENT_CHAR 0xFFFDu
+#define TW_CURLY_APOSTROPHE 0x2019
 
 /* Only Latin, Greek and Cyrillic letters have a case. The vowel signs of other scripts are
  * TW_UNCASED like their letters, which keeps them in their word. */
@@ -25,5 +26,12 @@ uint32_t tw_next_char(const uint8_t **at, const uint8_t *end);
 
 uint32_t tw_lower(uint32_t c);
 tw_kind tw_char_kind(uint32_t c);
+
+/* A hash starts as TW_SEED, and takes in one character at a time. */
+#define TW_SEED 0x811C9DC5u
+#define TW_GOLDEN 0x9E3779B1u
+static inline uint32_t tw_mix(uint32_t hash, uint32_t c) {
+    return (hash + c) * TW_GOLDEN;
+}
 
 #endif

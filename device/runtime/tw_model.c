@@ -1,139 +1,22 @@
-/* Opening a model. Every offset and index is checked here, so that the kernels check none. */
-#include "tw_format.h"
+/* Opening a model. Every offset and index is checked then, so that the kernels check none. */
+#include "cascade/tw_check.h"
+#include "linear/tw_check.h"
 
 #define CRC_FIELD offsetof(struct tw_model, crc32)
 
-static int row_is_valid(const uint8_t *at, const uint8_t *end, unsigned flags, unsigned cells) {
-    for (; flags & TW_NARROW && end - at >= 3; at += 3) {
-        if (at[0] >= cells || at[1] >= cells) {
-            return 0;
+const tw_section *tw_find_section(const tw_model *model, unsigned type) {
+    static const tw_section none = {0, 0, 0, 0};
+    const tw_section *section = (const tw_section *)(model + 1);
+    for (unsigned left = model->section_count; left; left--, section++) {
+        if (section->type == type) {
+            return section;
         }
     }
-    for (; end - at >= 2; at += 2) {
-        if (at[0] >= cells) {
-            return 0;
-        }
-    }
-    return at == end;
+    return &none;
 }
 
-static int bucket_is_valid(const uint8_t *at, const uint8_t *end, unsigned flags, unsigned cells,
-                           unsigned class_bytes) {
-    if (flags & TW_DIRECT) {
-        return row_is_valid(at, end, flags, cells);
-    }
-    while (end - at >= 2) {
-        unsigned weights = at[1] & 15;
-        at += 2;
-        if (flags & TW_LONG_FINGERPRINT || weights == TW_LONG_ROW) {
-            if (at == end) {
-                return 0;
-            }
-            weights = *at++;
-        }
-        unsigned size = class_bytes + tw_row_bytes(flags, weights);
-        if ((size_t)(end - at) < size || !row_is_valid(at + class_bytes, at + size, flags, cells)) {
-            return 0;
-        }
-        at += size;
-    }
-    return at == end;
-}
-
-static int table_is_valid(const tw_model *model, const tw_group *group, unsigned class_bytes) {
-    unsigned flags = group->flags, width = flags & TW_LONG_OFFSETS ? 4 : 2;
-    if (group->offset > model->size || group->offset & (width - 1)) {
-        return 0;
-    }
-    uint32_t room = model->size - group->offset;
-    if ((group->buckets + 1u) * width > room) {
-        return 0;
-    }
-    const uint8_t *directory = (const uint8_t *)model + group->offset;
-    unsigned cells = group->rows * tw_stride(model);
-    for (unsigned bucket = 0; bucket < group->buckets; bucket++) {
-        uint32_t start = tw_bucket_start(directory, flags, bucket);
-        uint32_t end = tw_bucket_start(directory, flags, bucket + 1);
-        if (start > end || end > room ||
-            !bucket_is_valid(directory + start, directory + end, flags, cells, class_bytes)) {
-            return 0;
-        }
-    }
-    return 1;
-}
-
-static int groups_are_valid(const tw_model *model) {
-    const tw_group *groups = tw_groups(model);
-    unsigned slots = TW_SLOTS + model->earlier_count;
-    for (unsigned index = 0; index < tw_all_groups(model); index++) {
-        const tw_group *group = groups + index;
-        unsigned is_lexicon = index == 0 && model->flags & TW_LEXICON;
-        for (unsigned atom = 0; atom < 3; atom++) {
-            if (group->atoms[atom] >= slots && (atom == 0 || group->atoms[atom] != TW_NO_ATOM)) {
-                return 0;
-            }
-        }
-        if (group->flags > TW_GROUP_FLAGS || !group->buckets || !group->rows ||
-            group->first_row + group->rows > model->window_rows ||
-            (is_lexicon && group->flags & TW_DIRECT) ||
-            (index == model->group_count && group->rows != 1) ||
-            (!model->dense_offset && !table_is_valid(model, group, is_lexicon))) {
-            return 0;
-        }
-    }
-    for (unsigned index = 0; index < model->earlier_count; index++) {
-        if (tw_earlier(model)[index] >= TW_SLOTS + index) {
-            return 0;
-        }
-    }
-    return 1;
-}
-
-static int names_are_valid(const tw_model *model) {
-    const char *at = tw_names(model), *end = at + model->names_size;
-    /* The name after the last tag's is that of the label which the model learned. */
-    for (unsigned tag = 0; tag <= model->tag_count; tag++) {
-        const char *start = at;
-        while (at < end && *at) {
-            at++;
-        }
-        int has_type = model->flags & TW_SPANS && tag && tag < model->tag_count;
-        if (at == end || (has_type && at - start < 2)) {
-            return 0;
-        }
-        at++;
-    }
-    return 1;
-}
-
-#ifndef TW_NO_DENSE
-static int dense_is_valid(const tw_model *model) {
-    uint32_t words = 2 + tw_dense_quads(model), at = model->dense_offset / 4;
-    if (model->dense_offset & 3 || model->beam_width || model->flags & TW_LEXICON) {
-        return 0;
-    }
-    for (uint32_t feature = 0; feature < model->feature_count; feature++, at += words) {
-        if (at + words > model->size / 4 || ((const tw_u32 *)model)[at + 1] >= model->group_count) {
-            return 0;
-        }
-    }
-    return 1;
-}
-#endif
-
-static int header_is_valid(const tw_model *model) {
-    uint32_t tables = sizeof *model + 2 * tw_stride(model) + model->earlier_count +
-                      tw_all_groups(model) * sizeof(tw_group) + model->names_size;
-    unsigned min_common = model->flags & TW_LEXICON ? 1 : 0;
-    return tables <= model->size && model->flags <= TW_MODEL_FLAGS && model->scale &&
-           model->first_inside && model->first_inside <= model->tag_count &&
-           (model->flags & TW_SPANS ? model->tag_count < 2 * model->first_inside
-                                    : model->first_inside == model->tag_count) &&
-           model->filler_tag < (model->flags & TW_SPANS ? 1 : model->tag_count) &&
-           model->group_count <= TW_MAX_GROUPS && min_common <= model->common_groups &&
-           model->common_groups <= model->group_count && model->reach < model->window_rows &&
-           model->window_rows <= TW_MAX_ROWS && model->lookahead <= TW_MAX_LOOKAHEAD &&
-           model->beam_margin <= INT16_MAX;
+const void *tw_contents(const tw_model *model, unsigned type) {
+    return (const uint8_t *)model + tw_find_section(model, type)->offset;
 }
 
 tw_status tw_model_open(const tw_model **opened, const void *bytes, size_t size) {
@@ -144,38 +27,34 @@ tw_status tw_model_open(const tw_model **opened, const void *bytes, size_t size)
             return TW_ERR_NOT_A_MODEL;
         }
     }
-    if (size < sizeof(struct tw_model)) {
+    if (size < TW_MIN_MODEL_BYTES) {
         return TW_ERR_TRUNCATED;
     }
     if ((uintptr_t)bytes & 3) {
         return TW_ERR_ALIGNMENT;
     }
     model = bytes;
-    if (model->version != TW_FORMAT_VERSION) {
+    if (model->version - 1u >= TW_FORMAT_VERSION) {
         return TW_ERR_VERSION;
     }
     if (model->size > size) {
         return TW_ERR_TRUNCATED;
     }
-    if (model->size < sizeof *model ||
+    if (model->size < TW_MIN_MODEL_BYTES ||
         model->crc32 != tw_crc32(tw_crc32(0, start, CRC_FIELD), start + CRC_FIELD + 4,
                                  model->size - CRC_FIELD - 4)) {
         return TW_ERR_CHECKSUM;
     }
-    if (!header_is_valid(model) || !names_are_valid(model) || !groups_are_valid(model)) {
-        return TW_ERR_MALFORMED;
+    tw_status status = TW_ERR_NO_KERNEL;
+    if (TW_HAS_VERSION_1 && model->version == 1) {
+        status = tw_linear_check(bytes);
+    } else if (TW_HAS_VERSION_2 && model->version == 2) {
+        status = tw_cascade_check(model);
     }
-    if (model->dense_offset) {
-#ifdef TW_NO_DENSE
-        return TW_ERR_NO_DENSE;
-#else
-        if (!dense_is_valid(model)) {
-            return TW_ERR_MALFORMED;
-        }
-#endif
+    if (status == TW_OK) {
+        *opened = model;
     }
-    *opened = model;
-    return TW_OK;
+    return status;
 }
 
 uint32_t tw_model_size(const tw_model *model) {
@@ -187,7 +66,8 @@ uint32_t tw_model_crc32(const tw_model *model) {
 }
 
 unsigned tw_tag_count(const tw_model *model) {
-    return model->tag_count;
+    return tw_is_version_2(model) ? tw_settings_of(model)->tag_count
+                                  : ((const tw_linear_model *)model)->tag_count;
 }
 
 int tw_splits_contractions(const tw_model *model) {
@@ -195,10 +75,14 @@ int tw_splits_contractions(const tw_model *model) {
 }
 
 const char *tw_tag_name(const tw_model *model, unsigned tag) {
-    const char *name = tw_names(model);
-    if (tag >= model->tag_count) {
+    if (tag >= tw_tag_count(model)) {
         return NULL;
     }
+    if (tw_is_version_2(model)) {
+        const tw_u16 *names = tw_contents(model, TW_NAMES);
+        return (const char *)names + names[tag];
+    }
+    const char *name = tw_names((const tw_linear_model *)model);
     while (tag) {
         tag -= !*name++;
     }

@@ -1,7 +1,7 @@
 #include "tagwren_text.h"
-#include "tw_patterns.h"
-#include "tw_sentences.h"
-#include "tw_text_fast.h"
+#include "text/tw_patterns.h"
+#include "text/tw_sentences.h"
+#include "text/tw_text_fast.h"
 
 #define LOOKAHEAD (sizeof((tw_text *)0)->bytes - TW_MAX_TOKEN_BYTES)
 

@@ -10,7 +10,10 @@ from tagwren.tagging.tagger import Tagger
 
 
 def templates_of(tagger: Tagger) -> list[str]:
-    return [spell(template) for template in templates_in(tagger.data)]
+    from tagwren.modelfile.cascade.model import cascade_templates  # It imports numpy.
+
+    read = templates_in if tagger.info.format_version == 1 else cascade_templates
+    return [spell(template) for template in read(tagger.data)]
 
 
 def json_of(tagger: Tagger) -> dict[str, Any]:
@@ -21,12 +24,12 @@ def facts_of(tagger: Tagger) -> list[tuple[str, str]]:
     info = tagger.info
     kind = "span labels" if info.spans else "tags"
     return [
-        ("Learner", f"{info.learner}, {info.layout}, {info.decoder}"),
+        ("Learner", ", ".join(dict.fromkeys([info.learner, info.layout, info.decoder]))),
         (
             "Task",
             f"{len(info.tags)} {kind}" + (f", from column {info.label}" if info.label else ""),
         ),
-        ("Features", f"{info.features:,}"),
+        ("Lexicon" if info.layout == "cascade" else "Features", f"{info.features:,}"),
         ("File", f"{format_size(info.bytes)} ({info.bytes:,} bytes), CRC {info.crc32}"),
         ("Workspace", f"{info.ram_bytes:,} bytes of RAM on a 32-bit board"),
     ]

@@ -12,7 +12,8 @@ from tagwren.io import TagwrenError
 from tagwren.learn.learners import LEARNERS
 from tagwren.modelfile import header
 from tagwren_cli.corpus_options import corpus_options, pop_reading
-from tagwren_cli.options import PATH, Decorator, seed_option, together
+from tagwren_cli.job_options import chosen_profile
+from tagwren_cli.options import COUNT, PATH, SIZE, Decorator, seed_option, together
 
 
 def _choice(name: str, choices: Sequence[str], help: str) -> Decorator:
@@ -35,6 +36,13 @@ training_options = together(
         metavar="SET",
         help="paper, rich, your own such as 'word,word[-1],suffix3', or a file of those.",
     ),
+    click.option(
+        "--cycles",
+        type=COUNT,
+        metavar="N",
+        help="For a cascade: the most cycles a word, simulated on --board.",
+    ),
+    click.option("--ram", type=SIZE, help="The most RAM that the model's workspace may take."),
     _choice("--layout", header.LAYOUTS, "The kernel: dense is the paper's, and far slower."),
     _choice("--normalise", header.NORMALISATIONS, "speech ignores case and punctuation."),
     click.option(
@@ -68,6 +76,10 @@ def read_request(
     dev: Path | None,
     unlabelled: Sequence[Path],
     no_pool: bool,
+    cycles: int | None,
+    ram: int | None,
+    board: str | None = None,
+    profile: Path | None = None,
     **given: Any,
 ) -> tuple[list[Sentence], dict[str, Any]]:
     """The sentences to learn from, and the keywords for `train` or `sweep`."""
@@ -75,14 +87,21 @@ def read_request(
     from tagwren.learn.pool.labelling import MAX_SENTENCES
     from tagwren.learn.training import contractions_of
 
-    reading = pop_reading(given)
+    limits: dict[str, Any] = {"ram": ram} if ram else {}
+    if cycles:
+        limits |= {"cycles": cycles, "board": chosen_profile(board, profile)}
+    elif board or profile:
+        raise click.UsageError(
+            "The board matters only to --cycles. Give that too, or leave it out."
+        )
+    reading = pop_reading(given) | {"format_version": LEARNERS[given["learner"]].format_version}
     data = read_training_data(files, dev, given["contractions"], **reading)
     rules = data.contractions or contractions_of(data.sentences)
     # The labelled files' columns and format say nothing of the unlabelled ones'.
-    shared = {key: reading[key] for key in ("encoding", "skip_bad")}
+    shared = {key: reading[key] for key in ("encoding", "skip_bad", "format_version")}
     pool = list(islice(read_unlabelled(unlabelled, rules, **shared), MAX_SENTENCES + 1))
     if unlabelled and not pool:
         raise TagwrenError(f"{unlabelled[0]} has no sentences. Give a file with text to label.")
     pool += [] if no_pool else own_pools(files, data.sentences, data.dev or [])
     found = {"dev": data.dev, "label": data.label, "contractions": rules}
-    return data.sentences, given | found | {"unlabelled": pool or None}
+    return data.sentences, given | limits | found | {"unlabelled": pool or None}

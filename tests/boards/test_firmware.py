@@ -13,6 +13,7 @@ from tagwren.boards.firmware.build import build_elf
 from tagwren.boards.firmware.images import flash_image
 from tagwren.boards.firmware.null_modem import NullModem
 from tagwren.boards.ports import open_board
+from tagwren.modelfile.header import kernel_of
 from tagwren.power.profile_file import load_profile
 from tagwren.sim import board as simulated_board
 from tagwren.sim.program import boot
@@ -80,16 +81,19 @@ def size(monkeypatch):
     return importlib.import_module("size")
 
 
-def test_the_tagger_keeps_to_its_code_and_ram(size):
-    found = size.weigh_tagger()
-    assert found.code <= 8192
-    packed = [info for name in ready_names() if (info := load(name).info).layout == "packed"]
-    workspace = max(info.ram_bytes for info in packed)
-    assert found.data + found.stack + workspace <= 2048
+@pytest.mark.parametrize(
+    ("kernel", "code", "ram"),
+    [("PACKED", 8192, 2048), ("CASCADE", 6144, 1024), ("SPAN_CASCADE", 7680, 1536)],
+)
+def test_the_tagger_keeps_to_its_code_and_ram(size, kernel, code, ram):
+    found = size.weigh_tagger(kernel)
+    assert found.code <= code
+    models = [info for name in ready_names() if kernel_of(info := load(name).info) == kernel]
+    assert found.data + found.stack + max(info.ram_bytes for info in models) <= ram
 
 
 def test_the_worst_case_stack_bounds_a_real_run(size, new):
-    machine, program = boot(size.build_tagger(), load_profile("microbit").simulated_core())
+    machine, program = boot(size.build_tagger("PACKED"), load_profile("microbit").simulated_core())
     model, workspace, text, top = 0x2010_0000, 0x2020_0000, 0x2030_0000, machine.sp - 8
     words = "The owls didn't hunt at 7:30, Zürich said. " * 3
     machine.write(model, new.data)
@@ -99,7 +103,7 @@ def test_the_worst_case_stack_bounds_a_real_run(size, new):
     machine.sp = top
     assert machine.call(program.symbols["tag_text"], model, len(new.data), workspace, text) == 0
     used = len(machine.read(top - 4096, 4096).lstrip(b"\xa5"))
-    assert used <= size.weigh_tagger().stack < 1.5 * used
+    assert used <= size.weigh_tagger("PACKED").stack < 1.5 * used
 
 
 def test_the_microbits_stack_has_room(size):

@@ -1,6 +1,6 @@
 """Valid models that no learner would make: every feature of the format, mixed at random.
 
-They are written from docs/model-format.md, and their small weights make ties common.
+They are written from docs/model-format-1.md, and their small weights make ties common.
 """
 
 import functools

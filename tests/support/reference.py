@@ -1,4 +1,4 @@
-"""A slow, plain reader of .twm files, written from docs/model-format.md and nothing else.
+"""A slow, plain reader of .twm files, written from docs/model-format-1.md and nothing else.
 
 It holds whole sentences, uses integers of any size, and shares no code with the runtimes.
 """

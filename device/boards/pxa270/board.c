@@ -102,6 +102,9 @@ static void map(uint32_t address, uint32_t physical, uint32_t size, uint32_t kin
 
 /* The data cache works only through the MMU. */
 static void set_up_mmu(void) {
+    for (uint32_t entry = 0; entry < 4096; entry++) { /* The start-up code does not clear it. */
+        ((volatile uint32_t *)page_table)[entry] = 0;
+    }
     map(0, 0, FLASH_WINDOW, CACHED);
     map(FLASH_COMMANDS, 0, FLASH_WINDOW, 0);
     map(PERIPHERALS, PERIPHERALS, SRAM - PERIPHERALS, 0);

@@ -8,6 +8,8 @@ MEMORY {
 SECTIONS {
     .boot : { KEEP(*(.boot)) . = ALIGN(32); } > FLASH
 
+    /* First, since its 16 KB alignment would waste room anywhere else. */
+    .page_table (NOLOAD) : { *(.bss.page_table) } > SRAM
     .stack (NOLOAD) : { . += 8K; stack_top = .; } > SRAM
     .text : { *(.text*) *(.rodata*) *(.data*) . = ALIGN(32); } > SRAM AT > FLASH
     /* On pages of its own, since emulators are slow at stores beside code. */

@@ -11,7 +11,7 @@ check_table() and the loader have done so.
 import micropython
 from micropython import const
 
-# Kinds of character, slots and group flags, as in chars.py and docs/model-format.md.
+# Kinds of character, slots and group flags, as in chars.py and docs/model-format-1.md.
 _SYMBOL = const(2)
 _PUNCTUATION = const(1)
 _DIGIT = const(3)

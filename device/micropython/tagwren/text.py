@@ -1,4 +1,4 @@
-"""Sentences and tokens from raw text, by the rules and patterns of device/runtime/tw_patterns.h.
+"""Sentences and tokens from raw text, by the patterns of device/runtime/text/tw_patterns.h.
 
 That file explains the patterns. This one holds as many bytes at a time, so overlong tokens split
 in the same places.

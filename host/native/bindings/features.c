@@ -1,6 +1,6 @@
 /* The runtime's own feature code over whole arrays, so that what is trained is what runs. */
-#include "tw_features.h"
-#include "tw_token.h"
+#include "linear/tw_features.h"
+#include "linear/tw_token.h"
 
 /* Token i is text[starts[i] .. starts[i + 1]). Writes TW_SLOTS values and a length for each. */
 void twh_read_tokens(const char *text, const int64_t *starts, size_t count, int speech,

@@ -1,14 +1,16 @@
-/* The runtime as Python calls it: many tokens per call, and access to the scores. */
+/* The runtime as Python calls it: many tokens per call, and access to scores and confidences. */
 #include <string.h>
 
-#include "tw_dense.h"
-#include "tw_packed.h"
-#include "tw_token.h"
+#include "cascade/tw_scoring.h"
+#include "linear/tw_dense.h"
+#include "linear/tw_packed.h"
+#include "linear/tw_token.h"
 
 typedef struct {
     tw_tagger *tagger;
     uint8_t *tags;
     int16_t *scores;
+    uint8_t *word_confidences, *span_confidences;
     size_t tag_count, score_count;
 } session;
 
@@ -17,9 +19,21 @@ static void take_word(void *context, const tw_word *word) {
     s->tags[s->tag_count++] = word->tag;
 }
 
+static void take_word_and_confidence(void *context, const tw_word *word) {
+    session *s = context;
+    *s->word_confidences++ = (uint8_t)tw_word_confidence(s->tagger);
+    take_word(context, word);
+}
+
+static void take_span(void *context, const tw_span *span) {
+    session *s = context;
+    (void)span;
+    *s->span_confidences++ = (uint8_t)tw_span_confidence(s->tagger);
+}
+
 static void take_scores(void *context, const tw_u16 *scores) {
     session *s = context;
-    size_t tags = s->tagger->model->tag_count;
+    size_t tags = tw_tag_count(s->tagger->model);
     memcpy(s->scores + s->score_count++ * tags, scores, tags * sizeof *scores);
 }
 
@@ -28,16 +42,30 @@ size_t twh_session_bytes(const tw_model *model) {
 }
 
 size_t twh_board_ram_bytes(const tw_model *model) {
-    return tw_workspace_size(model, NULL) - sizeof(tw_tagger) + TW_STATE_BYTES_32;
+    size_t size = tw_workspace_size(model, NULL);
+    return tw_is_version_2(model) ? size - sizeof(tw_cascade) + TW_CASCADE_BYTES_32
+                                  : size - sizeof(tw_linear) + TW_STATE_BYTES_32;
 }
 
-/* `memory` holds twh_session_bytes(). `scores`, if given, gets a row for each token read. */
-void twh_start(session *memory, const tw_model *model, int16_t *scores) {
+/* `memory` holds twh_session_bytes(). */
+void twh_start(session *memory, const tw_model *model) {
     tw_config config = {take_word, NULL, memory, 0, 0};
     tw_start(&memory->tagger, model, &config, memory + 1, tw_workspace_size(model, NULL));
-    memory->tagger->observe = scores ? take_scores : NULL;
-    memory->scores = scores;
-    memory->score_count = 0;
+}
+
+/* From now on, a version 1 model writes a row of scores for each token read. */
+void twh_keep_scores(session *s, int16_t *scores) {
+    ((tw_linear *)s->tagger)->observe = take_scores;
+    s->scores = scores;
+    s->score_count = 0;
+}
+
+/* From now on, a version 2 model writes a confidence for each word and for each span. */
+void twh_keep_confidences(session *s, uint8_t *words, uint8_t *spans) {
+    s->tagger->config.on_word = take_word_and_confidence;
+    s->tagger->config.on_span = s->tagger->model->flags & TW_SPANS ? take_span : NULL;
+    s->word_confidences = words;
+    s->span_confidences = spans;
 }
 
 /* Pushes the tokens of `text`, each of which ends in `separator`, as sentences of the given
@@ -67,17 +95,17 @@ size_t twh_feed(session *s, const char *text, int separator, const uint32_t *len
 
 /* A Viterbi model's row of weights after the tag `previous`, or at the start if that is -1. */
 void twh_transitions(const session *s, int previous, int16_t *row) {
-    tw_add_transitions(s->tagger, (uint32_t)(TW_NUMBER + previous), (tw_u16 *)row);
+    tw_add_transitions((tw_linear *)s->tagger, (uint32_t)(TW_NUMBER + previous), (tw_u16 *)row);
 }
 
-static int packed_holds(const tw_model *model, unsigned index, uint32_t value) {
+static int packed_holds(const tw_linear_model *model, unsigned index, uint32_t value) {
     const tw_group *group = tw_groups(model) + index;
     tw_bytes found;
     return tw_find_row(&found, model, group, group->flags, value,
                        index == 0 && model->flags & TW_LEXICON);
 }
 
-static int dense_holds(const tw_model *model, unsigned group, uint32_t value) {
+static int dense_holds(const tw_linear_model *model, unsigned group, uint32_t value) {
     const tw_u32 *feature = (const tw_u32 *)model + model->dense_offset / 4;
     uint32_t identity = tw_dense_identity(tw_groups(model) + group, value);
     for (uint32_t left = model->feature_count; left; left--) {
@@ -92,7 +120,7 @@ static int dense_holds(const tw_model *model, unsigned group, uint32_t value) {
 /* Whether the model reads the token at all, and whether it holds anything for that exact word. */
 enum { UNREAD, UNKNOWN, KNOWN };
 
-int twh_look_up_word(const tw_model *model, const char *token, size_t length) {
+static int look_up_linear(const tw_linear_model *model, const char *token, size_t length) {
     uint32_t values[TW_SLOTS];
     tw_letters letters;
     tw_read_token(values, &letters, token, length, model->flags & TW_SPEECH);
@@ -107,4 +135,20 @@ int twh_look_up_word(const tw_model *model, const char *token, size_t length) {
         }
     }
     return UNKNOWN;
+}
+
+static int look_up_cascade(const tw_cascade *tagger, const char *token, size_t length) {
+    tw_spelling spelt;
+    tw_spell_any(&spelt, (const uint8_t *)token, tw_bytes_read(length), tagger->speech);
+    if (!spelt.shape && tagger->speech) {
+        return UNREAD;
+    }
+    return tw_look_up(tagger, spelt.hash) < tagger->settings->word_classes ? KNOWN : UNKNOWN;
+}
+
+/* Leaves the session as it is. */
+int twh_look_up_word(const session *s, const char *token, size_t length) {
+    return s->tagger->is_cascade
+               ? look_up_cascade((const tw_cascade *)s->tagger, token, length)
+               : look_up_linear((const tw_linear_model *)s->tagger->model, token, length);
 }

@@ -10,7 +10,7 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from tagwren.export.flags import Goal
+from tagwren.export.flags import Goal, kernels_for
 from tagwren.io import FileKind, Output, StrPath, TagwrenError, bundled, format_size
 from tagwren.tagging.passages import rules_of
 from tagwren.tagging.tagger import Tagger
@@ -38,7 +38,7 @@ def check_name(name: str) -> str:
 
 
 def runtime_files() -> list[Path]:
-    return sorted(bundled("device", "runtime").glob("*.[ch]"))
+    return sorted(bundled("device", "runtime").rglob("*.[ch]"))
 
 
 def runtime_sources() -> str:
@@ -84,7 +84,8 @@ def generate(tagger: Tagger, name: str, optimise: Goal = "size") -> dict[str, st
         "workspace_32": info.ram_bytes,
         "workspace_64": library().tw_workspace_size(ctypes.create_string_buffer(tagger.data), None),
         "spans": int(info.spans),
-        "dense": "ON" if info.layout == "dense" else "OFF",
+        "kernels": " ".join(kernels_for([info])),
+        "format_version": info.format_version,
         "optimise": optimise,
         "runtime_sources": runtime_sources(),
         "words": _words(tagger.data),
@@ -104,7 +105,7 @@ def write_export(
 
     They suit any little-endian core.
     """
-    copied = [*runtime_files(), *more]
-    runtime = {f"{p.parent.name}/{p.name}": (p.read_bytes(), _RUNTIME_FILE) for p in copied}
+    device, copied = bundled("device"), [*runtime_files(), *more]
+    runtime = {p.relative_to(device).as_posix(): (p.read_bytes(), _RUNTIME_FILE) for p in copied}
     own = {name: (text.encode(), _GENERATED_FILE) for name, text in generated.items()}
     return Output.of(out_dir).write_files(runtime | own)

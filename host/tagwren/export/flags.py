@@ -1,6 +1,9 @@
 """The compiler flags that an export recommends, which its CMakeLists.txt applies."""
 
+from collections.abc import Collection, Iterable
 from typing import Literal
+
+from tagwren.modelfile.header import KERNELS, ModelInfo, kernel_of
 
 Goal = Literal["size", "speed"]
 
@@ -14,7 +17,13 @@ def level(goal: Goal) -> str:
     return _LEVELS[goal][0]
 
 
-def recommended_flags(goal: Goal, dense: bool) -> tuple[str, ...]:
+def kernels_for(models: Iterable[ModelInfo]) -> list[str]:
+    """A dense export has the packed kernel too, as in the first release."""
+    needed = set(map(kernel_of, models))
+    return [name for name in KERNELS if name in needed or (name == "PACKED" and "DENSE" in needed)]
+
+
+def recommended_flags(goal: Goal, kernels: Collection[str]) -> tuple[str, ...]:
     """For the runtime's files, as GCC spells them. Clang's name for GCC's -Os is -Oz."""
-    kernels = () if dense else ("-DTW_NO_DENSE",)
-    return (*_LEVELS[goal], "-ffreestanding", "-ffunction-sections", "-fdata-sections", *kernels)
+    left_out = (f"-DTW_NO_{name}" for name in KERNELS if name not in kernels)
+    return (*_LEVELS[goal], "-ffreestanding", "-ffunction-sections", "-fdata-sections", *left_out)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tagwren.export.c import check_name, fill, generate, runtime_sources
-from tagwren.export.flags import Goal
+from tagwren.export.flags import Goal, kernels_for
 from tagwren.io import TagwrenError, bundled, readable
 from tagwren.power.policy import Policy, PolicyChange
 from tagwren.power.profile import IDLE
@@ -94,7 +94,7 @@ def generate_policy(
     values = {
         "name": symbol,
         "NAME": symbol.upper(),
-        "dense": "ON" if any(tagger.info.layout == "dense" for tagger in taggers) else "OFF",
+        "kernels": " ".join(kernels_for(tagger.info for tagger in taggers)),
         "optimise": optimise,
         "runtime_sources": runtime_sources(),
         "sources": _lines(sorted(sources), ""),

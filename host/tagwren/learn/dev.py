@@ -23,30 +23,34 @@ class DevSet:
 
     def __init__(self, sentences: Sequence[Sentence], speech: bool) -> None:
         labelled = list(filter(has_labels, sentences))
-        self._tokens = [sentence.tokens for sentence in labelled]
-        self._labels = [sentence.labels for sentence in labelled]
-        self._text = read_text(self._tokens, speech)
+        self.tokens = [sentence.tokens for sentence in labelled]
+        self.labels = [sentence.labels for sentence in labelled]
+        self._text = read_text(self.tokens, speech)
 
     def __len__(self) -> int:
-        return len(self._tokens)
+        return len(self.tokens)
 
     @property
     def digest(self) -> str | None:
         """The same for the same sentences and labels, in any order."""
-        lines = sorted(json.dumps(pair) for pair in zip(self._tokens, self._labels, strict=True))
+        lines = sorted(json.dumps(pair) for pair in zip(self.tokens, self.labels, strict=True))
         return hashlib.sha256("".join(lines).encode()).hexdigest()[:16] if lines else None
 
     def file_score(self, model: LinearModel) -> float | None:
-        return self._score(model, Tagger(write_model(quantise(model))).tag_many(self._tokens))
+        return self.tagger_score(Tagger(write_model(quantise(model))))
+
+    def tagger_score(self, tagger: Tagger) -> float | None:
+        return self._score(tagger.tag_many(self.tokens), tagger.info.spans)
 
     def float_score(self, model: LinearModel) -> float | None:
-        return self._score(model, float_tags(model, self._text, list(map(len, self._tokens))))
+        tags = float_tags(model, self._text, list(map(len, self.tokens)))
+        return self._score(tags, model.tags.spans)
 
     def temperature(self, model: LinearModel) -> float:
         number = {name: index for index, name in enumerate(model.tags.names)}
-        labels = [number.get(label or "", -1) for label in chain.from_iterable(self._labels)]
+        labels = [number.get(label or "", -1) for label in chain.from_iterable(self.labels)]
         log_odds = np.log(predict(model, self._text).marginals)
         return fit_temperature(log_odds, np.array(labels, np.int32)[self._text.read])
 
-    def _score(self, model: LinearModel, tags: list[list[str]]) -> float | None:
-        return score(self._labels, tags, spans=model.tags.spans).main if self else None
+    def _score(self, tags: list[list[str]], spans: bool) -> float | None:
+        return score(self.labels, tags, spans=spans).main if self else None

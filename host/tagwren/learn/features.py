@@ -42,6 +42,8 @@ class Text:
     types: NDArray[np.int32]
     table: Values
     read: Mask
+    spellings: Sequence[str]
+    """Each type's token."""
     extra: NDArray[np.uint16] | None = None
     """For each token, the slots past the runtime's. Only a helper model can have those."""
 
@@ -69,6 +71,10 @@ class Text:
         starts = np.arange(len(self)) - self.before % _MAX_UNSPLIT_TOKENS
         return starts * count // max(len(self), 1)
 
+    def sentences(self) -> list[list[str]]:
+        parts = np.split(self.types, self.offsets[1:-1])
+        return [[self.spellings[number] for number in part] for part in parts]
+
     def take(self, sentences: Sequence[int] | NDArray[np.integer]) -> "Text":
         """Those sentences, in that order."""
         chosen = np.asarray(sentences, np.int64)
@@ -76,7 +82,14 @@ class Text:
         offsets = np.append(0, np.cumsum(lengths))
         tokens = np.repeat(self.offsets[chosen] - offsets[:-1], lengths) + np.arange(offsets[-1])
         extra = None if self.extra is None else self.extra[tokens]
-        return Text(offsets, self.types[tokens], self.table, np.ones(len(tokens), bool), extra)
+        return Text(
+            offsets,
+            self.types[tokens],
+            self.table,
+            np.ones(len(tokens), bool),
+            self.spellings,
+            extra,
+        )
 
 
 def read_text(sentences: Sequence[Sequence[str]], speech: bool = False) -> Text:
@@ -86,7 +99,7 @@ def read_text(sentences: Sequence[Sequence[str]], speech: bool = False) -> Text:
     table, readable = hashing.read_tokens(list(numbers), speech)
     read = readable[types]
     offsets = np.append(0, np.cumsum(read))[np.cumsum([0, *map(len, sentences)])]
-    return Text(offsets.astype(np.int64), types[read], table, read)
+    return Text(offsets.astype(np.int64), types[read], table, read, list(numbers))
 
 
 @dataclass(frozen=True)

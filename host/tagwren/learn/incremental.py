@@ -11,12 +11,14 @@ from tagwren.learn.examples import Examples
 from tagwren.learn.features import Text
 from tagwren.learn.learner import Templates
 from tagwren.learn.learners import LEARNERS
+from tagwren.learn.linear import LinearLearner
 from tagwren.learn.predicting import predict
 from tagwren.learn.presets import resolve_templates
 from tagwren.modelfile.linear import Floats, LinearModel
 from tagwren.modelfile.tagset import order_tags
 from tagwren.modelfile.templates import CLASS, reads
 from tagwren.tagging.chain import Decoded
+from tagwren.text.spans import is_span_labels
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,9 @@ class ActiveLearner:
         self, kind: str, tags: Sequence[str], *, seed: int = 0, extra: Templates = ()
     ) -> None:
         """`extra` are further templates."""
-        self._learner, self._seed = LEARNERS[kind], seed
+        learner = LEARNERS[LEARNERS[kind].stand_in(is_span_labels(tags)) or kind]
+        assert issubclass(learner, LinearLearner)
+        self._learner, self._seed = learner, seed
         self._templates = extra + tuple(
             t for t in resolve_templates("rich", self._learner) if not reads(t, CLASS)
         )

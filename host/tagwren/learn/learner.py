@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 from tagwren.learn.dev import DevSet
 from tagwren.learn.examples import Examples
 from tagwren.learn.limit import Limit
-from tagwren.modelfile.linear import LinearModel, Metadata
-from tagwren.modelfile.templates import Template
+from tagwren.modelfile.linear import Metadata
+from tagwren.modelfile.templates import PROPERTIES, Template
 
 Templates = tuple[Template, ...]
 Report = Callable[[float], None]
@@ -19,19 +19,20 @@ PAPER_TEMPLATES = "word word[-1] capital"
 
 
 @dataclass(frozen=True)
-class Fitted:
-    """`scored` has not seen the dev set, and `unrounded` is it before its weights were rounded."""
+class Learned:
+    """A model's file. The scores are of a model that has not seen the dev set."""
 
-    unrounded: LinearModel
-    scored: LinearModel
-    final: LinearModel
+    data: bytes
+    dev_score: float | None
+    float_score: float | None = None
+    clipped: int = 0
     settings: dict[str, Any] = field(default_factory=dict)
     """What the learner chose, for the manifest."""
 
 
 @dataclass(frozen=True)
 class Learner(ABC):
-    """One corpus, from which `fit` trains models of any size. Each must carry `metadata`."""
+    """One corpus, from which `train` makes models of any size. Each must carry `metadata`."""
 
     examples: Sequence[Examples]
     """The first leaves out the dev set. The last is for the final model, and may be the same."""
@@ -43,20 +44,20 @@ class Learner(ABC):
 
     rich_templates: ClassVar[str]
     paper_templates: ClassVar[str] = PAPER_TEMPLATES
+    properties: ClassVar[tuple[str, ...]] = PROPERTIES
     default_limit: ClassVar[Limit] = Limit(budget=256 << 10)
     layouts: ClassVar[tuple[str, ...]] = ("packed",)
+    format_version: ClassVar[int] = 1
 
     @classmethod
     def adapt_templates(cls, templates: Templates) -> Templates:
         """Refuses a user's templates that it cannot train, and adds any that it needs."""
         return templates
 
-    @abstractmethod
-    def fit(self, limit: Limit, report: Report) -> Fitted: ...
-
     @classmethod
+    def stand_in(cls, spans: bool) -> str | None:
+        """The `LinearLearner` that chooses sentences to label for it, if it is not one itself."""
+        return None
+
     @abstractmethod
-    def refit(
-        cls, examples: Examples, templates: Templates, earlier: LinearModel | None, seed: int
-    ) -> LinearModel:
-        """A quick, unpruned model for active learning. It may start from the last round's."""
+    def train(self, limit: Limit, report: Report) -> Learned: ...

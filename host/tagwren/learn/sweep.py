@@ -92,6 +92,7 @@ def _family(options: Mapping[str, Any]) -> str:
     parts = [templates if templates in NAMED_SETS else "custom"]
     parts += [options.get("normalise", "none"), options.get("layout", "packed")]
     unusual = [part for part in parts if part not in ("rich", "none", "packed")]
+    unusual += [f"{options[name]}{name}" for name in ("cycles", "ram") if options.get(name)]
     return "-".join([options.get("learner", "nb"), *unusual])
 
 

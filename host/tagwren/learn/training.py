@@ -5,7 +5,7 @@ import math
 import numbers
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tagwren.corpus.sentence import Sentence, checked_sentences
@@ -19,9 +19,10 @@ from tagwren.learn.pool.labelling import Pool
 from tagwren.learn.presets import NAMED_SETS, resolve_templates
 from tagwren.modelfile import header
 from tagwren.modelfile.linear import Metadata
-from tagwren.modelfile.quantise import quantise
 from tagwren.modelfile.templates import spell
-from tagwren.modelfile.writer import write_model
+from tagwren.power.profile import Profile
+from tagwren.power.profile_file import load_profile
+from tagwren.sim.limits import DEFAULT_BOARD
 from tagwren.tagging.tagger import Tagger
 
 _MAX_LABEL_BYTES = 100
@@ -33,7 +34,7 @@ class Trained:
     """A model and how it scored, as measured on dev data. The scores are None with no dev data.
 
     `float_score` is that of the weights before they were quantised, and `clipped` counts those
-    that were too large for the file.
+    that were too large for the file. A cascade is trained with rounded weights, so it has neither.
     """
 
     tagger: Tagger
@@ -69,6 +70,9 @@ def train(
     seed: int = 0,
     unlabelled: Iterable[Sequence[str]] | None = None,
     teacher: str | None = None,
+    cycles: int | None = None,
+    ram: int | str | None = None,
+    board: StrPath | Profile = DEFAULT_BOARD,
     progress: Progress = silent,
 ) -> Trained:
     """Trains one model, of `features` features or of at most `budget` bytes (such as "32KB").
@@ -78,14 +82,16 @@ def train(
 
     `unlabelled` is more sentences, as tokens. A stronger helper labels them, and the model learns
     from those too. `teacher` names a pretrained encoder to be that helper.
+
+    `ram` caps the workspace. `cycles` caps a cascade's mean cycles a word, as simulated on `board`.
     """
     options = learner, templates, layout, normalise, contractions, label, seed
-    trainer = Trainer(sentences, dev, *options, unlabelled, teacher, progress)
+    trainer = Trainer(sentences, dev, *options, unlabelled, teacher, cycles, ram, board, progress)
     if features is None and budget is None:
         return trainer.train(LEARNERS[learner].default_limit, progress)
-    size = parse_size(budget) if isinstance(budget, str) else budget
-    limit = Limit(as_int("features", features, 1), as_int("budget", size, 1))
-    return trainer.train(limit, progress)
+    return trainer.train(
+        Limit(as_int("features", features, 1), _as_bytes("budget", budget)), progress
+    )
 
 
 class Trainer:
@@ -104,6 +110,9 @@ class Trainer:
         seed: int = 0,
         unlabelled: Iterable[Sequence[str]] | None = None,
         teacher: str | None = None,
+        cycles: int | None = None,
+        ram: int | str | None = None,
+        board: StrPath | Profile = DEFAULT_BOARD,
         progress: Progress = silent,
     ) -> None:
         sentences, seed = checked_sentences(sentences), as_int("seed", seed, 0, 2**32 - 1)
@@ -114,6 +123,11 @@ class Trainer:
         name = os.fspath(templates).lower()
         written = name if name in NAMED_SETS else " ".join(map(spell, resolved))
         self._settings = {"templates": written, "normalise": normalise, "seed": seed}
+        self._caps = {"cycles": as_int("cycles", cycles, 1), "ram": _as_bytes("ram", ram)}
+        if cycles:
+            profile = board if isinstance(board, Profile) else load_profile(board)
+            self._caps["core"] = profile.simulated_core()
+            self._settings["board"] = profile.name
         speech, tags = normalise == "speech", tags_of(sentences)
         parts = [sentences]
         if dev is None:
@@ -146,23 +160,25 @@ class Trainer:
     def train(self, limit: Limit, progress: Progress = silent) -> Trained:
         learner = self._learner
         stage = f"Training {learner.metadata.learner}-{limit.name}"
-        fitted = learner.fit(limit, lambda share: progress(stage, int(100 * share), 100))
-        quantised = quantise(fitted.final)
-        if quantised.clipped:
-            _log.warning("Weights too large for the file were clipped: %d.", quantised.clipped)
-        data = write_model(quantised, learner.layout)
-        if limit.budget and len(data) > limit.budget:
-            raise TagwrenError(f"{stage} gave {len(data):,} bytes. Give a larger budget.")
-        size = {name: value for name, value in vars(limit).items() if value is not None}
+        limit = replace(limit, **self._caps)
+        learned = learner.train(limit, lambda share: progress(stage, int(100 * share), 100))
+        if limit.budget and len(learned.data) > limit.budget:
+            raise TagwrenError(f"{stage} gave {len(learned.data):,} bytes. Give a larger budget.")
+        tagger = Tagger(learned.data)
+        limits = {name: value for name, value in vars(limit).items() if isinstance(value, int)}
         return Trained(
-            tagger=Tagger(data),
-            metric="f1" if fitted.final.tags.spans else "accuracy",
-            dev_score=learner.dev.file_score(fitted.scored),
-            float_score=learner.dev.float_score(fitted.unrounded),
-            clipped=quantised.clipped,
-            settings=self._settings | size | fitted.settings,
+            tagger=tagger,
+            metric="f1" if tagger.info.spans else "accuracy",
+            dev_score=learned.dev_score,
+            float_score=learned.float_score,
+            clipped=learned.clipped,
+            settings=self._settings | limits | learned.settings,
             dev_digest=learner.dev.digest,
         )
+
+
+def _as_bytes(name: str, size: int | str | None) -> Any:
+    return as_int(name, parse_size(size) if isinstance(size, str) else size, 1)
 
 
 def as_int(name: str, value: Any, low: int, high: float = math.inf) -> Any:

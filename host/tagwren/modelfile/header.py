@@ -1,4 +1,4 @@
-"""The fixed parts of a .twm file, as docs/model-format.md defines them."""
+"""The fixed parts of a version 1 .twm file, as docs/model-format-1.md defines them."""
 
 import enum
 import struct
@@ -12,6 +12,7 @@ MAX_MODEL_BYTES = 256 << 20
 # These three are stored by number. Any other is NAMED_LEARNER; its name follows the label's.
 NUMBERED_LEARNERS, NAMED_LEARNER = ("nb", "maxent", "crf"), 255
 LAYOUTS = ("packed", "dense")
+KERNELS = ("PACKED", "DENSE", "CASCADE", "SPAN_CASCADE")  # As the TW_NO_ macros spell them.
 NORMALISATIONS = ("none", "speech")
 CONTRACTIONS = ("english", "none")
 SCALE_UNIT = 1 << 16
@@ -78,6 +79,10 @@ def stride(tag_count: int) -> int:
     return tag_count + tag_count % 2
 
 
+def version_of(data: bytes) -> int:
+    return int.from_bytes(data[4:6], "little")
+
+
 def read_header(data: bytes) -> Header:
     return Header(*HEADER.unpack_from(data))
 
@@ -99,6 +104,10 @@ class ModelInfo:
     spans: bool
     normalise: str
     contractions: str
+
+
+def kernel_of(info: ModelInfo) -> str:
+    return "SPAN_CASCADE" if info.layout == "cascade" and info.spans else info.layout.upper()
 
 
 def describe(data: bytes, ram_bytes: int) -> ModelInfo:

@@ -11,6 +11,7 @@ PROPERTIES = (
     *(f"prefix{length}" for length in range(1, 5)),
     *(f"suffix{length}" for length in range(1, 6)),
 )
+CASCADE_PROPERTIES = (*PROPERTIES, "prefix5", "guess", "opener")
 WORD, SHAPE, CAPITAL, FIRST, CLASS, TAG, FIRST_AFFIX = range(7)
 ABSENT, BOUNDARY, NUMBER = range(3)
 MAX_OFFSET = 4
@@ -27,7 +28,7 @@ class Atom(NamedTuple):
     offset: int
 
     def __str__(self) -> str:
-        return PROPERTIES[self.slot] + (f"[{self.offset:+d}]" if self.offset else "")
+        return CASCADE_PROPERTIES[self.slot] + (f"[{self.offset:+d}]" if self.offset else "")
 
 
 Template = tuple[Atom, ...]
@@ -42,27 +43,28 @@ def spell(template: Template) -> str:
     return "+".join(map(str, template))
 
 
-def parse_templates(text: str) -> tuple[Template, ...]:
+def parse_templates(text: str, properties: tuple[str, ...] = PROPERTIES) -> tuple[Template, ...]:
     """Templates separated by commas, spaces or lines. `#` starts a comment."""
     text = re.sub(r"#.*", "", text).lower()
     text = re.sub(r"\[[^\]]{0,20}\]", lambda offset: "".join(offset[0].split()), text)
     text = "+".join(part.strip() for part in text.split("+"))
-    templates = tuple(dict.fromkeys(map(_parse_template, re.findall(r"[^\s,;]+", text))))
+    written = re.findall(r"[^\s,;]+", text)
+    templates = tuple(dict.fromkeys(_parse_template(one, properties) for one in written))
     if not 0 < len(templates) <= MAX_TEMPLATES:
         raise TagwrenError(f"Give 1 to {MAX_TEMPLATES} templates, not {len(templates)}.")
     return templates
 
 
-def _parse_template(text: str) -> Template:
+def _parse_template(text: str, properties: tuple[str, ...]) -> Template:
     atoms = set()
     for part in re.split(r"(?<!\[)\+", text):
         match = _ATOM.fullmatch(part)
-        if not match or match[1] not in PROPERTIES:
+        if not match or match[1] not in properties:
             raise TagwrenError(
                 f"{text[:60]!r} is not a template. Write them like word[-1] or shape+first, "
-                f"from: {', '.join(PROPERTIES)}."
+                f"from: {', '.join(properties)}."
             )
-        atom = Atom(PROPERTIES.index(match[1]), int(match[2] or 0))
+        atom = Atom(properties.index(match[1]), int(match[2] or 0))
         if abs(atom.offset) > MAX_OFFSET:
             raise TagwrenError(f"In the template {text}, offsets go up to ±{MAX_OFFSET}.")
         if atom.slot == TAG and atom.offset >= 0:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tagwren.export.c import runtime_files
-from tagwren.export.flags import GOALS, Goal, level, recommended_flags
+from tagwren.export.flags import GOALS, Goal, kernels_for, level, recommended_flags
 from tagwren.io import TagwrenError
 from tagwren.modelfile.header import ModelInfo
 from tagwren.power.core import Core
@@ -57,9 +57,9 @@ def public_functions() -> list[str]:
     )
 
 
-def _zig_flags(goal: Goal, dense: bool) -> list[str]:
+def zig_flags(goal: Goal, kernels: Sequence[str]) -> list[str]:
     """zig turns -Oz into -Os, unless it is passed straight to Clang."""
-    return [*recommended_flags(goal, dense), *(["-Xclang", "-Oz"] if goal == "size" else [])]
+    return [*recommended_flags(goal, kernels), *(["-Xclang", "-Oz"] if goal == "size" else [])]
 
 
 def measure_footprint(
@@ -75,11 +75,11 @@ def measure_footprint(
     `more` are other files of device/ that the self-test needs. They are not in `code_bytes`.
     """
     runtime = [path for path in runtime_files() if path.suffix == ".c"]
-    dense, api = any(info.layout == "dense" for info in models), public_functions()
-    builds = {g: build_program(runtime, core.cpu, api, flags=_zig_flags(g, dense)) for g in GOALS}
+    kernels, api = kernels_for(models), public_functions()
+    builds = {g: build_program(runtime, core.cpu, api, flags=zig_flags(g, kernels)) for g in GOALS}
     code = {goal: code_bytes(read_program(path)) for goal, path in builds.items()}
 
-    self_test, flags = f"tagwren_{name}_self_test", _zig_flags(optimise, dense)
+    self_test, flags = f"tagwren_{name}_self_test", zig_flags(optimise, kernels)
     with tempfile.TemporaryDirectory() as folder:
         for file, text in generated.items():
             Path(folder, file).write_text(text, encoding="utf-8")
@@ -98,7 +98,7 @@ def measure_footprint(
     return ExportSize(
         cpu=core.cpu,
         optimise=optimise,
-        compiler_flags=recommended_flags(optimise, dense),
+        compiler_flags=recommended_flags(optimise, kernels),
         simulated_optimise=simulated_goal(core.cpu),
         model_bytes=sum(info.bytes for info in models),
         code_bytes=code[optimise],

@@ -25,7 +25,7 @@ Passage = Sequence[Sequence[str]]
 """A job's sentences, or a `RawJob`."""
 
 # The words, over all passages, that each kernel gets through in a few seconds of emulating.
-_QUICK_WORDS = {"packed": 20_000, "dense": 400}
+_QUICK_WORDS = {"cascade": 20_000, "packed": 20_000, "dense": 400}
 
 
 def first_words(sentences: Iterable[Sequence[str]], words: int) -> Sentences:

@@ -1,4 +1,4 @@
-"""The probability of each tag, from the scores that the runtime itself summed."""
+"""The probability of each tag of a version 1 model, from the scores that the runtime summed."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,7 +19,8 @@ def tag_with_confidence(
     head = header.read_header(data)
     places = np.arange(len(tokens)) if read is None else np.flatnonzero(read)
     scores = np.zeros((len(places), len(names)), np.int16)
-    stream = Stream(model, names, scores.ctypes.data)
+    stream = Stream(model, names)
+    library().twh_keep_scores(stream.session, scores.ctypes.data)
     tags = stream.feed([tokens], finish=True)
     number = {name: index for index, name in enumerate(names)}
     chosen = np.array([number[tags[place]] for place in places], np.int64)

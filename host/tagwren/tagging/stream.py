@@ -13,11 +13,11 @@ from tagwren.toolchain.native import aligned_buffer, library
 class Stream:
     """Tags sentences of any length in bounded memory, a token at a time."""
 
-    def __init__(self, model: Any, names: Sequence[str], scores: int | None = None) -> None:
+    def __init__(self, model: Any, names: Sequence[str]) -> None:
         self._model, self._names, self._waiting = model, names, 0
         self._lock = threading.Lock()  # The C runs without the GIL.
         self.session = aligned_buffer(library().twh_session_bytes(model))
-        library().twh_start(self.session, model, scores)
+        library().twh_start(self.session, model)
 
     def push(self, token: str) -> list[str]:
         """Adds a token, and gives the tags of those that are now settled."""
@@ -26,6 +26,16 @@ class Stream:
     def end_sentence(self) -> list[str]:
         """Gives the sentence's remaining tags."""
         return self.feed([], finish=True)
+
+    def feed_with_percents(self, tokens: Sequence[str]) -> tuple[list[str], bytes, bytes]:
+        """A version 2 model's tags for one sentence, and its confidence in each word and span.
+
+        The stream must be new, and is not to be used again.
+        """
+        words, spans = (ctypes.create_string_buffer(len(tokens)) for _ in range(2))
+        library().twh_keep_confidences(self.session, words, spans)
+        tags = self.feed([tokens], finish=True)
+        return tags, words.raw, spans.raw[: sum(tag.startswith("B-") for tag in tags)]
 
     def feed(self, sentences: Sequence[Sequence[str]], finish: bool) -> list[str]:
         """One flat list of the tags now settled. The last sentence stays open unless `finish`."""

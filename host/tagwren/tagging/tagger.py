@@ -6,6 +6,7 @@ from itertools import accumulate, islice, pairwise
 
 from tagwren.io import TagwrenError
 from tagwren.modelfile import header
+from tagwren.modelfile.cascade.facts import describe_cascade
 from tagwren.modelfile.header import ModelInfo
 from tagwren.tagging.stream import Stream
 from tagwren.text.tokens import as_tokens, encode_token
@@ -15,8 +16,8 @@ _SENTENCES_PER_CALL = 2048
 _UNREAD, _UNKNOWN, _KNOWN = range(3)  # From twh_look_up_word.
 _REFUSALS = {
     1: "is not a Tagwren model. Give a .twm file, as `tagwren train` writes",
-    2: "is in a format version that this Tagwren cannot read. It is damaged, or Tagwren needs "
-    "upgrading",
+    2: "has a format version, or a required section, that this Tagwren cannot read. It is damaged, "
+    "or Tagwren needs upgrading",
     3: "is cut short. Copy or train it again",
     4: "is damaged: its checksum is wrong. Copy or train it again",
     5: "is malformed: its checksum is right, but its tables are not. Train it again",
@@ -40,9 +41,11 @@ class Tagger:
         if status:
             reason = _REFUSALS[status] if data else "is empty. Copy or train it again"
             raise ModelError(f"{name or 'The model'} {reason}.")
-        self.info: ModelInfo = header.describe(data, library().twh_board_ram_bytes(self._model))
+        describe = header.describe if header.version_of(data) == 1 else describe_cascade
+        self.info: ModelInfo = describe(data, library().twh_board_ram_bytes(self._model))
         self.data = data[: self.info.bytes]
         self.tags = self.info.tags
+        self._reader = self.stream()  # Only for looking words up.
 
     def __reduce__(self) -> tuple[type, tuple[bytes, str]]:
         return Tagger, (self.data, self.name)
@@ -66,6 +69,9 @@ class Tagger:
 
     def tag_with_confidence(self, tokens: Iterable[str]) -> tuple[list[str], list[float]]:
         """The tags, and the model's probability for each. Tokens that it does not read get 1."""
+        if self.info.format_version > 1:
+            tags, percents, _ = self.stream().feed_with_percents(as_tokens(tokens))
+            return tags, [percent / 100 for percent in percents]
         from tagwren.tagging.confidence import tag_with_confidence
 
         tokens, speech = as_tokens(tokens), self.info.normalise == "speech"
@@ -78,4 +84,4 @@ class Tagger:
 
     def _look_up(self, token: str) -> int:
         encoded = encode_token(token)
-        return library().twh_look_up_word(self._model, encoded, len(encoded))
+        return library().twh_look_up_word(self._reader.session, encoded, len(encoded))

@@ -27,7 +27,7 @@ def compile_c(
 ) -> Path:
     """Builds the file `name`, unless the cache holds it intact for these sources and flags."""
     folders = dict.fromkeys([*include, *(source.parent for source in sources)])
-    inputs = [*sources, *(header for folder in folders for header in sorted(folder.glob("*.h")))]
+    inputs = [*sources, *(header for folder in folders for header in sorted(_headers(folder)))]
     arguments = [*STRICT_FLAGS, *flags]
     digest = hashlib.sha256(repr((importlib.metadata.version("ziglang"), arguments)).encode())
     for path in inputs + ([linker_script] if linker_script else []):
@@ -53,6 +53,10 @@ def compile_c(
         write_bytes(checksum, _crc32(Path(scratch, name)))
         Path(scratch, name).replace(output)
     return output
+
+
+def _headers(folder: Path) -> list[Path]:
+    return [*folder.glob("*.h"), *folder.glob("*/*.h")]
 
 
 def _crc32(path: Path) -> bytes:

@@ -21,18 +21,23 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     # host/native/bindings
     "twh_session_bytes": (c_size_t, pointer),
     "twh_board_ram_bytes": (c_size_t, pointer),
-    "twh_start": (None, pointer, pointer, pointer),
+    "twh_start": (None, pointer, pointer),
+    "twh_keep_scores": (None, pointer, pointer),
+    "twh_keep_confidences": (None, pointer, pointer, pointer),
     "twh_feed": (c_size_t, pointer, c_char_p, c_int, pointer, c_size_t, c_int, pointer),
     "twh_transitions": (None, pointer, c_int, pointer),
     "twh_look_up_word": (c_int, pointer, c_char_p, c_size_t),
     "twh_read_tokens": (None, c_char_p, pointer, c_size_t, c_int, pointer, pointer),
     "twh_join": (None, pointer, pointer, c_size_t),
     "twh_identify": (None, pointer, c_size_t, c_uint32),
+    "twh_spell": (None, c_char_p, pointer, c_size_t, c_int, pointer),
+    "twh_guess_keys": (None, pointer, c_size_t, c_uint32, pointer),
     "twh_text_size": (c_size_t,),
     "twh_text_start": (None, pointer, c_int, c_int),
     "twh_text_feed": (c_size_t, pointer, c_char_p, c_size_t, pointer),
     # host/native/learn
     "twl_pass": (c_int, pointer, pointer),
+    "twl_cascade_pass": (c_int, pointer, pointer),
     "twl_add_rows": (None, pointer, pointer, c_size_t, c_size_t, pointer),
     "twl_look_up": (c_int, pointer, pointer, c_size_t, pointer, c_size_t, pointer),
     "twl_softmax_rows": (None, pointer, c_size_t, c_int),
@@ -66,6 +71,32 @@ class TrainingPass(ctypes.Structure):
         ("rate", c_float),
         ("dropout", c_float),
         ("saliency", pointer),
+    )
+
+
+class CascadeModel(ctypes.Structure):
+    _fields_ = (
+        *((name, pointer) for name in ("templates", "plans", "cell_plans", "starts", "candidates")),
+        *((name, pointer) for name in ("bias", "bias_squares", "weight", "squares", "shown")),
+        *((name, pointer) for name in ("continuing", "continuing_squares")),
+        *((name, c_int32) for name in ("tags", "first_inside", "rows")),
+        ("limit", c_float),
+        ("step", c_float),
+    )
+
+
+class CascadePass(ctypes.Structure):
+    _fields_ = (
+        *((name, pointer) for name in ("records", "labels", "firsts", "ends", "order")),
+        ("visits", c_int64),
+        ("random", c_uint64),
+        ("rate", c_float),
+        ("dropout", c_float),
+        ("handicap", c_float),
+        ("extras", pointer),
+        ("extra_count", c_int64),
+        ("extra_rows", c_int64),
+        *((name, pointer) for name in ("extra_weights", "extra_squares", "worth")),
     )
 
 

@@ -133,6 +133,7 @@ def study(
     check_page(out, target)
     data = {"train": [f.name for f in given["files"]], "dev": given["dev"] and given["dev"].name}
     given["no_pool"] = True
+    given |= {"board": board, "profile": profile} if given["cycles"] else {}
     sentences, keywords = read_request(**given)
     limits = limits_of(features or (), budget or (() if features else (8 << 10, 32 << 10)))
     with progress_bar() as progress:

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from tagwren.io import Output, format_size
+from tagwren_cli.job_options import board_options, chosen_profile
 from tagwren_cli.options import COUNT, DURATION, SIZE, json_option, list_of
 from tagwren_cli.output import notice, print_json, print_table, progress_bar
 from tagwren_cli.output_options import out_dir_option, writes
@@ -26,6 +27,7 @@ from tagwren_cli.training_options import read_request, training_options
     help="For one labelling project: train each size on what these times bought, such as 30min,2h.",
 )
 @training_options
+@board_options
 @json_option
 @writes
 def command(
@@ -72,7 +74,6 @@ def _sweep_labelling(
 ) -> None:
     from tagwren.active.experiments.budgets import sweep_labelling
     from tagwren.tagging.manifest import read_models
-    from tagwren_cli.job_options import chosen_profile
     from tagwren_cli.study_output import check_page, show_study
 
     profile, dev = chosen_profile(None, None), options["dev"]

@@ -6,6 +6,7 @@ from tagwren.io import Output
 from tagwren.io.output import OutputIsInputError
 from tagwren.tagging.loading import MODEL_FILE
 from tagwren.tagging.scoring import METRIC_NAMES
+from tagwren_cli.job_options import board_options
 from tagwren_cli.model_facts import facts_of, json_of
 from tagwren_cli.options import COUNT, SIZE, json_option
 from tagwren_cli.output import print_facts, print_json, progress_bar
@@ -21,9 +22,12 @@ from tagwren_cli.training_options import read_request, training_options
     "--features", type=COUNT, metavar="K", help="Keep the best K features.  [default for nb: 11000]"
 )
 @click.option(
-    "--budget", type=SIZE, help="The most that the whole file may take.  [default otherwise: 256KB]"
+    "--budget",
+    type=SIZE,
+    help="The most that the whole file may take.  [default: 64KB for cascade, else 256KB]",
 )
 @training_options
+@board_options
 @json_option
 @writes
 def command(
@@ -34,6 +38,7 @@ def command(
     \b
     Example:
       tagwren train ewt:train --dev ewt:dev --label xpos --learner maxent --budget 32KB -o m.twm
+      tagwren train ewt:train --label xpos --learner cascade --cycles 900 --ram 1KB -o m.twm
       tagwren train few.conllu --unlabelled mail.txt --budget 32KB -o m.twm
     """
     if features and budget:
@@ -62,11 +67,12 @@ def command(
     if helper := trained.settings.get("helper"):
         count = trained.settings["model_labelled"]
         facts += [("Helper", f"{helper}, which added {count:,} model-labelled sentences")]
-    if trained.dev_score is not None and trained.quantising_cost is not None:
+    if trained.dev_score is not None:
+        facts += [(f"Dev {METRIC_NAMES[trained.metric]}", f"{trained.dev_score:.2%} (measured)")]
+    if trained.quantising_cost is not None:
         cost = 100 * trained.quantising_cost
         change = f"cost {cost:.2f}" if cost >= 0 else f"gained {-cost:.2f}"
-        facts += [
-            (f"Dev {METRIC_NAMES[trained.metric]}", f"{trained.dev_score:.2%} (measured)"),
-            ("Quantising", f"{change} points, and clipped {trained.clipped} weights"),
-        ]
+        facts += [("Quantising", f"{change} points, and clipped {trained.clipped} weights")]
+    if cycles := trained.settings.get("simulated_cycles"):
+        facts += [("Cycles", f"{cycles:,} a word on {trained.settings['board']} (simulated)")]
     print_facts(facts)

@@ -44,7 +44,7 @@ def test_one_flipped_bit(runtime):
 
 def test_a_text_file_a_newer_format_and_trailing_bytes(runtime):
     model = small_model("greedy")
-    newer = sealed(model[:4] + struct.pack("<H", 2) + model[6:])
+    newer = sealed(model[:4] + struct.pack("<H", 3) + model[6:])
     files = [b"The\tDT\nowl\tNN\n" * 20, b"hi", newer, model + b"\xff" * 99]
     assert statuses(runtime, files) == ["magic", "magic", "version", "ok"]
 

@@ -77,6 +77,6 @@ def test_both_hold_the_same_patterns():
         lists = source[source.index(first) :].partition(end)[0]
         return "".join(re.findall(r'"((?:[^"\\\n]|\\.)*)"', lists)).split()
 
-    in_c = patterns("runtime/tw_patterns.h", "#define PREFIXES", "/* What a character")
+    in_c = patterns("runtime/text/tw_patterns.h", "#define PREFIXES", "/* What a character")
     assert in_c == patterns("micropython/tagwren/text.py", "_PREFIXES =", "# What a character")
     assert len(in_c) > 60

@@ -22,6 +22,7 @@ from tagwren.boards.board import (
 from tagwren.boards.protocol import WORD, Command, Outcome, batches, text_items, words
 from tagwren.boards.wire import Wire
 from tagwren.io import format_size
+from tagwren.modelfile.header import kernel_of
 from tagwren.power.profile import IDLE, idle_at, rest_key
 from tagwren.tagging.tagger import Tagger
 from tagwren.text.raw import RawJob
@@ -31,7 +32,13 @@ log = logging.getLogger(__name__)
 _MAX_UINT32 = 2**32 - 1
 # A reply also carries the tags of tokens held back from the request before. The dense kernel
 # is thousands of times slower per token, so it gets fewer at once.
-_TOKENS_PER_REQUEST = {"packed": protocol.REPLY_PAYLOAD // 2, "dense": 32}
+_TOKENS_PER_REQUEST, _DENSE_TOKENS_PER_REQUEST = protocol.REPLY_PAYLOAD // 2, 32
+_KERNEL_BITS = {
+    "PACKED": protocol.FEATURE_NO_PACKED,
+    "DENSE": protocol.FEATURE_DENSE,
+    "CASCADE": protocol.FEATURE_CASCADE,
+    "SPAN_CASCADE": protocol.FEATURE_SPAN_CASCADE,
+}
 _DENSE_TOKENS_PER_TIMEOUT = 20
 _VERIFY_S_PER_BYTE = 1e-5
 
@@ -141,10 +148,15 @@ class AgentBoard(Board):
                 f"The board at {self.port} reads models up to format {identity.format_version}, "
                 f"and this one has format {info.format_version}. {REBUILD}"
             )
-        if info.layout == "dense" and not identity.features & protocol.FEATURE_DENSE:
+        kernel = kernel_of(info)
+        # The first firmware had no bit for the packed kernel, so its bit says that it is absent.
+        if not (identity.features ^ protocol.FEATURE_NO_PACKED) & _KERNEL_BITS[kernel]:
+            advice = (
+                "Train the model with --layout packed, or build" if kernel == "DENSE" else "Build"
+            )
             raise BoardError(
-                f"The firmware at {self.port} was built without the dense kernel. Train the "
-                "model with --layout packed."
+                f"The firmware at {self.port} was built without the "
+                f"{kernel.lower().replace('_', ' ')} kernel. {advice} it without TW_NO_{kernel}."
             )
         super().check_fit(tagger)
 
@@ -174,7 +186,8 @@ class AgentBoard(Board):
     def _tag(self, tagger: Tagger, items: Sequence[bytes]) -> Iterator[bytes]:
         self._stop_any_repeat()
         layout, sent = tagger.info.layout, 0
-        for batch in batches(items, _TOKENS_PER_REQUEST[layout], self._chunk_bytes):
+        most = _DENSE_TOKENS_PER_REQUEST if layout == "dense" else _TOKENS_PER_REQUEST
+        for batch in batches(items, most, self._chunk_bytes):
             flags = protocol.TAG_FIRST * (sent == 0)
             sent += len(batch)
             flags |= protocol.TAG_LAST * (sent == len(items))

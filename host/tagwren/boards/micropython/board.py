@@ -18,7 +18,7 @@ from tagwren.tagging.tagger import Tagger
 _READ_S = 10.0
 _OPEN_S_PER_BYTE = 2e-4
 _USUAL_MODEL_BYTES = 1 << 18
-_TOKEN_S = {"packed": 0.2, "dense": 2.0}
+_TOKEN_S = {"cascade": 0.2, "packed": 0.2, "dense": 2.0}
 _TOKENS_PER_REQUEST = 128
 _MAX_MHZ = 4000
 

@@ -14,5 +14,6 @@ LEARNERS: "Registry[type[Learner]]" = Registry(
         "nb": ("naive_bayes:NaiveBayes", "Naive Bayes"),
         "maxent": ("maxent:MaxEnt", "greedy maximum entropy"),
         "crf": ("crf:Crf", "a conditional random field"),
+        "cascade": ("cascade:CascadeLearner", "a lexicon and few candidates, the quickest"),
     },
 )

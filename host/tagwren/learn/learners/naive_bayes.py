@@ -12,8 +12,9 @@ from scipy.special import xlogy
 from tagwren.io import TagwrenError
 from tagwren.learn.examples import Examples
 from tagwren.learn.features import Labels, View, count_pairs
-from tagwren.learn.learner import Fitted, Learner, Report, Templates
+from tagwren.learn.learner import Report, Templates
 from tagwren.learn.limit import Limit
+from tagwren.learn.linear import Fitted, LinearLearner
 from tagwren.learn.predicting import fit_temperature, predict
 from tagwren.modelfile.linear import Features, Floats, LinearModel, Weights
 from tagwren.modelfile.templates import CAPITAL, CLASS, FIRST, NUMBER, TAG, reads
@@ -29,7 +30,7 @@ _Totals = NDArray[np.float64]  # The number of tokens with each tag.
 _log = logging.getLogger(__name__)
 
 
-class NaiveBayes(Learner):
+class NaiveBayes(LinearLearner):
     rich_templates = "word word[-1] word[+1] suffix3 shape+first capital[+1] word[-2]"
     default_limit = Limit(features=_DEFAULT_FEATURES)
     layouts = ("packed", "dense")

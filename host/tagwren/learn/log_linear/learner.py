@@ -8,15 +8,16 @@ import numpy as np
 from tagwren.learn.descent import Descent
 from tagwren.learn.examples import Examples
 from tagwren.learn.features import View, find
-from tagwren.learn.learner import Fitted, Learner, Report, Templates
+from tagwren.learn.learner import Report, Templates
 from tagwren.learn.limit import Limit, bare
+from tagwren.learn.linear import Fitted, LinearLearner
 from tagwren.learn.log_linear import candidates
 from tagwren.learn.log_linear.fitting import Training
 from tagwren.learn.log_linear.lexicon import choose_lexicon
 from tagwren.learn.log_linear.recipe import Recipe
 from tagwren.learn.predicting import predict
 from tagwren.modelfile.header import MAX_TAGS
-from tagwren.modelfile.linear import Beam, Indices, LinearModel
+from tagwren.modelfile.linear import Indices, LinearModel
 from tagwren.modelfile.templates import CLASS, PREVIOUS_TAG, reads
 
 RICH_TEMPLATES = """
@@ -34,9 +35,7 @@ _REFIT_EPOCHS, _WARM_EPOCHS = 12, 5
 _WARM_TOKENS = 300_000  # Visits that are enough, however large the corpus.
 
 
-class LogLinear(Learner):
-    beam: ClassVar[Beam | None] = None
-    """With one, tags are decoded by Viterbi. Otherwise they are taken greedily."""
+class LogLinear(LinearLearner):
     lexicon_share: ClassVar[float]
     """The share of the budget that goes to the lexicon."""
     cycle_weight: ClassVar[float] = 1.0

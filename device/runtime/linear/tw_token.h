@@ -2,17 +2,11 @@
 #ifndef TW_TOKEN_H
 #define TW_TOKEN_H
 
-#include "tw_chars.h"
-#include "tw_format.h"
+#include "../tw_chars.h"
+#include "tw_groups.h"
 
-#define TW_SEED 0x811C9DC5u
 #define TW_HASHED 0x80000000u /* keeps a hash apart from TW_ABSENT and the small numbers */
 #define TW_SHAPE_SYMBOLS 6
-#define TW_CURLY_APOSTROPHE 0x2019
-
-static inline uint32_t tw_mix(uint32_t hash, uint32_t c) {
-    return (hash + c) * 0x9E3779B1u;
-}
 
 /* What tw_read_token() leaves for tw_read_affixes(). */
 typedef struct {

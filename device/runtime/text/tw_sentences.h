@@ -2,7 +2,7 @@
 #ifndef TW_SENTENCES_H
 #define TW_SENTENCES_H
 
-#include "tagwren_text.h"
+#include "../tagwren_text.h"
 #include "tw_patterns.h"
 
 enum { NO_SENTENCE, IN_SENTENCE, MAY_END, ENDS };

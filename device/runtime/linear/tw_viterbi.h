@@ -4,7 +4,6 @@
 #define TW_VITERBI_H
 
 #include "tw_packed.h"
-#include "tw_report.h"
 
 /* A path's last eight tags, a byte each, the newest lowest. */
 typedef struct {
@@ -28,7 +27,7 @@ static inline unsigned tw_tag_back(const tw_history *history, unsigned tokens) {
 
 /* Each path has a history, a rank, and a 16-bit score behind the best. Then comes room for a row
  * of scores, which also serves to copy the histories. */
-static inline size_t tw_viterbi_bytes(const tw_model *model) {
+static inline size_t tw_viterbi_bytes(const tw_linear_model *model) {
     size_t histories = model->beam_width * sizeof(tw_history), row = 2 * tw_stride(model);
     return histories + 4 * (model->beam_width + (model->beam_width + 1u) / 2) +
            (row > histories ? row : histories);
@@ -80,8 +79,8 @@ TW_INLINE void tw_extend(tw_beam *beam, int32_t base, const tw_u16 *scores, unsi
     }
 }
 
-TW_NOINLINE void tw_viterbi_step(tw_tagger *tagger) {
-    const tw_model *model = tagger->model;
+TW_NOINLINE void tw_viterbi_step(tw_linear *tagger) {
+    const tw_linear_model *model = tw_model_of(tagger);
     unsigned width = model->beam_width, opens = !tagger->path_count;
     tw_history *histories = tagger->scratch;
     tw_beam beam = {(int32_t *)(histories + width), 0, width, model->beam_margin * TW_SCORE_UNIT,
@@ -94,7 +93,8 @@ TW_NOINLINE void tw_viterbi_step(tw_tagger *tagger) {
     }
     unsigned paths = tagger->path_count + opens;
     for (unsigned path = 0; path < paths; path++) {
-        unsigned last = histories[path].recent & 255, inside = tw_continuation(model, last);
+        unsigned last = histories[path].recent & 255,
+                 inside = tw_continuation(model->first_inside, model->tag_count, last);
         int32_t base = 0xFFFF - (int32_t)path - behind[path] * TW_SCORE_UNIT;
         tw_copy_scores(scores, tagger->window, tagger->stride);
         tw_add_transitions(tagger, opens ? TW_BOUNDARY : TW_NUMBER + last, scores);
@@ -119,15 +119,15 @@ TW_NOINLINE void tw_viterbi_step(tw_tagger *tagger) {
     }
     tagger->path_count = (uint8_t)(kept - histories);
     if (settles) {
-        tw_report_noinline(tagger, tw_tag_back(histories, model->lookahead));
+        tw_report_noinline(&tagger->base, tw_tag_back(histories, model->lookahead));
     } else {
         tagger->held++;
     }
 }
 
-static inline void tw_viterbi_end(tw_tagger *tagger) {
+static inline void tw_viterbi_end(tw_linear *tagger) {
     while (tagger->held) {
-        tw_report_noinline(tagger, tw_tag_back(tagger->scratch, --tagger->held));
+        tw_report_noinline(&tagger->base, tw_tag_back(tagger->scratch, --tagger->held));
     }
     tagger->path_count = 0;
 }

@@ -42,12 +42,13 @@ TW_INLINE unsigned tw_best_below(const tw_u16 *scores, unsigned count) {
 }
 
 /* The tag of the oldest token. */
-TW_INLINE unsigned tw_decide(const tw_tagger *tagger, const tw_u16 *scores) {
-    const tw_model *model = tagger->model;
+TW_INLINE unsigned tw_decide(const tw_linear *tagger, const tw_u16 *scores) {
+    const tw_linear_model *model = tw_model_of(tagger);
     TW_OBSERVE(tagger, scores);
     unsigned best = tw_best_below(scores, model->first_inside);
-    if (model->flags & TW_SPANS && !(tagger->oldest->marks & TW_OPENS)) {
-        unsigned inside = tw_continuation(model, tagger->last_tag);
+    if (model->flags & TW_SPANS && !(tagger->base.oldest->marks & TW_OPENS)) {
+        unsigned inside =
+            tw_continuation(model->first_inside, model->tag_count, tagger->base.last_tag);
         if (scores[inside] > scores[best]) {
             return inside;
         }

@@ -2,7 +2,7 @@
 #ifndef TW_FEATURES_H
 #define TW_FEATURES_H
 
-#include "tw_format.h"
+#include "tw_groups.h"
 
 static inline uint32_t tw_join(uint32_t left, uint32_t right) {
     return left && right ? (left * 0x2C1B3C6Du + right) | 0x80000000u : TW_ABSENT;

@@ -1,58 +1,42 @@
-/* Private: a tagger's state.
- *
- * The kernels, the decoders and the reporting are headers that tw_tagger.c includes. A call costs
- * an XScale some 25 cycles, and a word would need seven of them. */
+/* Private: the state of a tagger of a version 1 model. */
 #ifndef TW_STATE_H
 #define TW_STATE_H
 
+#include "../tw_report.h"
 #include "tw_features.h"
 
-/* A token that has been pushed and not yet reported. */
 typedef struct {
-    uint32_t start, end;
-    uint32_t marks; /* TW_OPENS, plus TW_UNREAD for each token of punctuation just before it */
-} tw_pending;
-enum { TW_OPENS = 1, TW_UNREAD = 2 };
-
-/* TW_OPENED after a sentence's first token; TW_READING after the first that the model reads. */
-enum { TW_BETWEEN, TW_OPENED, TW_READING };
-
-struct tw_tagger {
-    const tw_model *model;
+    tw_tagger base;
     const tw_group *groups;
-    tw_config config;
 
-    /* Score rows slide along a buffer: row 0 is the next token to decide, row `reach` the
-     * newest, and those after it collect earlier tokens' weights for tokens still to come. */
-    tw_u16 *window, *buffer, *last_window;
+    /* Score rows slide along a buffer, from the ring's end: row 0 is the next token to decide, row
+     * `reach` the newest, and those after it collect earlier tokens' weights for tokens still to
+     * come. */
+    tw_u16 *window, *last_window;
     const tw_u16 *blank_row;
     const uint8_t *earlier;
 
-    tw_pending *oldest, *vacant, *ring, *ring_end;
     void *scratch; /* Viterbi's paths, or the dense kernel's word window */
 #ifdef TW_HOST
     void (*observe)(void *context, const tw_u16 *scores); /* for confidences */
 #endif
 
-    uint32_t unread;
-    uint32_t span_start, span_end;
     uint16_t stride;
-    uint16_t held; /* words in Viterbi's lookahead or the dense kernel's window */
-    uint8_t phase;
+    uint16_t held;          /* words in Viterbi's lookahead or the dense kernel's window */
     uint8_t steps_to_first; /* steps left until row 0 is the sentence's first token */
-    uint8_t last_tag, span_tag, path_count;
+    uint8_t path_count;
     uint32_t values[];
-};
+} tw_linear;
 
 /* The size above with 32-bit pointers, so that the host can tell what a board will need. */
 #define TW_STATE_BYTES_32 88
 typedef char
-    tw_state_size_is_as_stated[sizeof(void *) != 4 || sizeof(tw_tagger) == TW_STATE_BYTES_32 ? 1
+    tw_state_size_is_as_stated[sizeof(void *) != 4 || sizeof(tw_linear) == TW_STATE_BYTES_32 ? 1
                                                                                              : -1];
 
 #ifdef TW_HOST
 #define TW_OBSERVE(tagger, scores)                                                                 \
-    ((tagger)->observe ? (tagger)->observe((tagger)->config.context, scores) : (void)0)
+    ((tagger)->observe ? (tagger)->observe((tagger)->base.config.context, scores) : (void)0)
 #else
 #define TW_OBSERVE(tagger, scores) ((void)0)
 #endif
@@ -90,10 +74,12 @@ TW_INLINE int tw_any_above(const tw_u16 *scores, uint32_t gaps) {
     return (((a + gaps) | (b + gaps) | (c + gaps) | (d + gaps)) & 0x80008000u) != 0;
 }
 
-/* The one I- tag that may follow `tag`, or 0 for none. */
-static inline unsigned tw_continuation(const tw_model *model, unsigned tag) {
-    unsigned inside = tag < model->first_inside ? tag + model->first_inside - 1 : tag;
-    return tag && inside < model->tag_count ? inside : 0;
+static inline const tw_linear_model *tw_model_of(const tw_linear *tagger) {
+    return (const tw_linear_model *)tagger->base.model;
+}
+
+static inline tw_u16 *tw_buffer(const tw_linear *tagger) {
+    return (tw_u16 *)tagger->base.ring_end;
 }
 
 #endif

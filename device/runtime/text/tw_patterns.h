@@ -2,8 +2,8 @@
 #ifndef TW_PATTERNS_H
 #define TW_PATTERNS_H
 
-#include "tw_chars.h"
-#include "tw_format.h"
+#include "../tw_chars.h"
+#include "../tw_format.h"
 
 /* A token is a run of letters and digits, or any other one character, unless a pattern in these
  * lists says otherwise. tw_text_fast.h has shortcuts that must change with them.

@@ -4,12 +4,6 @@
 
 #include "tw_state.h"
 
-#if TW_FAST
-#define TW_PREFETCH(address) __builtin_prefetch(address)
-#else
-#define TW_PREFETCH(address) ((void)0)
-#endif
-
 /* Some bytes of a table: a bucket, or one row in it. */
 typedef struct {
     const uint8_t *at, *end;
@@ -36,7 +30,7 @@ TW_INLINE void tw_add_row(tw_u16 *scores, tw_bytes row, unsigned flags, const in
 }
 
 /* Finds the row for `value`, which comes after `class_bytes` of its entry. */
-TW_INLINE int tw_find_row(tw_bytes *found, const tw_model *model, const tw_group *group,
+TW_INLINE int tw_find_row(tw_bytes *found, const tw_linear_model *model, const tw_group *group,
                           unsigned flags, uint32_t value, unsigned class_bytes) {
     const uint8_t *directory = (const uint8_t *)model + group->offset;
     uint32_t identity = 0, bucket = value - 1;
@@ -70,8 +64,9 @@ TW_INLINE int tw_find_row(tw_bytes *found, const tw_model *model, const tw_group
 }
 
 /* Adds the row for `value`, if there is one. With a class byte, returns that. */
-TW_INLINE unsigned tw_add_feature(tw_u16 *scores, const tw_model *model, const tw_group *group,
-                                  unsigned flags, uint32_t value, unsigned class_bytes) {
+TW_INLINE unsigned tw_add_feature(tw_u16 *scores, const tw_linear_model *model,
+                                  const tw_group *group, unsigned flags, uint32_t value,
+                                  unsigned class_bytes) {
     tw_bytes row;
     if (!tw_find_row(&row, model, group, flags, value, class_bytes)) {
         return 0;
@@ -80,25 +75,25 @@ TW_INLINE unsigned tw_add_feature(tw_u16 *scores, const tw_model *model, const t
     return class_bytes ? row.at[-1] : 0;
 }
 
-TW_NOINLINE unsigned tw_add_any(tw_u16 *scores, const tw_model *model, const tw_group *group,
+TW_NOINLINE unsigned tw_add_any(tw_u16 *scores, const tw_linear_model *model, const tw_group *group,
                                 uint32_t value, unsigned class_bytes) {
     return tw_add_feature(scores, model, group, group->flags, value, class_bytes);
 }
 
 /* Looks the word up in the lexicon, and returns its class. */
-TW_INLINE unsigned tw_add_word(const tw_tagger *tagger) {
+TW_INLINE unsigned tw_add_word(const tw_linear *tagger) {
     const tw_group *lexicon = tagger->groups;
     uint32_t word = tagger->values[TW_WORD];
     tw_u16 *scores = tagger->window + lexicon->first_row * tagger->stride;
     if (TW_FAST && lexicon->flags == TW_NARROW) {
-        return tw_add_feature(scores, tagger->model, lexicon, TW_NARROW, word, 1);
+        return tw_add_feature(scores, tw_model_of(tagger), lexicon, TW_NARROW, word, 1);
     }
-    return tw_add_any(scores, tagger->model, lexicon, word, 1);
+    return tw_add_any(scores, tw_model_of(tagger), lexicon, word, 1);
 }
 
 /* Fast builds have specialised code for the commonest combinations of group flags. */
-TW_INLINE void tw_add_groups(const tw_tagger *tagger, const tw_group *group, const tw_group *end) {
-    const tw_model *model = tagger->model;
+TW_INLINE void tw_add_groups(const tw_linear *tagger, const tw_group *group, const tw_group *end) {
+    const tw_linear_model *model = tw_model_of(tagger);
     for (; group != end; group++) {
         uint32_t value = tw_group_value(group, tagger->values);
         if (value == TW_ABSENT) {
@@ -119,12 +114,12 @@ TW_INLINE void tw_add_groups(const tw_tagger *tagger, const tw_group *group, con
     }
 }
 
-TW_INLINE void tw_add_transitions(const tw_tagger *tagger, uint32_t value, tw_u16 *scores) {
-    const tw_group *group = tagger->groups + tagger->model->group_count;
+TW_INLINE void tw_add_transitions(const tw_linear *tagger, uint32_t value, tw_u16 *scores) {
+    const tw_group *group = tagger->groups + tw_model_of(tagger)->group_count;
     if (TW_FAST && group->flags == (TW_NARROW | TW_DIRECT)) {
-        tw_add_feature(scores, tagger->model, group, TW_NARROW | TW_DIRECT, value, 0);
+        tw_add_feature(scores, tw_model_of(tagger), group, TW_NARROW | TW_DIRECT, value, 0);
     } else {
-        tw_add_any(scores, tagger->model, group, value, 0);
+        tw_add_any(scores, tw_model_of(tagger), group, value, 0);
     }
 }
 

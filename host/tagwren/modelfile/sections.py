@@ -1,0 +1,50 @@
+"""A version 2 file: a header, a table of sections, and the sections."""
+
+import enum
+import struct
+import zlib
+from collections.abc import Mapping
+
+from tagwren.modelfile.header import CRC_FIELD, MAGIC
+
+VERSION = 2
+
+_HEADER = struct.Struct("<4sHBBII")
+_ENTRY = struct.Struct("<HHII")
+
+
+class Section(enum.IntEnum):
+    SETTINGS = 0
+    NAMES = 1
+    PILOTS = 2
+    ENTRIES = 3
+    CELLS = 4
+    CANDIDATES = 5
+    TEMPLATES = 6
+    WEIGHTS = 7
+    CURVES = 8
+    CONTINUING = 9
+    ABOUT = 256
+
+
+_IGNORABLE = {Section.ABOUT}
+
+
+def write_sections(flags: int, sections: Mapping[Section, bytes]) -> bytes:
+    start = _HEADER.size + _ENTRY.size * len(sections)
+    table, body = b"", b""
+    for kind, contents in sections.items():
+        table += _ENTRY.pack(kind, kind not in _IGNORABLE, start + len(body), len(contents))
+        body += contents + bytes(-len(contents) % 4)
+    data = bytearray(_HEADER.pack(MAGIC, VERSION, flags, len(sections), start + len(body), 0))
+    data += table + body
+    crc = zlib.crc32(data[CRC_FIELD.stop :], zlib.crc32(data[: CRC_FIELD.start]))
+    data[CRC_FIELD] = crc.to_bytes(4, "little")
+    return bytes(data)
+
+
+def read_sections(data: bytes) -> tuple[int, int, int, dict[int, bytes]]:
+    """The flags, size, CRC and sections of a file that the runtime has already accepted."""
+    _, _, flags, count, size, crc = _HEADER.unpack_from(data)
+    table = _ENTRY.iter_unpack(data[_HEADER.size :][: count * _ENTRY.size])
+    return flags, size, crc, {kind: data[at : at + length] for kind, _, at, length in table}
