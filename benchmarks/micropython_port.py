@@ -13,7 +13,8 @@ from tagwren.corpus.passages import read_tokens
 from tagwren.io import format_size
 from tagwren.sim.job import first_words
 
-WORDS, PASSES = 2000, 5
+WORDS, PASSES = 2000, 10
+MODELS = ("penn/maxent-32KB", "penn/cascade-32KB", "snips/crf-32KB", "snips/cascade-32KB")
 _HEAP = """
 import gc
 def taken(before):
@@ -21,6 +22,7 @@ def taken(before):
     return gc.mem_alloc() - before
 start = taken(0)
 import tagwren
+tagger = tagwren.load("model.twm")
 print(taken(start))
 import tagwren.text
 print(taken(start))
@@ -48,21 +50,27 @@ def _words_per_second(folder: Path) -> float:
     return WORDS * PASSES / (_run(folder, _TAG, PASSES)[1] - _run(folder, _TAG, 0)[1])
 
 
-@click.command(help=__doc__)
-@click.argument("model", default="penn/maxent-32KB")
-def main(model: str) -> None:
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write_package(folder)
-        (folder / "model.twm").write_bytes(tagwren.load(model).data)
-        lines = ("\t".join(tokens) + "\n" for tokens in first_words(read_tokens("ewt:test"), WORDS))
-        (folder / "text").write_text("".join(lines), encoding="utf-8")
-        tagger, with_text = (format_size(int(size)) for size in _run(folder, _HEAP)[0].split())
-        click.echo(f"Heap after import: {tagger}, or {with_text} with the tokeniser")
-        click.echo(f"Viper: {_words_per_second(folder):,.0f} words a CPU second")
-        kernel = folder / "tagwren" / "kernel.py"
+def _row(model: str, folder: Path) -> str:
+    write_package(folder)
+    data = tagwren.load(model).data
+    (folder / "model.twm").write_bytes(data)
+    lines = ("\t".join(tokens) + "\n" for tokens in first_words(read_tokens("ewt:test"), WORDS))
+    (folder / "text").write_text("".join(lines), encoding="utf-8")
+    heaps = [format_size(int(size) - len(data)) for size in _run(folder, _HEAP)[0].split()]
+    viper = _words_per_second(folder)
+    for kernel in folder.glob("tagwren/*kernel.py"):
         kernel.write_text(kernel.read_text().replace("@micropython.viper\n", ""))
-        click.echo(f"Plain: {_words_per_second(folder):,.0f} words a CPU second")
+    plain = _words_per_second(folder)
+    return f"| `{model}` | {heaps[0]} | {heaps[1]} | {viper:,.0f} | {plain:,.0f} |"
+
+
+@click.command(help=__doc__)
+@click.argument("models", nargs=-1)
+def main(models: tuple[str, ...]) -> None:
+    click.echo("| Model | Heap beside the file | With the tokeniser | Words/s, viper | Plain |")
+    for model in models or MODELS:
+        with tempfile.TemporaryDirectory() as name:
+            click.echo(_row(model, Path(name)))
 
 
 if __name__ == "__main__":

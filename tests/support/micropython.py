@@ -34,17 +34,18 @@ class _Wrap32(ast.NodeTransformer):
 def install(folder, variant="viper"):
     """Copies the port into `folder`, changed to act as it would on the variant's firmware."""
     shutil.copytree(PORT / "tagwren", folder / "tagwren", dirs_exist_ok=True)
-    kernel = folder / "tagwren/kernel.py"
-    source = kernel.read_text()
+    kernels = {path: path.read_text() for path in folder.glob("tagwren/*kernel.py")}
     if variant == "plain":
         # The very SyntaxError of firmware with no native emitter, which may well lack a CRC too.
-        kernel.write_text(source.replace("@micropython.viper", "@micropython.viper_is_absent"))
+        for kernel, source in kernels.items():
+            kernel.write_text(source.replace("@micropython.viper", "@micropython.viper_is_absent"))
         crc = folder / "tagwren/crc.py"
         crc.write_text(crc.read_text().replace("binascii.crc32", "binascii.crc32_is_absent"))
     elif variant == "32-bit":
         # The Unix build's viper has 64-bit words, which would hide an overflow.
-        tree = ast.parse(source.replace("@micropython.viper", ""))
-        kernel.write_text(ast.unparse(_Wrap32().visit(tree)))
+        for kernel, source in kernels.items():
+            tree = ast.parse(source.replace("@micropython.viper", ""))
+            kernel.write_text(ast.unparse(_Wrap32().visit(tree)))
     return folder
 
 

@@ -12,13 +12,17 @@ from micropython import const
 from . import store
 from .crc import crc32
 from .emitter import VIPER
-from .model import FORMAT_VERSION, ModelError, ModelFile
-from .window import ScoreWindow
+from .model import END_OF_SPAN, FORMAT_VERSION, ModelError
+from .opening import open_model
 
 PROTOCOL = const(1)
 _RESERVE_BYTES = const(16384)  # Heap that a model must leave, for its window and for requests.
+_CODE_BYTES = const(16384)  # Heap for the code that opening a model imports.
 _SYNC_BYTES = const(8192)  # A power cut loses at most this much of an upload.
 _END_OF_SENTENCE = const(255)
+_CONTINUES = const(1)
+_CONFIDENCE = const(2)
+_NO_CONFIDENCE = const(255)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,8 +45,9 @@ def _hertz() -> "int | None":
 
 class _Agent:
     def __init__(self) -> None:
-        self._model: "ModelFile | None" = None
-        self._window: "ScoreWindow | None" = None
+        self._model: "Any" = None
+        self._decoder: "Any" = None
+        self._window: "Any" = None  # The decoder of an unfinished sentence.
         self._upload: "Any" = None
         self._last = (b"", "")
         self._commands: "dict[str, Callable[[bytes], object]]" = {
@@ -83,7 +88,7 @@ class _Agent:
 
     def _status(self, _: bytes) -> object:
         gc.collect()
-        heap = gc.mem_free() + (len(self._model.data) if self._model else 0)
+        heap = gc.mem_free() + (len(self._model.data) if self._model else -_CODE_BYTES)
         block, _size, _blocks, _free, available = os.statvfs(os.getcwd())[:5]
         # The file system needs a few blocks for the folder and the records.
         flash = block * (available - 4) + store.file_size(store.both()[1].path)
@@ -122,10 +127,10 @@ class _Agent:
             self._upload.flush()
         return None
 
-    def _open(self, slot: store.Slot) -> ModelFile:
+    def _open(self, slot: store.Slot) -> "Any":
         self._model = self._window = None
         gc.collect()
-        self._model = ModelFile(store.read_whole(slot.path))
+        self._model, self._decoder = open_model(store.read_whole(slot.path))
         return self._model
 
     def _activate(self, payload: bytes) -> object:
@@ -140,8 +145,9 @@ class _Agent:
         return None
 
     def _tag(self, payload: bytes) -> object:
-        """The model's CRC, whether a sentence continues, and then length-prefixed tokens."""
-        crc, continues = struct.unpack_from("<IB", payload)
+        """The model's CRC, flags, and then length-prefixed tokens."""
+        crc, flags = struct.unpack_from("<IB", payload)
+        continues = flags & _CONTINUES
         window, self._window = self._window, None
         if continues and not window:
             raise _StateLost
@@ -152,19 +158,24 @@ class _Agent:
             if not slots or slots[0].crc32 != crc:
                 raise ModelError("It is no longer the active one.")
             model = self._open(slots[0])
-        window = window if window and continues else ScoreWindow(model)
-        tags: "list[int]" = []
+        window = window if window and continues else self._decoder(model)
+        reply = bytearray()
         at = 5
         while at < len(payload):
             length, at = payload[at], at + 1
             if length == _END_OF_SENTENCE:
-                tags.extend(window.finish())
-                window = ScoreWindow(model)
+                events, window = window.finish(), self._decoder(model)
             else:
-                tags.extend(window.push(payload[at : at + length]))
+                events = window.push(payload[at : at + length])
                 at += length
+            for event in events:
+                if flags & _CONFIDENCE:
+                    reply.append(event & 255)
+                    reply.append(event >> 8 if model.data[4] > 1 else _NO_CONFIDENCE)
+                elif event & 255 != END_OF_SPAN:
+                    reply.append(event & 255)
         self._window = window
-        return binascii.b2a_base64(bytes(tags)).decode().strip()
+        return binascii.b2a_base64(bytes(reply)).decode().strip()
 
     def _set_clock(self, payload: bytes) -> object:
         """Returns the clock in Hz, and why the board refused the change, if it did."""

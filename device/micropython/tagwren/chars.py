@@ -7,6 +7,9 @@ from array import array
 
 from micropython import const
 
+from .emitter import ascii_kernel
+
+MAX_TOKEN_BYTES = const(96)
 SPACE = const(0)
 PUNCTUATION = const(1)
 SYMBOL = const(2)
@@ -104,3 +107,20 @@ def decode(data: bytes, at: int, end: int) -> "tuple[int, int]":
     if char < 2 << 5 * more or char > 0x10FFFF or 0xD800 <= char <= 0xDFFF:
         return REPLACEMENT, at
     return char, at + more
+
+
+def zeros(count: int) -> "array[int]":
+    return array("I", bytearray(4 * count))
+
+
+def read(token: "str | bytes", letters: "array[int]") -> int:
+    """Classifies the characters that decide the token's tag into `letters`. Returns how many."""
+    data = token[:MAX_TOKEN_BYTES].encode() if isinstance(token, str) else token
+    count = end = min(len(data), MAX_TOKEN_BYTES)
+    if not ascii_kernel.read_ascii(data, end, ASCII, letters):
+        count = at = 0
+        while at < end:
+            char, at = decode(data, at, end)
+            letters[count] = classify(char)
+            count += 1
+    return count

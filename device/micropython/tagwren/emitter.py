@@ -1,25 +1,27 @@
-"""Loads the kernel as viper where the firmware can compile it, and as plain bytecode elsewhere."""
+"""Loads a kernel as viper where the firmware can compile it, and as plain bytecode elsewhere."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-kernel: "Any"  # Callers hand buffers to pointer arguments, which the stubs cannot express.
-
 
 class _Plain:
-    def __init__(self) -> None:
-        with open(__file__.rsplit("/", 1)[0] + "/kernel.py") as source:
+    def __init__(self, name: str) -> None:
+        with open("%s/%s.py" % (__file__.rsplit("/", 1)[0], name)) as source:
             text = "".join([line for line in source if not line.startswith("@micropython.viper")])
         functions: "dict[str, Any]" = {}
         exec(text, functions)
-        for name, function in functions.items():
-            setattr(self, name, function)
+        for key, function in functions.items():
+            setattr(self, key, function)
 
 
-try:
-    from . import kernel as _viper
+def load_kernel(name: str) -> "Any":
+    """Untyped, since callers hand buffers to pointer arguments, which the stubs cannot express."""
+    try:
+        return __import__(name, globals(), None, ("*",), 1)
+    except SyntaxError:  # "invalid micropython decorator"
+        return _Plain(name)
 
-    kernel, VIPER = _viper, True
-except SyntaxError:  # "invalid micropython decorator"
-    kernel, VIPER = _Plain(), False
+
+ascii_kernel = load_kernel("ascii_kernel")
+VIPER = not isinstance(ascii_kernel, _Plain)

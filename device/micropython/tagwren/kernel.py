@@ -1,4 +1,4 @@
-"""The hot loops. With the decorators taken out, they are also the plain fallback.
+"""Version 1's hot loops. With the decorators taken out, they are also the plain fallback.
 
 So each must give one result whether integers have 32 bits, 64 or no limit: hashes are masked after
 every product and right shift, and are only ever compared for equality. Viper checks no index;
@@ -39,17 +39,6 @@ _BUCKETS = const(5)
 _OFFSET = const(6)
 _IDENTITY = const(7)
 _FIELDS = const(8)
-
-
-@micropython.viper
-def read_ascii(token: ptr8, length: int, table: ptr16, letters: ptr32) -> int:
-    """Fills `letters` with character << 3 | kind. Returns 0 if the token is not all ASCII."""
-    for at in range(length):
-        byte = token[at]
-        if byte > 127:
-            return 0
-        letters[at] = table[byte]
-    return 1
 
 
 @micropython.viper

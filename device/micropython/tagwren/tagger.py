@@ -1,13 +1,12 @@
 """What a program calls: tags for tokens, and words and spans for raw text."""
 
-from .model import CONTRACTIONS, SPANS, ModelFile
-from .window import MAX_TOKEN_BYTES, ScoreWindow
+from .chars import MAX_TOKEN_BYTES
+from .model import CONTRACTIONS, END_OF_SPAN, SPANS
+from .opening import open_model
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Iterable, Iterator, TypeVar
-
-    Text = TypeVar("Text", str, bytes)
+    from typing import Any, Iterable, Iterator
 
 
 def _characters(data: bytes, start: int, end: int) -> int:
@@ -15,73 +14,99 @@ def _characters(data: bytes, start: int, end: int) -> int:
 
 
 class Tagger:
-    """Tags with the model in `data`, which is read in place. One thread may use it at a time."""
+    """Tags with the model in `data`, which is read in place. One thread may use it at a time.
+
+    With `confidence`, each result gains the chance in percent that it is right, which is None for
+    a model of format version 1.
+    """
 
     def __init__(self, data: "bytes | memoryview") -> None:
-        self._model = ModelFile(data)
-        self.tags = self._model.tags
-        self.crc32 = self._model.crc32
+        self._model, self._decoder = open_model(data)
+        self._version = self._model.data[4]
+        self.tags: "list[str]" = self._model.tags
+        self.crc32: int = self._model.crc32
 
-    def numbers(self, tokens: "Iterable[str | bytes]") -> "Iterator[int]":
+    def numbers(
+        self, tokens: "Iterable[str | bytes]", *, confidence: bool = False
+    ) -> "Iterator[Any]":
         """An index into `tags` for each token of one sentence, which may be of any length."""
         if isinstance(tokens, (str, bytes)):
             raise TypeError("A sentence is a list of tokens. For raw text, call words().")
-        window = ScoreWindow(self._model)
-        for token in tokens:
-            yield from window.push(token)
-        yield from window.finish()
+        for event in self._decode(tokens):
+            if event & 255 != END_OF_SPAN:
+                yield (event & 255, self._percent(event)) if confidence else event & 255
 
-    def tag(self, tokens: "Iterable[str | bytes]") -> "list[str]":
+    def tag(self, tokens: "Iterable[str | bytes]", *, confidence: bool = False) -> "list[Any]":
         """A tag for each token of one sentence."""
+        if confidence:
+            return [(self.tags[n], percent) for n, percent in self.numbers(tokens, confidence=True)]
         return [self.tags[number] for number in self.numbers(tokens)]
 
-    def words(self, text: "Text") -> "Iterator[tuple[Text, str, int, int]]":
+    def words(self, text: "str | bytes", *, confidence: bool = False) -> "Iterator[Any]":
         """(token, tag, start, end) for each token of raw text; text[start:end] is the token."""
-        for start, end, number in self._tag_text(text):
-            yield text[start:end], self.tags[number], start, end
+        for start, end, event in self._tag_text(text):
+            if event & 255 != END_OF_SPAN:
+                word = text[start:end], self.tags[event & 255], start, end, self._percent(event)
+                yield word if confidence else word[:4]
 
-    def spans(self, text: "Text") -> "Iterator[tuple[Text, str, int, int]]":
+    def spans(self, text: "str | bytes", *, confidence: bool = False) -> "Iterator[Any]":
         """(words, type, start, end) for each name or slot in raw text."""
         if not self._model.flags & SPANS:
             raise ValueError("This model tags words, not spans: call words().")
         opener = first = last = 0
-        for start, end, number in self._tag_text(text):
+        percent, fields = None, 5 if confidence else 4
+        for start, end, event in self._tag_text(text):
+            number = event & 255
+            if number == END_OF_SPAN:
+                percent = event >> 8
+                continue
             if number < self._model.first_inside:
                 if opener:
-                    yield text[first:last], self.tags[opener][2:], first, last
+                    yield (text[first:last], self.tags[opener][2:], first, last, percent)[:fields]
                 opener, first = number, start
             last = end
         if opener:
-            yield text[first:last], self.tags[opener][2:], first, last
+            yield (text[first:last], self.tags[opener][2:], first, last, percent)[:fields]
+
+    def _percent(self, event: int) -> "int | None":
+        return event >> 8 if self._version > 1 else None
+
+    def _decode(self, tokens: "Iterable[str | bytes]") -> "Iterator[int]":
+        decoder = self._decoder(self._model)
+        for token in tokens:
+            yield from decoder.push(token)
+        yield from decoder.finish()
 
     def _tag_text(self, text: "str | bytes") -> "Iterator[tuple[int, int, int]]":
-        """Each token's start, end and tag. Offsets count characters in a str, else bytes."""
+        """Each event, after its token's start and end: in characters for a str, else in bytes."""
         data = text.encode() if isinstance(text, str) else bytes(text)
         at = characters = 0
-        for start, end, number in self._tag_bytes(data):
+        for start, end, event in self._tag_bytes(data):
             if len(data) != len(text):
                 first = characters + _characters(data, at, start)
                 at, characters = end, first + _characters(data, start, end)
                 start, end = first, characters
-            yield start, end, number
+            yield start, end, event
 
     def _tag_bytes(self, data: bytes) -> "Iterator[tuple[int, int, int]]":
         from .text import split  # Imported late, to save RAM in programs that only pass tokens.
 
         waiting: "list[tuple[int, int]]" = []
 
-        def numbers() -> "Iterator[int]":
-            window, english = None, bool(self._model.flags & CONTRACTIONS)
-            for start, end, opens in split(data, english, self._model.data[4]):  # The version.
-                if window and opens:
-                    yield from window.finish()
-                if not window or opens:
-                    window = ScoreWindow(self._model)
+        def events() -> "Iterator[int]":
+            decoder: "Any" = None
+            english = bool(self._model.flags & CONTRACTIONS)
+            for start, end, opens in split(data, english, self._version):
+                if decoder and opens:
+                    yield from decoder.finish()
+                if not decoder or opens:
+                    decoder = self._decoder(self._model)
                 waiting.append((start, end))
-                yield from window.push(data[start : min(end, start + MAX_TOKEN_BYTES)])
-            if window:
-                yield from window.finish()
+                yield from decoder.push(data[start : min(end, start + MAX_TOKEN_BYTES)])
+            if decoder:
+                yield from decoder.finish()
 
-        for number in numbers():
-            start, end = waiting.pop(0)
-            yield start, end, number
+        end = 0
+        for event in events():
+            start, end = (end, end) if event & 255 == END_OF_SPAN else waiting.pop(0)
+            yield start, end, event

@@ -1,18 +1,15 @@
 """Moves one sentence's tokens through a window of score rows, in bounded memory."""
 
-from array import array
-
 from micropython import const
 
 from . import chars
-from .emitter import kernel
-from .model import LEXICON, SPEECH, ModelFile
+from .linear import LEXICON, LinearModel, kernel
+from .model import SPEECH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterator
 
-MAX_TOKEN_BYTES = const(96)
 _WORD = const(0)
 _SHAPE = const(1)
 _CAPITAL = const(2)
@@ -26,19 +23,15 @@ _OUTSIDE = const(-1)
 _BEST_SCORE = const(0x8000)  # The best path's score, which keeps all the others above 0.
 
 
-def _zeros(count: int) -> "array[int]":
-    return array("I", bytearray(4 * count))
-
-
 class ScoreWindow:
     """Serves one sentence. Its rows are the window, the transitions' row and the biases."""
 
-    def __init__(self, model: ModelFile) -> None:
+    def __init__(self, model: LinearModel) -> None:
         self._model = model
-        self._letters = _zeros(MAX_TOKEN_BYTES)
-        self._values = _zeros(model.transition_slot + 1)
+        self._letters = chars.zeros(chars.MAX_TOKEN_BYTES)
+        self._values = chars.zeros(model.transition_slot + 1)
         self._bias_row = model.transition_row + model.stride
-        self._scores = _zeros(self._bias_row + model.stride)
+        self._scores = chars.zeros(self._bias_row + model.stride)
         for tag, bias in enumerate(model.bias):
             self._scores[self._bias_row + tag] = bias
         for row in range(0, model.transition_row, model.stride):
@@ -47,7 +40,7 @@ class ScoreWindow:
         self._last_tag = 0
         self._paths = [(_BEST_SCORE, b"")]  # Each a score and its latest tags, best first.
         self._held = 0
-        self._candidates = _zeros(model.tag_count)
+        self._candidates = chars.zeros(model.tag_count)
         self._first = 1
         self._unread = [0]  # Tokens that a speech model skipped, around each pending one.
         self._step_outside(_BOUNDARY)
@@ -79,14 +72,7 @@ class ScoreWindow:
 
     def _read(self, token: "str | bytes") -> int:
         """Fills the slots that need no look-up, and returns how many characters count."""
-        data = token[:MAX_TOKEN_BYTES].encode() if isinstance(token, str) else token
-        count = end = min(len(data), MAX_TOKEN_BYTES)
-        if not kernel.read_ascii(data, end, chars.ASCII, self._letters):
-            count = at = 0
-            while at < end:
-                char, at = chars.decode(data, at, end)
-                self._letters[count] = chars.classify(char)
-                count += 1
+        count = chars.read(token, self._letters)
         return int(kernel.hash_word(self._letters, count, self._model.flags & SPEECH, self._values))
 
     def _step_outside(self, word: int) -> "int | None":
