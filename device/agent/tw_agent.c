@@ -81,7 +81,8 @@ static tw_outcome hello(tw_agent *agent, const arguments *given) {
     reply_word(agent, board->ticks_hz);
     reply_word(agent, TW_FORMAT_VERSION);
     int idles_lower = tw_offers_rest(board, TW_REST_LOWEST_STEP);
-    reply_word(agent, KERNELS | TW_FEATURE_RAW_JOBS | (idles_lower ? TW_FEATURE_LOWEST_STEP : 0));
+    reply_word(agent, KERNELS | TW_FEATURE_RAW_JOBS | TW_FEATURE_CONFIDENCE |
+                          (idles_lower ? TW_FEATURE_LOWEST_STEP : 0));
     reply_word(agent, board->step_count);
     for (uint32_t step = 0; step < board->step_count; step++) {
         reply_word(agent, board->steps_khz[step]);
@@ -144,10 +145,26 @@ static void reply_tag(void *agent, const tw_word *word) {
     reply_byte(agent, word->tag);
 }
 
+static void reply_tag_and_confidence(void *context, const tw_word *word) {
+    tw_agent *agent = context;
+    reply_byte(agent, word->tag);
+    reply_byte(agent, (uint8_t)tw_word_confidence(agent->tagger));
+}
+
+static void reply_span_confidence(void *context, const tw_span *span) {
+    tw_agent *agent = context;
+    (void)span;
+    reply_byte(agent, TW_END_OF_SPAN);
+    reply_byte(agent, (uint8_t)tw_span_confidence(agent->tagger));
+}
+
 static tw_outcome tag(tw_agent *agent, const arguments *given) {
     const tw_board *board = agent->board;
     const tw_model *model = model_to_run(agent);
-    const tw_config config = {.on_word = reply_tag, .context = agent};
+    int confidence = given->word[0] & TW_TAG_CONFIDENCE;
+    const tw_config config = {.on_word = confidence ? reply_tag_and_confidence : reply_tag,
+                              .on_span = confidence ? reply_span_confidence : NULL,
+                              .context = agent};
     if (!model) {
         return TW_NO_MODEL;
     }

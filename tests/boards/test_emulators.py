@@ -6,7 +6,7 @@ import pytest
 
 import tagwren
 from support import EWT_DEV, EWT_TEST, cli, cli_json, data_path, program
-from support.boards import board_command, both_chips
+from support.boards import assert_cascades_tag_as_on_the_host, board_command, both_chips
 from tagwren.boards.board import BoardError
 from tagwren.boards.firmware.qemu import QemuBoard, has_machine
 from tagwren.boards.ports import open_board
@@ -59,6 +59,10 @@ def test_the_simulated_board_gives_the_hosts_tags_on_ewt(simulated, ewt):
 
 def test_qemu_gives_the_hosts_tags_on_ewt(emulated, ewt):
     assert_same_as_the_host(emulated.port, *ewt)
+
+
+def test_qemu_gives_a_cascades_tags_and_confidences(emulated):
+    assert_cascades_tag_as_on_the_host(emulated.port)
 
 
 def test_flash_rollback_and_both_kernels(emulated, old, dense, text):

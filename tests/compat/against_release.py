@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from support import EWT_TEST, ROOT, data_path, manual, micropython, program, run_sanitised
+from support import EWT_TEST, ROOT, cli, data_path, manual, micropython, program, run_sanitised
+from support.boards import CASCADES
 from support.micropython_board import UnixBoard
 from support.releases import (
     C_PROGRAM,
@@ -220,6 +221,64 @@ def test_a_micropython_board_and_its_store(folder, one, other):
     with micropython_board(folder) as port:
         assert other.json(folder, "flash", "slots.twm", "--port", port)["action"] == "skipped"
         assert_holds_both(other, folder, port)
+
+
+def assert_refuses_cascades(folder, port):
+    flash_two(OLD, folder, port)
+    for name in CASCADES:
+        refusal = cli("flash", name, "--port", port, status=1).stderr
+        assert "up to format 1, and this one has format 2" in refusal
+        assert "tagwren firmware" in refusal
+    tagged = TODAY.json(folder, "tag", "slots.twm", "--port", port, stdin=b"Fly to Oslo")
+    assert tagged["confidence"] is tagged["spans"][0]["confidence"] is None
+    assert_holds_both(TODAY, folder, port)
+
+
+@pytest.mark.parametrize("name", ["pxa270", "microbit", "linux-armv5"])
+def test_the_old_agent_refuses_a_cascade_and_keeps_its_models(folder, name):
+    with OLD.serving(folder, *board_arguments(name)) as port:
+        assert_refuses_cascades(folder, port)
+
+
+def test_the_old_micropython_port_refuses_a_cascade_and_keeps_its_models(folder):
+    with micropython_board(folder) as port:
+        assert_refuses_cascades(folder, port)
+
+
+def flash_a_cascade_over_version_1(folder, port):
+    """Returns the CRCs of the cascade and of the previous model."""
+    TODAY.run(folder, "flash", "slots.twm", "--port", port)
+    return held(TODAY.json(folder, "flash", CASCADES[0], "--port", port))
+
+
+def held(status):
+    return status["model_crc32"], status["rollback_crc32"]
+
+
+def test_the_old_agent_passes_over_a_stored_cascade(folder):
+    board = "board", "microbit", "--flash-file", "two.flash"
+    with TODAY.serving(folder, *board) as port:
+        cascade, previous = flash_a_cascade_over_version_1(folder, port)
+    with OLD.serving(folder, *board) as port:
+        assert held(OLD.json(folder, "status", "--port", port)) == (previous, None)
+        OLD.run(folder, "tag", "slots.twm", "--port", port, stdin=TEXT)
+    with TODAY.serving(folder, *board) as port:
+        assert held(TODAY.json(folder, "status", "--port", port)) == (cascade, previous)
+
+
+def test_the_old_micropython_port_refuses_a_stored_cascade_until_a_rollback(folder):
+    with micropython_board(folder) as port:
+        both = flash_a_cascade_over_version_1(folder, port)
+    shutil.rmtree(folder / "board/tagwren")
+    shutil.copytree(SOURCE / "device/micropython/tagwren", folder / "board/tagwren")
+    script = "import tagwren\ntry: tagwren.load()\nexcept ValueError as error: print(error)"
+    assert "has format version 2" in micropython.run(folder / "board", script)
+    with micropython_board(folder) as port:
+        assert held(TODAY.json(folder, "status", "--port", port)) == both
+        refusal = cli("tag", CASCADES[0], "--json", "--port", port, stdin=TEXT, status=1).stderr
+        assert "has format version 2" in refusal
+        OLD.run(folder, "rollback", "--port", port)
+        OLD.run(folder, "tag", "slots.twm", "--port", port, stdin=TEXT)
 
 
 def test_a_board_port_written_for_the_old_agent(folder, monkeypatch):

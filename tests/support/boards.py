@@ -1,6 +1,7 @@
 """A line between the host and a board, for tests to watch and to spoil."""
 
 import contextlib
+import json
 import random
 import select
 import socket
@@ -12,9 +13,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from support import TAGWREN
+import tagwren
+from support import TAGWREN, cli
 from tagwren.boards.protocol import Outcome, decode_frame
 
+CASCADES = ("penn/cascade-16KB", "snips/cascade-32KB")
 both_chips = pytest.mark.parametrize("simulated", ["pxa270", "microbit"], indirect=True)
 
 
@@ -115,6 +118,24 @@ def board_command(*arguments):
         finally:
             process.terminate()
     assert process.returncode == 0
+
+
+def for_speech(name):
+    """A ready model, changed to skip punctuation."""
+    data = bytearray(tagwren.load(name).data)
+    data[6] |= 1
+    return tagwren.Tagger(padded(data, len(data)))
+
+
+def assert_cascades_tag_as_on_the_host(port):
+    """Flashes one for words and one for spans, and compares tags and confidences."""
+    text = "Dr. Wren didn't fly to Zürich.\n" + "play jazz by Sade on Spotify at 7 pm " * 20
+    for name in CASCADES:
+        cli("flash", name, "--port", port)
+        there = cli("tag", name, "--json", "--port", port, stdin=text).stdout
+        assert there == cli("tag", name, "--json", stdin=text).stdout
+    last = json.loads(there.splitlines()[-1])
+    assert last["confidence"] and last["spans"][-1]["confidence"]
 
 
 def padded(model, size):

@@ -46,8 +46,8 @@ def test_the_model_says_whether_contractions_split(slot_model):
 def test_json_gives_spans_offsets_and_confidence(slot_model):
     found = records(slot_model, stdin=COMMANDS)
     assert found[0]["spans"] == [
-        {"type": "city", "text": "São Paulo", "start": 9, "end": 18},
-        {"type": "date", "text": "tomorrow", "start": 19, "end": 27},
+        {"type": "city", "text": "São Paulo", "start": 9, "end": 18, "confidence": None},
+        {"type": "date", "text": "tomorrow", "start": 19, "end": 27, "confidence": None},
     ]
     assert len(found) == 3
     for record in found:
@@ -56,6 +56,24 @@ def test_json_gives_spans_offsets_and_confidence(slot_model):
         assert [text[start:end] for start, end in record["offsets"]] == record["tokens"]
         assert len(record["confidence"]) == len(record["tags"]) == len(record["tokens"])
         assert all(0 < confidence <= 1 for confidence in record["confidence"])
+
+
+def test_a_cascades_spans_have_a_confidence_in_json_and_in_python():
+    tagger = tagwren.load("snips/cascade-32KB")
+    [record] = records(tagger.name, stdin="play the newest song by Nina Simone on Google Music")
+    spans, offsets = tagger.spans(iter(record["tokens"])), record["offsets"]
+    assert len(spans) > 1 and all(0 < span.confidence <= 1 for span in spans)
+    assert [(s["start"], s["end"], s["type"], s["confidence"]) for s in record["spans"]] == [
+        (offsets[s.start][0], offsets[s.end - 1][1], s.type, s.confidence) for s in spans
+    ]
+    assert record["confidence"] == tagger.tag_with_confidence(record["tokens"])[1]
+    assert tagger.spans([]) == []
+
+
+def test_spans_in_python_from_other_models(slot_model, penn_model):
+    assert tagwren.load(slot_model).spans(["Fly", "to", "São", "Paulo"]) == [(2, 4, "city", None)]
+    with pytest.raises(tagwren.TagwrenError, match="tags words, not spans"):
+        tagwren.load(penn_model).spans(["Owls"])
 
 
 def test_decomposed_text_gets_the_same_tags_and_its_own_offsets(slot_model):

@@ -1,7 +1,5 @@
 """What every board can do, whatever runs on it and however it is reached."""
 
-import bisect
-import itertools
 import logging
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,7 +8,9 @@ from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from tagwren.boards.protocol import text_items
+from tagwren.boards.received import Received
 from tagwren.io import Progress, TagwrenError, format_size, silent
+from tagwren.tagging.passages import Percents
 from tagwren.tagging.tagger import Tagger
 from tagwren.text.tokens import encode_token
 
@@ -127,8 +127,12 @@ class Board(AbstractContextManager["Board"]):
         """Makes the upload the active model, and keeps the previous one for `rollback`."""
 
     @abstractmethod
-    def _tag(self, tagger: Tagger, items: Sequence[bytes]) -> Iterator[bytes]:
-        """Sends `text_items` in batches, and yields each reply's indices into `tagger.tags`."""
+    def _tag(self, tagger: Tagger, items: Sequence[bytes], confidence: bool) -> Iterator[bytes]:
+        """Sends `text_items` in batches, and yields each reply, as `Received.add` takes it."""
+
+    @abstractmethod
+    def _gives_confidence(self) -> bool:
+        """Whether the firmware can be asked for confidences."""
 
     def _retry(self, attempt: Callable[[], T], reached: Callable[[], int] = lambda: 0) -> T:
         """Tries again after each restart, for as long as `reached()` keeps growing."""
@@ -240,26 +244,43 @@ class Board(AbstractContextManager["Board"]):
         self, tagger: Tagger, sentences: Iterable[Sequence[str]], progress: Progress = silent
     ) -> list[list[str]]:
         """Tags on the board, which must hold this model."""
-        encoded, tags = encode_sentences(sentences), bytearray()
-        bounds = [0, *itertools.accumulate(map(len, encoded))]
-        total = bounds[-1]
+        received = self._receive(tagger, sentences, progress, confidence=False)
+        return [self._names(tagger, tags) for tags, _, _ in received.sentences()]
 
-        def sentences_done() -> int:
-            return bisect.bisect_right(bounds, len(tags)) - 1
+    def tag_with_percents(
+        self, tagger: Tagger, sentences: Iterable[Sequence[str]], *, wanted: bool = True
+    ) -> list[Percents]:
+        """The same, with confidences if they are wanted and the model and firmware give them."""
+        if not wanted or tagger.info.format_version == 1 or not self._gives_confidence():
+            return [(tags, None, None) for tags in self.tag_many(tagger, sentences)]
+        received = self._receive(tagger, sentences, silent, confidence=True).sentences()
+        return [(self._names(tagger, tags), words, spans) for tags, words, spans in received]
+
+    def _receive(
+        self,
+        tagger: Tagger,
+        sentences: Iterable[Sequence[str]],
+        progress: Progress,
+        confidence: bool,
+    ) -> Received:
+        encoded = encode_sentences(sentences)
+        received = Received(map(len, encoded), confidence)
 
         def attempt() -> None:
             self.require_model(tagger)
             # A board that restarts forgets the unfinished sentence, so all of it is sent again.
-            first = sentences_done()
-            del tags[bounds[first] :]
-            for reply in self._tag(tagger, text_items(encoded[first:])):
-                tags.extend(reply)
-                progress("Tagging", min(len(tags), total), total)
+            received.drop_unfinished()
+            items = text_items(encoded[received.sentences_done() :])
+            for reply in self._tag(tagger, items, confidence):
+                if confidence and len(reply) % 2:
+                    raise invalid_reply(self.port)
+                received.add(reply)
+                progress("Tagging", min(len(received.tags), received.total), received.total)
 
-        self._retry(attempt, sentences_done)
-        if len(tags) != total:
+        self._retry(attempt, received.sentences_done)
+        if len(received.tags) != received.total:
             raise invalid_reply(self.port)
-        return [self._names(tagger, tags[start:end]) for start, end in itertools.pairwise(bounds)]
+        return received
 
     def _names(self, tagger: Tagger, indices: Sequence[int]) -> list[str]:
         names = tagger.tags

@@ -14,6 +14,7 @@ from tagwren.text.spans import is_span_labels, to_spans
 
 OUTPUTS = ("columns", "conllu", "json")
 
+_Chances = Sequence[float] | None
 _UNIVERSAL_TAGS = frozenset(
     {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"}
     | {"PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"}
@@ -85,7 +86,7 @@ def _new_conllu(passage: Passage, words_before: int) -> list[str]:
 
 
 def _as_json(
-    passage: Passage, tags: Sequence[str], confidence: Sequence[float] | None, spans: bool
+    passage: Passage, tags: Sequence[str], confidence: _Chances, of_spans: _Chances, spans: bool
 ) -> dict[str, Any]:
     """Offsets count the characters of `text`, which for bare tokens is them with spaces between."""
     tokens, text, starts = passage.tokens, passage.text, passage.starts
@@ -93,10 +94,11 @@ def _as_json(
         text = " ".join(tokens)
         starts = list(itertools.accumulate((len(token) + 1 for token in tokens), initial=0))
     ranges = [(start, start + len(token)) for token, start in zip(tokens, starts, strict=False)]
-    found = []
+    found, chances = [], iter(of_spans or ())
     for first, after, kind in to_spans(tags) if spans else []:
         start, end = ranges[first][0], ranges[after - 1][1]
-        found.append({"type": kind, "text": text[start:end], "start": start, "end": end})
+        span = {"type": kind, "text": text[start:end], "start": start, "end": end}
+        found.append(span | {"confidence": next(chances, None)})
     return {
         "text": text,
         "text_start": passage.offset,
@@ -109,22 +111,25 @@ def _as_json(
 
 
 def format_tagged(
-    tagged: Iterable[tuple[Passage, Sequence[str], Sequence[float] | None]],
+    tagged: Iterable[tuple[Passage, Sequence[str], _Chances, _Chances]],
     output: str,
     tag_set: Sequence[str],
     label: str = "",
 ) -> Iterator[str]:
-    """The text of each tagged passage in one of `OUTPUTS`, for a model trained on `label`."""
+    """The text of each tagged passage in one of `OUTPUTS`, for a model trained on `label`.
+
+    A passage comes with its tags, and any confidences of its words and of its spans.
+    """
     column = conllu_column(tag_set, label)
     words_before = 0
-    for passage, tags, confidence in tagged:
+    for passage, tags, confidence, of_spans in tagged:
         if output == "conllu":
             yield _as_conllu(passage, tags, column, words_before)
             words_before = words_before + len(tags) if passage.continues else 0
         elif passage.conllu and not passage.tokens:
             continue  # Comments alone are not a sentence.
         elif output == "json":
-            record = _as_json(passage, tags, confidence, spans=column == SPAN_KEY)
+            record = _as_json(passage, tags, confidence, of_spans, spans=column == SPAN_KEY)
             yield json.dumps(record, ensure_ascii=False).translate(_LINE_SEPARATORS) + "\n"
         else:
             yield format_columns(passage.tokens, tags, passage.continues)

@@ -11,6 +11,8 @@ from tagwren.text.passage import Passage
 
 TagMany = Callable[[Sequence[Sequence[str]]], list[list[str]]]
 """Tags sentences somewhere else, such as on a board."""
+Percents = tuple[list[str], bytes | None, bytes | None]
+"""A sentence's tags, and any confidence in each word and each span."""
 
 _log = logging.getLogger(__name__)
 
@@ -19,6 +21,13 @@ class Tagged(NamedTuple):
     passage: Passage
     tags: Sequence[str]
     confidence: Sequence[float] | None = None
+    span_confidence: Sequence[float] | None = None
+
+
+def _from_percents(passage: Passage, found: Percents) -> Tagged:
+    tags, *percents = found
+    words, spans = (None if some is None else [n / 100 for n in some] for some in percents)
+    return Tagged(passage, tags, words, spans)
 
 
 def rules_of(tagger: Tagger) -> dict[str, Any]:
@@ -34,6 +43,8 @@ def tag_passages(
     for passage in remaining:
         if passage.continues:
             yield from _tag_parts(tagger, itertools.chain([passage], remaining))
+        elif confidence and tagger.info.format_version > 1:
+            yield _from_percents(passage, tagger.stream().feed_with_percents(passage.tokens))
         elif confidence:
             yield Tagged(passage, *tagger.tag_with_confidence(passage.tokens))
         else:
@@ -62,12 +73,19 @@ def _tag_parts(tagger: Tagger, passages: Iterable[Passage]) -> Iterator[Tagged]:
 
 
 def tag_passages_with(
-    tag_many: TagMany, passages: Iterable[Passage], batch: int
+    tag_many: Callable[[Sequence[Sequence[str]]], list[Percents]],
+    passages: Iterable[Passage],
+    batch: int,
 ) -> Iterator[Tagged]:
-    """Sends `batch` passages at a time. Each part of a very long sentence is tagged alone."""
+    """Sends `batch` passages at a time. Each part of a very long sentence is tagged alone.
+
+    Parts have no confidence, as on the host.
+    """
     remaining = iter(passages)
-    warned = False
+    warned = continued = False
     while group := list(itertools.islice(remaining, batch)):
         if not warned and (warned := any(passage.continues for passage in group)):
             _log.warning("A very long sentence goes to the board in parts, each tagged alone.")
-        yield from map(Tagged, group, tag_many([passage.tokens for passage in group]))
+        for passage, found in zip(group, tag_many([p.tokens for p in group]), strict=True):
+            is_part, continued = continued or passage.continues, passage.continues
+            yield Tagged(passage, found[0]) if is_part else _from_percents(passage, found)

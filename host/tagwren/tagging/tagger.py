@@ -3,12 +3,14 @@
 import ctypes
 from collections.abc import Iterable
 from itertools import accumulate, islice, pairwise
+from typing import NamedTuple
 
 from tagwren.io import TagwrenError
 from tagwren.modelfile import header
 from tagwren.modelfile.cascade.facts import describe_cascade
 from tagwren.modelfile.header import ModelInfo
 from tagwren.tagging.stream import Stream
+from tagwren.text.spans import to_spans
 from tagwren.text.tokens import as_tokens, encode_token
 from tagwren.toolchain.native import aligned_buffer, library
 
@@ -26,6 +28,16 @@ _REFUSALS = {
 
 class ModelError(TagwrenError):
     """A model file that cannot be used."""
+
+
+class FoundSpan(NamedTuple):
+    """A name or slot over tokens[start:end]."""
+
+    start: int
+    end: int
+    type: str
+    confidence: float | None
+    """The chance that its type and both its ends are right; None for a version 1 model."""
 
 
 class Tagger:
@@ -77,6 +89,16 @@ class Tagger:
         tokens, speech = as_tokens(tokens), self.info.normalise == "speech"
         read = [self._look_up(token) != _UNREAD for token in tokens] if speech else None
         return tag_with_confidence(self._model, self.data, self.tags, tokens, read)
+
+    def spans(self, tokens: Iterable[str]) -> list[FoundSpan]:
+        """The names or slots in one sentence."""
+        if not self.info.spans:
+            raise TagwrenError(f"{self.name or 'The model'} tags words, not spans. Call `tag`.")
+        if self.info.format_version == 1:
+            return [FoundSpan(*span, None) for span in to_spans(self.tag(tokens))]
+        tags, _, percents = self.stream().feed_with_percents(as_tokens(tokens))
+        pairs = zip(to_spans(tags), percents, strict=False)
+        return [FoundSpan(*span, percent / 100) for span, percent in pairs]
 
     def knows(self, token: str) -> bool:
         """Whether the model holds anything for this exact word."""

@@ -65,7 +65,8 @@ def command(
             board = stack.enter_context(open_board(port))
             board.require_model(tagger)
             batch = 1 if live else _SENTENCES_PER_REQUEST
-            tagged = tag_passages_with(partial(board.tag_many, tagger), passages, batch)
+            on_board = partial(board.tag_with_percents, tagger, wanted=output == "json")
+            tagged = tag_passages_with(on_board, passages, batch)
         else:
             tagged = tag_passages(tagger, passages, confidence=output == "json")
         # Bytes, so that the output is UTF-8 whatever the locale.

@@ -10,6 +10,7 @@ import serial
 
 import tagwren
 from support import EWT_TEST, cli, cli_json, data_path
+from support.boards import CASCADES, assert_cascades_tag_as_on_the_host, for_speech
 from support.random_models import random_model, random_sentences
 from tagwren.boards.board import BoardError
 from tagwren.boards.ports import open_board
@@ -95,6 +96,35 @@ def test_sentences_of_any_length(unix_board, variant):
         board.flash(NEW)
         assert board.tag_many(NEW, sentences) == NEW.tag_many(sentences)
         assert board.status().board.endswith("-plain") == (variant == "plain")
+
+
+@pytest.mark.parametrize("variant", ["viper", "plain"])
+def test_cascades_and_their_confidences(unix_board, variant):
+    assert_cascades_tag_as_on_the_host(unix_board(variant=variant).port)
+
+
+def test_confidences_across_a_restart_and_beside_version_1(unix_board):
+    unix, tagger = unix_board(), for_speech(CASCADES[1])
+    sentences = [["play", "jazz", ",", "by", "Sade", "!"] * count for count in range(16)]
+    with connect(unix) as board:
+        board.flash(OLD), board.flash(tagger)
+        assert board.tag_many(tagger, sentences) == tagger.tag_many(sentences)
+        unix.after(1500, unix.power_cycle)
+        expected = [tagger.stream().feed_with_percents(tokens) for tokens in sentences]
+        assert board.tag_with_percents(tagger, sentences) == expected
+        board.rollback()
+        assert board.tag_with_percents(OLD, [["Owl"]]) == [(OLD.tag(["Owl"]), None, None)]
+    assert unix.boots > 1
+
+
+def test_a_port_for_version_1_refuses_a_cascade_and_keeps_its_models(unix_board):
+    unix = unix_board()
+    model = unix.folder / "tagwren/model.py"
+    model.write_text(model.read_text().replace("VERSION = const(2)", "VERSION = const(1)"))
+    flash(unix, OLD), flash(unix, NEW)
+    with pytest.raises(BoardError, match=r"up to format 1.*Install it again"):
+        flash(unix, tagwren.load(CASCADES[0]))
+    assert models(unix) == (NEW.info.crc32, OLD.info.crc32)
 
 
 def test_a_model_that_is_there_is_not_sent_again(unix_board):

@@ -7,12 +7,13 @@ import pytest
 
 import tagwren
 from support import EWT_TEST, data_path, micropython
+from support.boards import CASCADES, for_speech
 from support.random_models import random_model, random_sentences, sealed
 from tagwren.corpus.reading import read_corpus
 from tagwren.tagging.passages import rules_of
 from tagwren.text.spans import to_spans
 
-WORDS, SPANS = "penn/cascade-16KB", "snips/cascade-32KB"
+WORDS, SPANS = CASCADES
 TEXT = (
     "... Play, uh, the well-known Ωμέγα's 東京 mix by İz on Google Music! ?\n"
     "Book a table for 2 in Washington , D.C. at 7:30 ; don\u00b4t wait\n- -\nadd it to my playlist"
@@ -23,12 +24,6 @@ tagger = tagwren.load("m.twm")
 for line in open("sentences"):
     print(json.dumps(tagger.tag(json.loads(line), confidence=True)))
 """
-
-
-def for_speech(name):
-    data = bytearray(tagwren.load(name).data)
-    data[6] |= 1
-    return tagwren.Tagger(sealed(data))
 
 
 def assert_same_as_the_host(folder, tagger, sentences):

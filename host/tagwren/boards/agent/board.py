@@ -33,6 +33,7 @@ _MAX_UINT32 = 2**32 - 1
 # A reply also carries the tags of tokens held back from the request before. The dense kernel
 # is thousands of times slower per token, so it gets fewer at once.
 _TOKENS_PER_REQUEST, _DENSE_TOKENS_PER_REQUEST = protocol.REPLY_PAYLOAD // 2, 32
+_REPLY_BYTES_WITH_CONFIDENCE = 4  # For a token that is a span by itself.
 _KERNEL_BITS = {
     "PACKED": protocol.FEATURE_NO_PACKED,
     "DENSE": protocol.FEATURE_DENSE,
@@ -183,12 +184,17 @@ class AgentBoard(Board):
     def _finish_upload(self, tagger: Tagger) -> None:
         self._call(Command.ACTIVATE, extra_s=len(tagger.data) * _VERIFY_S_PER_BYTE)
 
-    def _tag(self, tagger: Tagger, items: Sequence[bytes]) -> Iterator[bytes]:
+    def _gives_confidence(self) -> bool:
+        return bool(self._identity.features & protocol.FEATURE_CONFIDENCE)
+
+    def _tag(self, tagger: Tagger, items: Sequence[bytes], confidence: bool) -> Iterator[bytes]:
         self._stop_any_repeat()
         layout, sent = tagger.info.layout, 0
         most = _DENSE_TOKENS_PER_REQUEST if layout == "dense" else _TOKENS_PER_REQUEST
+        if confidence:
+            most //= _REPLY_BYTES_WITH_CONFIDENCE
         for batch in batches(items, most, self._chunk_bytes):
-            flags = protocol.TAG_FIRST * (sent == 0)
+            flags = protocol.TAG_FIRST * (sent == 0) | protocol.TAG_CONFIDENCE * confidence
             sent += len(batch)
             flags |= protocol.TAG_LAST * (sent == len(items))
             extra_s = self._time_for(len(batch)) if layout == "dense" else 0

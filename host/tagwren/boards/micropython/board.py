@@ -5,6 +5,7 @@ import errno
 import struct
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from tagwren.boards.board import Board, BoardError, BoardRestarted, Flashed, Status
@@ -20,6 +21,7 @@ _OPEN_S_PER_BYTE = 2e-4
 _USUAL_MODEL_BYTES = 1 << 18
 _TOKEN_S = {"cascade": 0.2, "packed": 0.2, "dense": 2.0}
 _TOKENS_PER_REQUEST = 128
+_CONTINUES, _CONFIDENCE = 1, 2
 _MAX_MHZ = 4000
 
 
@@ -115,10 +117,18 @@ class MicroPythonBoard(Board):
     def _finish_upload(self, tagger: Tagger) -> None:
         self._activate(tagger.info.crc32, len(tagger.data))
 
-    def _tag(self, tagger: Tagger, items: Sequence[bytes]) -> Iterator[bytes]:
+    def _gives_confidence(self) -> bool:
+        return self._newest_format > 1
+
+    @cached_property
+    def _newest_format(self) -> int:
+        return int(self._call("S", extra_s=_READ_S)["format"])
+
+    def _tag(self, tagger: Tagger, items: Sequence[bytes], confidence: bool) -> Iterator[bytes]:
         info = tagger.info
         requests = batches(items, _TOKENS_PER_REQUEST, lambda: self._link.chunk_bytes)
         for number, batch in enumerate(requests):
-            payload = struct.pack("<I?", int(info.crc32, 16), number > 0) + b"".join(batch)
+            flags = _CONTINUES * (number > 0) | _CONFIDENCE * confidence
+            payload = struct.pack("<IB", int(info.crc32, 16), flags) + b"".join(batch)
             work_s = info.bytes * _OPEN_S_PER_BYTE + len(batch) * _TOKEN_S[info.layout]
             yield base64.b64decode(self._call("T", payload, work_s))
