@@ -42,7 +42,7 @@ size: $(READY)
 	$(BIN)/python benchmarks/size.py
 
 fuzz: $(READY)
-	$(BIN)/python tests/device/fuzz/run.py
+	PYTHONPATH=tests $(BIN)/python tests/device/fuzz/run.py
 
 clean:
 	rm -rf .venv .tools .releases typings build dist out

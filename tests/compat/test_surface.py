@@ -8,6 +8,7 @@ import pytest
 
 import tagwren
 from support import ROOT, run_sanitised
+from support.reference_cascade import CascadeReference
 from support.releases import (
     C_PROGRAM,
     C_TEXT,
@@ -77,3 +78,15 @@ def test_models_of_format_1_give_the_tags_that_they_gave():
     for entry in entries:
         assert entry.dev_score is not None
         assert tagwren.load(entry.path).tag_many(recorded["tokens"]) == recorded["tags"][entry.name]
+
+
+@pytest.mark.parametrize("name", ["words-3KB", "spans-3KB", "speech-3KB"])
+def test_models_of_format_2_give_the_tags_and_confidences_that_they_gave(name):
+    """The reference reads them too, or it and the format's page could drift with the runtime."""
+    recorded = json.loads((STORED / "models-v2/answers.json").read_text())
+    tagger = tagwren.load(STORED / f"models-v2/{name}.twm")
+    reference = CascadeReference(tagger.data)
+    for tokens, then in zip(recorded["tokens"], recorded["answers"][name], strict=True):
+        expected = [then["tags"], then["percents"], then["span_percents"]]
+        assert list(map(list, tagger.stream().feed_with_percents(tokens))) == expected
+        assert [reference.tag(tokens), *reference.answer(tokens)[1:]] == expected

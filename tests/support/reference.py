@@ -9,6 +9,7 @@ import struct
 import unicodedata
 import zlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 MAGIC = b"\x89TWM"
 HEADER = struct.Struct("<4sHBBIIIIIHH12B16b")
@@ -18,6 +19,7 @@ NARROW, LONG_FINGERPRINT, DIRECT, LONG_OFFSETS = 1, 2, 4, 8
 WORD, SHAPE, CAPITAL, FIRST, CLASS, TAG, PREFIX1, SUFFIX1, EARLIER = 0, 1, 2, 3, 4, 5, 6, 10, 15
 ABSENT, BOUNDARY, NO_ATOM = 0, 1, 255
 WORD_MASK, TOP_BIT = 0xFFFFFFFF, 0x80000000
+NO_CONFIDENCE = -1
 
 KINDS = {
     "space": "0-20 7F-A0 2000-200B 2028-202F 205F 3000 FEFF",
@@ -40,6 +42,14 @@ RANGES = [
 
 class RefusedError(Exception):
     """Its argument is the check that failed: magic, truncated, version, checksum or malformed."""
+
+
+class Answer(NamedTuple):
+    """A sentence's tags, and the confidence in percent of each word and each span."""
+
+    tags: list
+    percents: list
+    span_percents: list
 
 
 def require(condition, check="malformed"):
@@ -257,6 +267,15 @@ class Reference:
     def tag(self, tokens):
         """Tag names for one sentence, whose tokens are text or the bytes that a board gets."""
         return [self.names[tag].decode() for tag in self.tag_numbers(tokens)]
+
+    def reads(self, token):
+        return not self.flags & SPEECH or bool(characters(token, speech=True))
+
+    def answer(self, tokens):
+        """Version 1 has no confidences."""
+        tags = self.tag_numbers(tokens)
+        spans = sum(0 < tag < self.first_inside for tag in tags) if self.flags & SPANS else 0
+        return Answer(tags, [NO_CONFIDENCE] * len(tags), [NO_CONFIDENCE] * spans)
 
     def tag_numbers(self, tokens):
         speech = self.flags & SPEECH

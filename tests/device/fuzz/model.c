@@ -5,26 +5,39 @@
 
 #include "tagwren_text.h"
 
+#define VERSION_FIELD 4
 #define SIZE_FIELD 8
 #define CRC_FIELD 12
 #define FIELDS_END 16
 
 static const char text[] = "Dr. Wren didn't book 2 flights to Z\xC3\xBCrich, did she?\n"
-                           "play the well-known BBC \xE6\x9D\xB1\xE4\xBA\xAC \xFF at 7:30\nthe";
+                           "play the well-known BBC \xE6\x9D\xB1\xE4\xBA\xAC \xFF at 7:30\n?!\n"
+                           "\"Ring O\xC2\xB4Neil on 3. Mai\nthe";
 
 typedef struct {
     const tw_model *model;
+    tw_tagger *tagger;
     size_t words, letters;
 } seen;
+
+static void check_confidence(const seen *so_far, int percent) {
+    int is_version_1 = ((const uint8_t *)so_far->model)[VERSION_FIELD] == 1;
+    if (is_version_1 != (percent == TW_NO_CONFIDENCE)) {
+        abort();
+    }
+}
 
 static void on_word(void *context, const tw_word *word) {
     seen *so_far = context;
     so_far->words++;
     so_far->letters += strlen(tw_tag_name(so_far->model, word->tag));
+    check_confidence(so_far, tw_word_confidence(so_far->tagger));
 }
 
 static void on_span(void *context, const tw_span *span) {
-    ((seen *)context)->letters += strlen(span->type);
+    seen *so_far = context;
+    so_far->letters += strlen(span->type);
+    check_confidence(so_far, tw_span_confidence(so_far->tagger));
     if (span->start > span->end || span->end > sizeof text) {
         abort();
     }
@@ -36,16 +49,15 @@ static void count_token(void *count, const char *token, size_t length, uint32_t 
 }
 
 static void tag_with(const tw_model *model, uint16_t wwin, uint16_t fwin) {
-    seen so_far = {model, 0, 0};
+    seen so_far = {model, NULL, 0, 0};
     const tw_config config = {on_word, on_span, &so_far, wwin, fwin};
     size_t size = tw_workspace_size(model, &config), tokens = 0;
     void *workspace = malloc(size);
-    tw_tagger *tagger;
     tw_text splitter;
-    if (tw_start(&tagger, model, &config, workspace, size) != TW_OK) {
+    if (tw_start(&so_far.tagger, model, &config, workspace, size) != TW_OK) {
         abort();
     }
-    tw_text_start(&splitter, tagger, model);
+    tw_text_start(&splitter, so_far.tagger, model);
     tw_text_feed(&splitter, text, sizeof text - 1);
     tw_text_finish(&splitter);
 

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import tagwren
+from support.random_cascades import random_cascade
 from tagwren.boards.protocol import Command, Frame, encode_frame, text_items, words
 from tagwren.corpus.reading import read_corpus
 from tagwren.modelfile.header import NUMBERED_LEARNERS
@@ -16,6 +17,7 @@ from tagwren.toolchain.compiler import STRICT_FLAGS
 
 ROOT = Path(__file__).resolve().parents[3]
 LONG_PIECE, RESTART, WRAPPED = 0x7E, b"\x7f", 0x80  # As in frames.c.
+BUILDS = ("-O2", "-Os")  # The runtime has other loops where it is built for size.
 
 
 def small_models():
@@ -26,6 +28,11 @@ def small_models():
             for templates in ("paper", "rich"):
                 options = {"learner": learner, "layout": layout, "templates": templates}
                 yield tagwren.train(sentences, features=40, normalise=normalise, **options).tagger
+        for either in ("none", "speech"):
+            options = {"learner": "cascade", "budget": "3KB", "normalise": either}
+            yield tagwren.train(sentences, **options).tagger
+    for seed in range(40):
+        yield tagwren.Tagger(random_cascade(seed, plain=seed < 8))
 
 
 def conversation(tagger):
@@ -65,21 +72,24 @@ def conversation(tagger):
 SEEDS = {"frames": conversation, "model": lambda tagger: tagger.data}
 
 
-def fuzz(target, seconds, folder):
-    inputs = folder / target
-    inputs.mkdir(parents=True, exist_ok=True)
+def write_seeds(targets, folder):
     for number, tagger in enumerate(small_models()):
-        (inputs / f"seed-{number}").write_bytes(SEEDS[target](tagger))
+        for target in targets:
+            (folder / target).mkdir(parents=True, exist_ok=True)
+            (folder / target / f"seed-{number}").write_bytes(SEEDS[target](tagger))
+
+
+def fuzz(target, seconds, folder, optimise):
     parts = [ROOT / "device/runtime", ROOT / "device/store", ROOT / "device/agent"]
     sources = [Path(__file__).with_name(f"{target}.c")]
     sources += [source for part in parts for source in sorted(part.glob("*.c"))]
     fuzzer = folder / f"fuzz-{target}"
-    build = ["clang", *STRICT_FLAGS, "-g", "-O2", "-fsanitize=fuzzer,address,undefined"]
+    build = ["clang", *STRICT_FLAGS, "-g", optimise, "-fsanitize=fuzzer,address,undefined"]
     build += ["-fno-sanitize-recover=all", *(f"-I{part}" for part in parts)]
     subprocess.run([*build, *sources, "-o", fuzzer], check=True)
-    options = [f"-max_total_time={seconds}", "-max_len=16384", "-timeout=25"]
+    options = [f"-max_total_time={max(seconds, 1)}", "-max_len=16384", "-timeout=25"]
     options += ["-print_final_stats=1", f"-artifact_prefix={folder}/{target}-"]
-    return subprocess.run([fuzzer, *options, inputs], check=False).returncode == 0
+    return subprocess.run([fuzzer, *options, folder / target], check=False).returncode == 0
 
 
 def main():
@@ -91,7 +101,12 @@ def main():
     if not shutil.which("clang"):
         sys.exit("Fuzzing needs clang and libFuzzer. On Debian: apt install clang libclang-rt-dev")
     targets = [given.only] if given.only else SEEDS
-    survived = {target: fuzz(target, given.seconds, given.folder) for target in targets}
+    write_seeds(targets, given.folder)
+    survived = {
+        f"{target} {optimise}": fuzz(target, given.seconds // len(BUILDS), given.folder, optimise)
+        for target in targets
+        for optimise in BUILDS
+    }
     for target, whole in survived.items():
         print(f"{target}: {'survived' if whole else f'FAILED; the input is in {given.folder}'}")
     sys.exit(not all(survived.values()))

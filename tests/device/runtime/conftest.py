@@ -4,16 +4,25 @@ import pytest
 
 from support import micropython, runtimes
 
+C_BUILDS = {"c": "-O2", "c-small": "-Os"}  # Built for size, the runtime has other loops.
+
 
 @pytest.fixture(scope="session")
-def c_api(tmp_path_factory):
+def c_builds(tmp_path_factory):
+    return {
+        name: functools.partial(runtimes.run_c, tmp_path_factory.mktemp(name), flags=[flag])
+        for name, flag in C_BUILDS.items()
+    }
+
+
+@pytest.fixture(params=C_BUILDS)
+def c_api(request, c_builds):
     """Runs cases through the C API under ASan and UBSan."""
-    return functools.partial(runtimes.run_c, tmp_path_factory.mktemp("c"))
+    return c_builds[request.param]
 
 
-@pytest.fixture(params=["c", *micropython.VARIANTS])
-def runtime(request, tmp_path):
+@pytest.fixture(params=[*C_BUILDS, *micropython.VARIANTS])
+def runtime(request, c_builds, tmp_path):
     """Runs cases through each runtime that takes raw bytes."""
-    if request.param == "c":
-        return request.getfixturevalue("c_api")
-    return functools.partial(runtimes.run_micropython, tmp_path, variant=request.param)
+    in_micropython = functools.partial(runtimes.run_micropython, tmp_path, variant=request.param)
+    return c_builds.get(request.param, in_micropython)

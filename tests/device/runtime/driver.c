@@ -16,6 +16,7 @@ static uint32_t offset;
 static void print_word(void *context, const tw_word *word) {
     assert(context == &tagger && tw_tag_name(model, word->tag));
     printf("word %u %u %u %u\n", word->tag, word->start, word->end, word->opens_sentence);
+    printf("percent %d\n", tw_word_confidence(tagger));
 }
 
 static void print_span(void *context, const tw_span *span) {
@@ -24,7 +25,7 @@ static void print_span(void *context, const tw_span *span) {
     for (const char *at = span->type; *at; at++) {
         printf("%02x", (uint8_t)*at);
     }
-    printf("\n");
+    printf("\nspan-percent %d\n", tw_span_confidence(tagger));
 }
 
 static tw_config config = {print_word, print_span, &tagger, 0, 0};

@@ -13,6 +13,20 @@ import tagwren
 STATUSES = {"not a Tagwren": 1, "version": 2, "cut short": 3, "damaged": 4, "malformed": 5}
 
 
+def print_percent(kind, percent):
+    print(kind, -1 if percent is None else percent)
+
+
+def tag_text(tagger, text):
+    for _, tag, start, end, percent in tagger.words(text, confidence=True):
+        print("word", tagger.tags.index(tag), start, end)
+        print_percent("percent", percent)
+    if tagger.tags[0] == "O":
+        for _, kind, start, end, percent in tagger.spans(text, confidence=True):
+            print("span", start, end, binascii.hexlify(kind.encode()).decode())
+            print_percent("span-percent", percent)
+
+
 def main(records):
     print("viper" if VIPER else "plain")
     tagger, tokens = None, []
@@ -28,14 +42,12 @@ def main(records):
         elif tagger and letter == "T":
             tokens.append(data)
         elif tagger and letter in "EF":
-            for number in tagger.numbers(tokens):
+            for number, percent in tagger.numbers(tokens, confidence=True):
                 print("word", number)
+                print_percent("percent", percent)
             tokens = []
         elif tagger and letter == "X":
-            for _, tag, start, end in tagger.words(data):
-                print("word", tagger.tags.index(tag), start, end)
-            for _, kind, start, end in tagger.spans(data) if tagger.tags[0] == "O" else ():
-                print("span", start, end, binascii.hexlify(kind.encode()).decode())
+            tag_text(tagger, data)
 
 
 with open(sys.argv[1], "rb") as file:

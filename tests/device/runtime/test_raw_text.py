@@ -1,4 +1,4 @@
-"""From raw text, the MicroPython port finds the words and spans that the C runtime does."""
+"""From raw text, the MicroPython port and the C runtime find the same words and spans."""
 
 import itertools
 import json
@@ -9,8 +9,10 @@ import pytest
 
 from support import EWT_TEST, ROOT, data_path, micropython
 from support.awkward_text import awkward_text
+from support.random_cascades import random_cascade
 from support.random_models import random_model
-from support.runtimes import Case, run_micropython
+from support.reference import CONTRACTIONS
+from support.runtimes import NOWHERE, Case, reference_outcome, run_micropython
 from tagwren.io.textfile import read_text
 from tagwren.text.tokeniser import tokenise
 
@@ -26,29 +28,55 @@ PIECES = [
 ]
 
 
-def assert_the_same(c_api, folder, cases):
-    expected = c_api(cases)
+def assert_the_same(c_builds, folder, cases):
+    expected = c_builds["c"](cases)
     for case, port, c in zip(cases, run_micropython(folder, cases, "viper"), expected, strict=True):
         assert (port.tags, port.spans) == (c.tags, c.spans), case.text
         # C gives no place for a token that a speech model leaves unread.
-        assert all(p == w[:3] or w[1] == w[2] for p, w in zip(port.words, c.words, strict=True))
+        assert all(
+            p == w[:3] or w[1:3] == NOWHERE for p, w in zip(port.words, c.words, strict=True)
+        )
     assert sum(len(outcome.spans) for outcome in expected) > 100
 
 
-def test_awkward_text(c_api, tmp_path):
+def test_awkward_text(c_builds, tmp_path):
     texts = [b"".join(random.Random(seed).choices(PIECES, k=seed * 5)) for seed in range(60)]
     cases = [Case(random_model(seed, spans=True), text=text) for seed, text in enumerate(texts)]
-    assert_the_same(c_api, tmp_path, cases)
+    assert_the_same(c_builds, tmp_path, cases)
 
 
 @pytest.mark.parametrize("english", [False, True])
-def test_web_text(c_api, tmp_path, english):
+def test_web_text(c_builds, tmp_path, english):
     lines = read_text(data_path(EWT_TEST)).splitlines()
     texts = [line[9:] for line in lines if line.startswith("# text = ")]
     text = " ".join(texts[english::6]).encode()
     models = (random_model(seed, decoder="greedy", spans=True) for seed in range(2, 99))
     model = next(model for model in models if bool(model[6] & 2) == english and model[32] > 9)
-    assert_the_same(c_api, tmp_path, [Case(model, text=text)])
+    assert_the_same(c_builds, tmp_path, [Case(model, text=text)])
+
+
+def placed_tokens(text, model):
+    """As the host splits text for a version 2 model, with offsets in bytes."""
+    contractions = "english" if model[6] & CONTRACTIONS else "none"
+    return [
+        [(token.text.encode(), len(text[: token.start].encode())) for token in tokens]
+        for tokens in tokenise(text, contractions, format_version=2)
+    ]
+
+
+def test_cascades_give_the_references_words_spans_and_confidences(runtime):
+    cases, expected = [], []
+    for seed in range(40):
+        text = awkward_text(12, seed).decode(errors="ignore") + "Owls don´t hunt am 3. Mai in Oslo!"
+        model = random_cascade(seed, spans=seed % 4 > 0)
+        cases.append(Case(model, text=text.encode()))
+        expected.append(reference_outcome(model, placed_tokens(text, model)))
+    for seed, (found, reference) in enumerate(zip(runtime(cases), expected, strict=True)):
+        assert found.answers == reference.answers, f"seed {seed}"
+        assert (found.spans, found.span_percents) == (reference.spans, reference.span_percents)
+        for word, whole in zip(found.words, reference.words, strict=True):
+            assert word == whole[: len(word)] or whole[1:3] == NOWHERE
+    assert sum(len(outcome.spans) for outcome in expected) > 100
 
 
 SPLIT_IN_PORT = """

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 import tagwren
 from support import EWT_DEV, EWT_TEST, data_path
+from support.random_cascades import random_cascade
 from support.random_models import WORDS, random_model, random_sentences
-from support.reference import Reference
-from support.runtimes import Case, run_reference
+from support.runtimes import HOST_REFUSALS, Case, read_reference, run_reference
 from tagwren.corpus.reading import read_corpus
 from tagwren.power.profile_file import load_profile
 from tagwren.sim.simulate import simulate
@@ -25,6 +25,11 @@ RECIPES = {
     "maxent-speech": ("sample:slots", {"learner": "maxent", "normalise": "speech"}),
     "crf": ("sample:pos", {"learner": "crf"}),
     "crf-speech": ("sample:slots", {"learner": "crf", "normalise": "speech", "budget": 3000}),
+    "cascade": ("sample:pos", {"learner": "cascade", "budget": 3000}),
+    "cascade-speech": (
+        "sample:slots",
+        {"learner": "cascade", "normalise": "speech", "budget": 3000},
+    ),
 }
 
 
@@ -37,23 +42,19 @@ def trained(name):
     return tagwren.train(sentences[:60], **options).tagger, [*text, *random_sentences(0, 6)]
 
 
-@functools.cache
-def reference(data):
-    return Reference(data)
-
-
 def flat_tags(tagger, sentences):
-    return [tag for tokens in sentences for tag in reference(tagger.data).tag(tokens)]
+    return [tag for tokens in sentences for tag in read_reference(tagger.data).tag(tokens)]
 
 
 def test_c_and_micropython(runtime):
     cases = [Case(tagger.data, text) for tagger, text in map(trained, RECIPES)]
-    assert [o.tags for o in runtime(cases)] == [o.tags for o in run_reference(cases)]
+    assert [o.answers for o in runtime(cases)] == [o.answers for o in run_reference(cases)]
 
 
 @pytest.mark.parametrize("board", ["pxa270", "microbit", "cortex-m4"])
 def test_emulated_arm(board):
     models = [(Tagger(random_model(seed)), random_sentences(seed, 4)) for seed in range(12)]
+    models += [(Tagger(random_cascade(seed)), random_sentences(seed, 4)) for seed in range(16)]
     for tagger, text in [*map(trained, RECIPES), *models]:
         if tagger.info.ram_bytes < 8000:
             found = simulate(tagger, text, load_profile(board)).tags
@@ -71,28 +72,34 @@ def test_the_host_on_any_text(name, odd):
     tagger, text = trained(name)
     sentences = [*odd, text[len(odd)]]
     encoded = [[encode_token(token) for token in sentence] for sentence in sentences]
-    assert tagger.tag_many(sentences) == list(map(reference(tagger.data).tag, encoded))
+    assert tagger.tag_many(sentences) == list(map(read_reference(tagger.data).tag, encoded))
 
 
 def test_the_host_on_random_models():
     for seed in range(40):
         tagger, text = Tagger(random_model(seed)), random_sentences(seed, 4)
-        assert tagger.tag_many(text) == list(map(reference(tagger.data).tag, text)), f"seed {seed}"
+        assert tagger.tag_many(text) == list(map(read_reference(tagger.data).tag, text)), (
+            f"seed {seed}"
+        )
 
 
-def test_the_host_refuses_what_the_reference_does():
-    model = trained("maxent")[0].data
+def test_the_hosts_confidences_on_random_cascades():
+    for seed in range(40):
+        tagger = Tagger(random_cascade(seed))
+        for tokens in random_sentences(seed, 4):
+            reference = read_reference(tagger.data)
+            chances = [percent / 100 for percent in reference.answer(tokens).percents]
+            assert tagger.tag_with_confidence(tokens) == (reference.tag(tokens), chances), seed
+
+
+@pytest.mark.parametrize("name", ["maxent", "cascade"])
+def test_the_host_refuses_what_the_reference_does(name):
+    model = trained(name)[0].data
     cut = [model[:size] for size in range(1, len(model))]
     flipped = [model[:at] + bytes([model[at] ^ 16]) + model[at + 1 :] for at in range(len(model))]
-    words = {
-        "magic": "not a Tagwren model",
-        "version": "format version",
-        "truncated": "cut short",
-        "checksum": "checksum is wrong",
-    }
     files = [*cut, *flipped, b"Owls\tNNS\n" * 9]
     for data, outcome in zip(files, run_reference(map(Case, files)), strict=True):
-        with pytest.raises(ModelError, match=words[outcome.status]):
+        with pytest.raises(ModelError, match=HOST_REFUSALS[outcome.status]):
             Tagger(data)
 
 
