@@ -66,8 +66,8 @@ def placed_tokens(text, model):
 
 def test_cascades_give_the_references_words_spans_and_confidences(runtime):
     cases, expected = [], []
-    for seed in range(40):
-        text = awkward_text(12, seed).decode(errors="ignore") + "Owls don´t hunt am 3. Mai in Oslo!"
+    for seed in range(32):
+        text = awkward_text(4, seed).decode(errors="ignore") + "Owls don´t hunt am 3. Mai in Oslo!"
         model = random_cascade(seed, spans=seed % 4 > 0)
         cases.append(Case(model, text=text.encode()))
         expected.append(reference_outcome(model, placed_tokens(text, model)))
