@@ -94,6 +94,16 @@ TW_NOINLINE void tw_spell_any(tw_spelling *out, const uint8_t *at, size_t length
     out->ending = ending;
 }
 
+/* The letters of a plain word, as far as they have been read. */
+typedef struct {
+    uint32_t hash, ending;
+} tw_letters_read;
+
+TW_INLINE void tw_read_letter(tw_letters_read *read, uint32_t code) {
+    read->hash = read->hash * TW_RADIX + code;
+    read->ending = read->ending << 6 | code;
+}
+
 /* Most tokens are the letters a to z, perhaps after a capital, or a comma or full stop. This leaves
  * their beginning to tw_plain_beginning(), since only unknown words need it. */
 TW_INLINE int tw_spell_plain(tw_spelling *out, const uint8_t *at, size_t length, int speech) {
