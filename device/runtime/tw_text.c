@@ -90,7 +90,8 @@ static void tag_token(void *tagger, const char *token, size_t length, uint32_t o
 }
 
 void tw_text_start(tw_text *text, tw_tagger *tagger, const tw_model *model) {
-    start(text, rules_of(model), tag_token, tagger);
+    int hashes = TW_FAST && tagger->is_cascade && !(model->flags & TW_SPEECH);
+    start(text, rules_of(model) | (hashes ? HASHES : 0), tag_token, tagger);
 }
 
 void tw_text_feed(tw_text *text, const char *bytes, size_t length) {

@@ -105,9 +105,12 @@ TW_INLINE void tw_read_letter(tw_letters_read *read, uint32_t code) {
 }
 
 /* Most tokens are the letters a to z, perhaps after a capital, or a comma or full stop. This leaves
- * their beginning to tw_plain_beginning(), since only unknown words need it. */
-TW_INLINE int tw_spell_plain(tw_spelling *out, const uint8_t *at, size_t length, int speech) {
-    uint32_t first = *at, ending = first & 31, hash = ending;
+ * their beginning to tw_plain_beginning(), since only unknown words need it. `scanned` has the
+ * letters already if its ending is not 0. */
+TW_INLINE int tw_spell_plain(tw_spelling *out, const uint8_t *at, size_t length, int speech,
+                             tw_letters_read *scanned) {
+    uint32_t first = *at;
+    tw_letters_read read = {first & 31, first & 31};
     uint32_t shape = TW_HAS_LETTER;
     if (first - 'a' >= 26) {
         if (speech) {
@@ -116,23 +119,27 @@ TW_INLINE int tw_spell_plain(tw_spelling *out, const uint8_t *at, size_t length,
             shape = length > 1 ? TW_STARTS_UPPER | TW_HAS_LETTER : TW_STARTS_UPPER;
         } else if (length == 1 && (first | 2) == '.') {
             shape = first == '.' ? TW_HAS_STOP : TW_HAS_OTHER;
-            ending = first;
-            hash = first - 96;
+            read.ending = first;
+            read.hash = first - 96;
         } else {
             return 0;
         }
+    }
+    if (scanned->ending) {
+        read = *scanned;
+        scanned->ending = 0;
+        length = 1; /* so that no letter is left to read */
     }
     for (const uint8_t *end = at + length; ++at != end;) {
         uint32_t code = *at - 96u;
         if (code - 1 >= 26) {
             return 0;
         }
-        hash = hash * TW_RADIX + code;
-        ending = ending << 6 | code;
+        tw_read_letter(&read, code);
     }
-    out->hash = tw_mix(hash, TW_SEED);
+    out->hash = tw_mix(read.hash, TW_SEED);
     out->shape = shape;
-    out->ending = ending;
+    out->ending = read.ending;
     return 1;
 }
 

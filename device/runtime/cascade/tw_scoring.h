@@ -16,6 +16,7 @@ typedef struct {
     uint8_t speech, guess_classes, word_classes;
     uint8_t held, path_count, span_margin;
     uint32_t opener;
+    tw_letters_read scanned; /* the next token's, if the tokeniser has read them */
     uint32_t buckets, slots, rows;
     const uint8_t *pilots;
     const tw_u16 *entries;
@@ -29,7 +30,7 @@ typedef struct {
 } tw_cascade;
 
 /* The size above with 32-bit pointers, so that the host can tell what a board will need. */
-#define TW_CASCADE_BYTES_32 244
+#define TW_CASCADE_BYTES_32 252
 typedef char tw_cascade_size_is_as_stated
     [sizeof(void *) != 4 || sizeof(tw_cascade) == TW_CASCADE_BYTES_32 ? 1 : -1];
 
@@ -82,7 +83,7 @@ TW_INLINE const tw_cell *tw_read_record(tw_cascade *tagger, const char *token, s
     const uint8_t *plain = (const uint8_t *)token;
     tw_spelling spelt = {0, 0, 0, 0}, any;
     if (!TW_FAST || length - 1 >= TW_MAX_TOKEN_BYTES ||
-        !tw_spell_plain(&spelt, plain, length, tagger->speech)) {
+        !tw_spell_plain(&spelt, plain, length, tagger->speech, &tagger->scanned)) {
         tw_spell_any(&any, plain, tw_bytes_read(length), tagger->speech);
         if (!any.shape && tagger->speech) {
             tagger->base.unread += TW_UNREAD;

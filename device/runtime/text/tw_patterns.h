@@ -50,8 +50,9 @@ static const uint16_t lookalikes[] = {0x00B4, 0x02BC, 0x2019, 0x201D, 0x300D, 0x
 static const uint8_t lookalike_as[] = {'\'', '\'', '\'', ')', ')', '!',    '!',
                                        '!',  '!',  '!',  '!', '!', UNCASED};
 
-/* The bits of a text's rules. */
-enum { VERSION_2 = 1, ENGLISH = TW_CONTRACTIONS };
+/* The bits of a text's rules. With HASHES, its tokens go to a cascade, which takes the hash of a
+ * plain word from the scan that found it. */
+enum { VERSION_2 = 1, ENGLISH = TW_CONTRACTIONS, HASHES = 4 };
 
 #define IN_ADDRESS ".-+:@?=&%#~"
 #define ZERO_WIDTH_JOINER 0x200D

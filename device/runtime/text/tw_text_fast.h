@@ -6,6 +6,7 @@
 #ifndef TW_TEXT_FAST_H
 #define TW_TEXT_FAST_H
 
+#include "../cascade/tw_scoring.h"
 #include "tw_sentences.h"
 
 TW_INLINE int is_lower(unsigned c) {
@@ -226,8 +227,10 @@ TW_INLINE place report_ascii(tw_text *text, place start, uint32_t offset) {
 }
 
 /* The end of the plain word at `at`, which is a letter: a to z, perhaps after a capital. */
-TW_INLINE place plain_word_end(place at) {
+TW_INLINE place plain_word_end(place at, tw_letters_read *read) {
+    read->hash = read->ending = *at & 31;
     while (is_lower(*++at)) {
+        tw_read_letter(read, *at - 96u);
     }
     return at;
 }
@@ -244,11 +247,15 @@ TW_INLINE place split_plain(tw_text *text, place start) {
     if (!is_letter(*start)) {
         return NULL;
     }
-    place stop = plain_word_end(start);
+    tw_letters_read read;
+    place stop = plain_word_end(start, &read);
     unsigned next = *stop;
     if (stop - start > TW_MAX_TOKEN_BYTES || may_be_fused(start, stop) ||
         (next > ' ' && !ends_at_mark(start, stop))) {
         return NULL;
+    }
+    if (text->rules & HASHES) {
+        ((tw_cascade *)text->context)->scanned = read;
     }
     report_word(text, start, stop, text->offset);
     if (next <= ' ') {
