@@ -2,6 +2,7 @@
 
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
@@ -15,6 +16,13 @@ from tagwren.tagging.manifest import read_models
 from tagwren.tagging.scoring import score
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
+LEARNERS = ("cascade", "maxent", "crf", "nb")
+ON_EACH_CORE = {
+    "penn/cascade-64KB": "ewt:test",
+    "penn/maxent-64KB": "ewt:test",
+    "snips/cascade-32KB": "snips:test",
+    "snips/crf-32KB": "snips:test",
+}
 PEERS = {
     "python-crfsuite": (peers.train_crfsuite, peers.load_crfsuite),
     "NLTK": (peers.train_nltk, peers.load_nltk),
@@ -22,7 +30,7 @@ PEERS = {
 
 
 def compare(models: str, out: Path, fresh: bool, growth: bool) -> None:
-    entries = sorted(read_models(models).models, key=lambda e: (e.learner != "maxent", e.learner))
+    entries = sorted(read_models(models).models, key=lambda e: LEARNERS.index(e.learner))
     train, test = training.ewt("train"), training.ewt("test")
     tokens, gold = [list(s.tokens) for s in test], [s.labels for s in test]
     results, costs = [], {}
@@ -31,6 +39,8 @@ def compare(models: str, out: Path, fresh: bool, growth: bool) -> None:
     click.echo("Training Tagwren.", err=True)
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder, "model.twm")
+        cascade = partial(training.train_tagwren, learner="cascade")
+        costs["Tagwren `cascade`, 64 KB"] = training.train_apart(cascade, scratch)
         once = costs["Tagwren `maxent`, 64 KB"] = training.train_apart(
             training.train_tagwren, scratch
         )
@@ -68,6 +78,7 @@ def compare(models: str, out: Path, fresh: bool, growth: bool) -> None:
         models=results[len(PEERS) :],
         training=costs,
         kernels=kernels,
+        cores={name: on_xscale.on_each_core(name, text) for name, text in ON_EACH_CORE.items()},
         growth=growth_section,
     )
     write_bytes(out / "benchmarks.md", text.encode())

@@ -27,13 +27,6 @@ def _budgets(learner: str, *sizes: str) -> dict[str, dict[str, Any]]:
     return {f"{learner}-{size}": {"learner": learner, "budget": size} for size in sizes}
 
 
-def _cascades(cycles: dict[str, int]) -> dict[str, dict[str, Any]]:
-    models = _budgets("cascade", *cycles)
-    return {
-        name: options | {"cycles": cycles[options["budget"]]} for name, options in models.items()
-    }
-
-
 TASKS = {
     "penn": Task(
         "ewt",
@@ -45,7 +38,7 @@ TASKS = {
             "nb-11000": {"features": 11_000},
             **_budgets("maxent", "8KB", "16KB", "32KB", "64KB", "128KB"),
             **_budgets("crf", "64KB"),
-            **_cascades({"16KB": 800, "32KB": 900, "64KB": 1000}),
+            **_budgets("cascade", "16KB", "32KB", "64KB"),
         },
     ),
     "upos": Task("ewt", "upos", "CC BY-SA 4.0", _budgets("maxent", "8KB", "32KB", "64KB")),
@@ -54,7 +47,7 @@ TASKS = {
         None,
         "CC0 1.0",
         _budgets("crf", "16KB", "32KB", "64KB")
-        | _cascades({"32KB": 4000})
+        | _budgets("cascade", "32KB")
         | {"crf-speech-32KB": {"learner": "crf", "budget": "32KB", "normalise": "speech"}},
     ),
 }

@@ -4,6 +4,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,17 @@ from tagwren.modelfile.linear import LinearModel
 from tagwren.modelfile.quantise import quantise
 from tagwren.modelfile.writer import write_model
 from tagwren.power.profile_file import load_profile
-from tagwren.sim.job import first_words
+from tagwren.sim.counting import count
+from tagwren.sim.job import read_job_text
 from tagwren.sim.limits import JOB_WORDS
 from tagwren.sim.program import run_program
-from tagwren.sim.simulate import simulate
+from tagwren.tagging.loading import load
+from tagwren.tagging.passages import rules_of
 from tagwren.tagging.scoring import score
 from tagwren.tagging.tagger import Tagger
 
+MISS_PENALTY = 100
+BOARDS = ("pxa270", "cortex-m4", "microbit")
 FEATURES = 3000
 TREE_LEAVES = 2000
 LINEAR_WORDS = 20  # Every word costs the linear model the same, and that is a great deal.
@@ -36,8 +41,24 @@ _TREE_ON = 2  # emlearn rounds a threshold down to an integer, so 0.5 would not 
 def measure_tagger(name: str, family: str, tagger: Tagger, test: Sequence[Sentence]) -> Result:
     tokens = [sentence.tokens for sentence in test]
     accuracy = score([sentence.labels for sentence in test], tagger.tag_many(tokens)).accuracy
-    job = simulate(tagger, first_words(tokens, JOB_WORDS), load_profile("pxa270"))
-    return Result(name, family, accuracy, tagger.info.bytes, job.cycles_per_word)
+    cycles = mean_cycles(tagger), mean_cycles(tagger, raw=True)
+    return Result(name, family, accuracy, tagger.info.bytes, *cycles)
+
+
+def mean_cycles(
+    tagger: Tagger, board: str = "pxa270", raw: bool = False, text: str = "ewt:test"
+) -> float:
+    """A word's, as `simulate` gives them."""
+    profile = load_profile(board)
+    profile = profile.what_if(miss_penalty=MISS_PENALTY) if board == "pxa270" else profile
+    job = read_job_text(text, raw=raw, **rules_of(tagger))
+    [passes] = count(tagger, job.passages(tagger), [profile.simulated_core()])
+    return fmean(one.counters.cycles for one in passes) / JOB_WORDS
+
+
+def on_each_core(name: str, text: str) -> list[float]:
+    tagger = load(name)
+    return [mean_cycles(tagger, board, raw, text) for board in BOARDS for raw in (False, True)]
 
 
 def _active_features(model: LinearModel, sentences: Sequence[Sentence]) -> Any:
@@ -69,7 +90,7 @@ def _run_emlearn(code: str, input_type: str, on: int, active: Any, tags: Any) ->
         Path(folder, "model.h").write_text("\n".join(lines))
         run = run_program(
             [Path(__file__).with_name("emlearn_job.c")],
-            load_profile("pxa270").simulated_core(),
+            load_profile("pxa270").what_if(miss_penalty=MISS_PENALTY).simulated_core(),
             "classify",
             include=[Path(folder)],
             flags=flags,

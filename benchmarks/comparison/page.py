@@ -10,7 +10,6 @@ import jinja2
 from comparison import on_host, on_xscale, peers
 from comparison.training import Cost
 from tagwren.io import format_size
-from tagwren.power.profile_file import load_profile
 
 _GROWTH = re.compile(r"^## Ten times the corpus\n.*?(?=\n+## )", re.MULTILINE | re.DOTALL)
 
@@ -28,7 +27,7 @@ def growth_section(once: Cost, tenfold: Cost) -> str:
     return (
         "## Ten times the corpus\n\n"
         "On ten copies of EWT train, with the rare words of each respelled so that the vocabulary "
-        f"grows too,\ntraining the 64 KB model takes {tenfold.seconds / once.seconds:.1f} times "
+        f"grows too,\ntraining `maxent` in 64 KB takes {tenfold.seconds / once.seconds:.1f} times "
         f"the CPU time and {tenfold.peak_bytes / once.peak_bytes:.1f} times the peak memory "
         f"({tenfold.peak_bytes / (1 << 30):.1f} GB).\nOnly `--growth` measures this again."
     )
@@ -56,7 +55,7 @@ def render(**findings: object) -> str:
         features=on_xscale.FEATURES,
         tree_leaves=on_xscale.TREE_LEAVES,
         linear_words=on_xscale.LINEAR_WORDS,
-        miss_penalty=load_profile("pxa270").simulated_core().miss_penalty,
+        miss_penalty=on_xscale.MISS_PENALTY,
         **findings,
     )
     return re.sub(r"\n{3,}", "\n\n", text)

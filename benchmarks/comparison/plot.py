@@ -10,9 +10,10 @@ from comparison.results import Result
 from tagwren.io import format_size
 from tagwren.io.plotting import COLOURS, style
 
-_LINE_HEIGHT = 0.7  # In points of accuracy.
+_LINE_HEIGHT = 0.75  # In points of accuracy.
 # Each family's label, colour, marker, and whether a line joins its points.
 _LOOKS = {
+    "cascade": ("Tagwren cascade", COLOURS[5], "*", True),
     "maxent": ("Tagwren maxent", COLOURS[0], "o", True),
     "crf": ("Tagwren CRF", COLOURS[6], "x", False),
     "nb": ("Tagwren Naive Bayes", COLOURS[2], "o", False),
@@ -48,20 +49,21 @@ def _note(axes: Axes, text: str, x: float, result: Result, shift: tuple[int, int
     )
 
 
-def _label_maxent(by_size: Axes, by_cycles: Axes, results: Sequence[Result]) -> None:
+def _label_models(by_size: Axes, by_cycles: Axes, results: Sequence[Result]) -> None:
     """The cycles stand in a column, clear of the points about them."""
     nearby = [r.cycles_per_word or 0 for r in results if r.family in ("maxent", "crf")]
-    column, height = 1.6 * max(nearby, default=0), 0.0
-    models = (result for result in results if result.family == "maxent")
+    column, height = 1.6 * max(nearby, default=0), 88.5
+    models = (result for result in results if result.family in ("cascade", "maxent"))
     for result in sorted(models, key=lambda result: result.accuracy):
-        _note(by_size, f"{100 * result.accuracy:.1f}", result.bytes, result, (-7, 10))
-        height = max(100 * result.accuracy, height + _LINE_HEIGHT)
+        shift = (-7, 10) if result.family == "cascade" else (8, -10)
+        _note(by_size, f"{100 * result.accuracy:.1f}", result.bytes, result, shift)
+        height = height + _LINE_HEIGHT
         by_cycles.annotate(
             f"{result.name}: {result.cycles_per_word:,.0f}",
             (result.cycles_per_word or 0, 100 * result.accuracy),
             (column, height),
             va="center",
-            color=COLOURS[0],
+            color=_LOOKS[result.family][1],
             size=9,
             arrowprops={"arrowstyle": "-", "color": "#bbbbbb", "lw": 0.6, "relpos": (0, 0.5)},
         )
@@ -79,7 +81,7 @@ def frontier(results: Sequence[Result]) -> Figure:
     by_size.xaxis.set_major_formatter(FuncFormatter(lambda size, _: format_size(int(size))))
     by_cycles.xaxis.set_major_formatter(EngFormatter())
 
-    _label_maxent(by_size, by_cycles, results)
+    _label_models(by_size, by_cycles, results)
     for result in results:
         if result.family == "host":
             shift = (-8, -12 if result.name == "NLTK" else 11)
@@ -93,7 +95,7 @@ def frontier(results: Sequence[Result]) -> Figure:
     figure.legend(
         *by_size.get_legend_handles_labels(),
         loc="outside lower center",
-        ncols=6,
+        ncols=7,
         frameon=False,
         fontsize=9,
     )

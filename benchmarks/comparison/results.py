@@ -12,4 +12,5 @@ class Result:
     accuracy: float
     bytes: int
     cycles_per_word: float | None = None
+    raw_cycles_per_word: float | None = None
     tokens_per_second: float | None = None

@@ -33,8 +33,8 @@ def ewt(part: str) -> list[Sentence]:
     return read_corpus(f"ewt:{part}", label="xpos").sentences
 
 
-def train_tagwren(sentences: Sequence[Sentence], path: Path) -> None:
-    tagwren.train(sentences, dev=ewt("dev"), learner="maxent", budget=HEADLINE_BUDGET).save(path)
+def train_tagwren(sentences: Sequence[Sentence], path: Path, learner: str = "maxent") -> None:
+    tagwren.train(sentences, dev=ewt("dev"), learner=learner, budget=HEADLINE_BUDGET).save(path)
 
 
 def enlarged(sentences: list[Sentence], copies: int) -> list[Sentence]:

@@ -14,7 +14,8 @@ from support import data_path
 from tagwren import Sentence, TagwrenError
 from tagwren.tagging.scoring import score
 
-LEARNERS = ["nb", "maxent", "crf"]
+LINEAR = ["nb", "maxent", "crf"]
+LEARNERS = [*LINEAR, "cascade"]
 
 
 def train(sentences, **options):
@@ -24,7 +25,7 @@ def train(sentences, **options):
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_a_larger_budget_fits_and_buys_accuracy(sample, learner):
     scores = []
-    for budget in (700, 2000, 6000):
+    for budget in (900 if learner == "cascade" else 700, 2000, 6000):
         tagger = train(sample, learner=learner, budget=budget).tagger
         assert 0.8 * budget < len(tagger.data) <= budget
         scores.append(tagwren.evaluate(tagger, sample).accuracy)
@@ -44,7 +45,7 @@ def test_a_budget_too_small_is_refused_with_the_smallest_that_works(sample, opti
         train(sample, budget=smallest - 1, **options)
 
 
-@pytest.mark.parametrize("learner", LEARNERS)
+@pytest.mark.parametrize("learner", LINEAR)
 def test_features_sets_the_count(sample, learner):
     assert 180 <= train(sample, learner=learner, features=200).tagger.info.features <= 200
 
@@ -83,7 +84,7 @@ def test_a_speech_model_ignores_case_and_punctuation(commands, learner):
         assert tags[0] == tags[-1] == "O"
 
 
-@pytest.mark.parametrize("learner", ["maxent", "crf"])
+@pytest.mark.parametrize("learner", ["maxent", "crf", "cascade"])
 def test_earlier_tags_carry_what_no_word_can(learner):
     """Only the first word tells the parity, and it soon leaves the window."""
     draw = random.Random(0)
@@ -105,7 +106,8 @@ def test_unlabelled_tokens_are_context_and_never_a_tag(learner):
 
 
 @pytest.mark.parametrize(
-    ("learner", "count"), [*itertools.product(LEARNERS, [1, 130]), ("maxent", 255)]
+    ("learner", "count"),
+    [*itertools.product(LEARNERS, [1, 130]), ("maxent", 255), ("cascade", 255)],
 )
 def test_from_one_tag_to_the_most(learner, count):
     sentences = [Sentence((f"w{n}", f"v{n}"), (f"t{n}",) * 2) for n in range(count)] * 3

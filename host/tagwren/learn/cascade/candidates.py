@@ -39,7 +39,9 @@ class Candidates:
             shares = as_shares(self._counts)
             scored = shares.max(axis=1) < 1 - recipe.sure_error(recipe.price)
             wanted = shares > _NEW_EIGHT * recipe.least_share(recipe.price)
-            self.order = order_in_eights(wanted[scored], np.rint(self._counts[scored].sum(axis=1)))
+            self.order = order_in_eights(
+                wanted[scored], self._counts[scored].sum(axis=1).astype(np.int64)
+            )
         self._counts = self._counts[:, self.order]
         self._shares = as_shares(self._counts)
 

@@ -39,7 +39,7 @@ def _cluster(
     centres = [(shares * weights[:, None]).sum(axis=0) / weights.sum()]
     distances = np.full(len(shares), np.inf)
     while len(centres) < count:
-        distances = np.minimum(distances, own - points @ coarse_log(centres[-1]))
+        distances = np.minimum(distances, own - np.einsum("wt,t", points, coarse_log(centres[-1])))
         chances = np.cumsum(np.where(distances > 0.005, distances, 0) * weights)
         if not chances[-1]:
             break

@@ -12,7 +12,7 @@ _BYTES_PER_CLASS = 100
 _CLASS_SHARES = (0.2, 0.32, 0.48)
 _ENOUGH_TOKENS, _LARGE_CORPUS = 60_000, 200_000
 _USUAL_BUDGET = 64 << 10
-_EXIT_PRICE = 0.07
+_EXIT_PRICE = 0.05
 
 
 @dataclass(frozen=True)
@@ -47,16 +47,16 @@ class Task:
 
 
 _WORDS = Task(
-    lexicon_share=0.38,
+    lexicon_share=0.41,
     most_classes=230,
     common_spread=16,
     word_prior=0.3,
     weight_limit=1.25,
     shrink=0.02,
-    forgotten=0.2,
+    forgotten=0.15,
     handicap=0,
-    price=0.009,
-    sure_error=3,
+    price=0.0084,
+    sure_error=4.5,
     trial_epochs=3,
     trial_tokens=80_000,
     extra_rows=0.25,
@@ -121,7 +121,7 @@ class Recipe:
         Templates crowd a small table, and a small corpus has no accuracy to spare.
         """
         crowding = min(self.tokens / _LARGE_CORPUS, 1) * _USUAL_BUDGET / max(self.spare_bytes, 1)
-        return self.task.price * math.sqrt(min(max(crowding, 0.1), 5))
+        return self.task.price * min(max(crowding, 0.1), 5) ** 0.56
 
     def sure_error(self, price: float) -> float:
         return price * self.task.sure_error

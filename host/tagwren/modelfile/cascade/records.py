@@ -1,5 +1,6 @@
 """A token's record, which is four words, and templates as masks over two such words."""
 
+import functools
 import zlib
 from collections.abc import Sequence
 
@@ -64,7 +65,8 @@ def reach_of(template: Template) -> int:
     return max(0, *(atom.offset for atom in template))
 
 
-def pack_template(template: Template) -> list[int]:
+@functools.cache
+def pack_template(template: Template) -> tuple[int, int, int]:
     """The three numbers that stand for a template in the file."""
     masks: dict[int, int] = {}
     for atom in template:
@@ -82,7 +84,7 @@ def pack_template(template: Template) -> list[int]:
     # The second word is rotated to where it overlaps the first least.
     rotation = min(range(32), key=lambda n: (first & (second >> n | second << 32 - n)).bit_count())
     seed = zlib.crc32(spell(template).encode()) & 0xFF0000E0
-    return [first, second, seed | 4 * other % 256 << 16 | 4 * one % 256 << 8 | rotation]
+    return first, second, seed | 4 * other % 256 << 16 | 4 * one % 256 << 8 | rotation
 
 
 def pack_templates(templates: Sequence[Template]) -> NDArray[np.uint32]:
