@@ -13,9 +13,9 @@ from tagwren.io.plotting import COLOURS, style
 _LINE_HEIGHT = 0.75  # In points of accuracy.
 # Each family's label, colour, marker, and whether a line joins its points.
 _LOOKS = {
-    "cascade": ("Tagwren cascade", COLOURS[5], "*", True),
+    "cascade": ("Tagwren cascade", COLOURS[6], "*", True),
     "maxent": ("Tagwren maxent", COLOURS[0], "o", True),
-    "crf": ("Tagwren CRF", COLOURS[6], "x", False),
+    "crf": ("Tagwren CRF", COLOURS[7], "x", False),
     "nb": ("Tagwren Naive Bayes", COLOURS[2], "o", False),
     "dense": ("Dense kernel", COLOURS[4], "s", False),
     "emlearn": ("emlearn", COLOURS[3], "^", False),
@@ -49,15 +49,14 @@ def _note(axes: Axes, text: str, x: float, result: Result, shift: tuple[int, int
     )
 
 
-def _label_models(by_size: Axes, by_cycles: Axes, results: Sequence[Result]) -> None:
+def _label_maxent(by_size: Axes, by_cycles: Axes, results: Sequence[Result]) -> None:
     """The cycles stand in a column, clear of the points about them."""
     nearby = [r.cycles_per_word or 0 for r in results if r.family in ("maxent", "crf")]
-    column, height = 1.6 * max(nearby, default=0), 88.5
-    models = (result for result in results if result.family in ("cascade", "maxent"))
+    column, height = 1.6 * max(nearby, default=0), 0.0
+    models = (result for result in results if result.family == "maxent")
     for result in sorted(models, key=lambda result: result.accuracy):
-        shift = (-7, 10) if result.family == "cascade" else (8, -10)
-        _note(by_size, f"{100 * result.accuracy:.1f}", result.bytes, result, shift)
-        height = height + _LINE_HEIGHT
+        _note(by_size, f"{100 * result.accuracy:.1f}", result.bytes, result, (8, -10))
+        height = max(100 * result.accuracy, height + _LINE_HEIGHT)
         by_cycles.annotate(
             f"{result.name}: {result.cycles_per_word:,.0f}",
             (result.cycles_per_word or 0, 100 * result.accuracy),
@@ -70,7 +69,7 @@ def _label_models(by_size: Axes, by_cycles: Axes, results: Sequence[Result]) -> 
 
 
 def frontier(results: Sequence[Result]) -> Figure:
-    figure = Figure(figsize=(10.5, 4.5), dpi=130, layout="constrained")
+    figure = Figure(figsize=(10.5, 4.8), dpi=130, layout="constrained")
     by_size, by_cycles = figure.subplots(1, 2, sharey=True)
     accuracy = "Accuracy on EWT test, 49 tags (%, measured)"
     style(by_size, "Accuracy against size", "Model size", accuracy)
@@ -81,9 +80,14 @@ def frontier(results: Sequence[Result]) -> Figure:
     by_size.xaxis.set_major_formatter(FuncFormatter(lambda size, _: format_size(int(size))))
     by_cycles.xaxis.set_major_formatter(EngFormatter())
 
-    _label_models(by_size, by_cycles, results)
+    by_cycles.set_xlim(left=50)
+    _label_maxent(by_size, by_cycles, results)
     for result in results:
-        if result.family == "host":
+        if result.family == "cascade":
+            _note(by_size, f"{100 * result.accuracy:.1f}", result.bytes, result, (-7, 10))
+            text = f"{format_size(result.bytes)}: {result.cycles_per_word:,.0f}"
+            _note(by_cycles, text, result.cycles_per_word or 0, result, (-30, 0))
+        elif result.family == "host":
             shift = (-8, -12 if result.name == "NLTK" else 11)
             _note(
                 by_size, f"{result.name} {100 * result.accuracy:.1f}", result.bytes, result, shift
@@ -95,7 +99,7 @@ def frontier(results: Sequence[Result]) -> Figure:
     figure.legend(
         *by_size.get_legend_handles_labels(),
         loc="outside lower center",
-        ncols=7,
+        ncols=4,
         frameon=False,
         fontsize=9,
     )

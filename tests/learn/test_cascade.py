@@ -9,6 +9,7 @@ import pytest
 import tagwren
 from support import cli, cli_json, data_path
 from tagwren import Sentence, TagwrenError
+from tagwren.active.project.project import open_project
 from tagwren.text.spans import to_spans
 
 
@@ -135,3 +136,24 @@ def test_a_spans_confidence_is_its_chance_of_being_right():
     for part, tolerance in ((doubtful, 0.08), (~doubtful, 0.015)):
         claimed = np.array(percents)[part].mean() / 100
         assert np.array(right)[part].mean() == pytest.approx(claimed, abs=tolerance)
+
+
+def test_a_short_dev_set_does_not_count_as_a_short_job(sample):
+    with pytest.raises(TagwrenError) as refusal:
+        train(sample, dev=sample[:1], cycles=50)
+    assert least_in(refusal, "--cycles") < 650
+
+
+def test_templates_left_out_for_ram_are_named(tmp_path):
+    options = "--label", "xpos", "--templates", "word,word[+2],word[-2]", "--ram", "300"
+    result = cli("train", "sample:pos", *options, "--features", "200", "-o", tmp_path / "m.twm")
+    assert "left out: word[+2] word[-2]." in result.stderr
+
+
+def test_a_cascades_project_is_split_as_its_model_will_split(tmp_path):
+    (tmp_path / "de.txt").write_text("Wir treffen uns am 3. Mai in Berlin.\n")
+    options = "--spans", "DATE", "--learner", "cascade", "--contractions", "none"
+    result = cli("active", "init", tmp_path / "de.db", tmp_path / "de.txt", *options)
+    assert "split otherwise" not in result.stderr
+    with open_project(tmp_path / "de.db") as project:
+        assert [one.tokens[4:6] for one in project.sample()] == [("3.", "Mai")]

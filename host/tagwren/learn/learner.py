@@ -1,5 +1,6 @@
 """What a learner is given, and what it must provide. The table of them is in `learners/`."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,13 +10,22 @@ from tagwren.learn.dev import DevSet
 from tagwren.learn.examples import Examples
 from tagwren.learn.limit import Limit
 from tagwren.modelfile.linear import Metadata
-from tagwren.modelfile.templates import PROPERTIES, Template
+from tagwren.modelfile.templates import PROPERTIES, Template, spell
 
 Templates = tuple[Template, ...]
 Report = Callable[[float], None]
 """Called with the share of the work that is done."""
 
 PAPER_TEMPLATES = "word word[-1] capital"
+
+_log = logging.getLogger(__name__)
+
+
+def within_ram(templates: Templates, kept: Templates) -> Templates:
+    """`kept`, after a notice of the others."""
+    if left_out := [spell(template) for template in templates if template not in kept]:
+        _log.info("To fit the RAM, these templates are left out: %s.", " ".join(left_out))
+    return kept
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ import numpy as np
 
 from tagwren.io import TagwrenError
 from tagwren.learn.examples import Examples
-from tagwren.learn.learner import Learned, Learner, Report, Templates
+from tagwren.learn.learner import Learned, Learner, Report, Templates, within_ram
 from tagwren.learn.limit import Limit
 from tagwren.modelfile.linear import Beam, Features, LinearModel, Weights
 from tagwren.modelfile.quantise import quantise
-from tagwren.modelfile.templates import MAX_OFFSET, NUMBER, TAG
+from tagwren.modelfile.templates import MAX_OFFSET, NUMBER, TAG, reads
 from tagwren.modelfile.writer import write_model
 
 # The tokens before and after that templates may read, from the most RAM to the least.
@@ -52,7 +52,7 @@ class LinearLearner(Learner):
         if limit.cycles:
             raise TagwrenError("Only a cascade is trained to --cycles. Add --learner cascade.")
         shape = limit.first_within_ram(self._shapes(), self._write)
-        same = shape.templates == self.templates
+        same = within_ram(self.templates, shape.templates) == self.templates
         fitted = (self if same else replace(self, templates=shape.templates)).fit(limit, report)
         quantised = quantise(replace(fitted.final, beam=shape.beam))
         if quantised.clipped:
@@ -79,6 +79,8 @@ class LinearLearner(Learner):
             if within:
                 beams = _NARROW_BEAMS[: 1 if back or ahead else None] if self.beam else ()
                 yield from (self._shape(within, beam) for beam in (self.beam, *beams))
+        if not self.beam and (own := tuple(t for t in within if not reads(t, TAG))):
+            yield self._shape(own, None)
 
     def _shape(self, templates: Templates, beam: Beam | None) -> LinearModel:
         tags, each = self.examples[-1].tags, np.arange(len(templates))

@@ -1,5 +1,6 @@
 """A model at each of several sizes, with a manifest and a plot of score against size."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -93,6 +94,8 @@ def _family(options: Mapping[str, Any]) -> str:
     parts += [options.get("normalise", "none"), options.get("layout", "packed")]
     unusual = [part for part in parts if part not in ("rich", "none", "packed")]
     unusual += [f"{options[name]}{name}" for name in ("cycles", "ram") if options.get(name)]
+    if options.get("cycles") and (board := options.get("board")):
+        unusual += [re.sub(r"\W+", "_", getattr(board, "name", str(board)))]
     return "-".join([options.get("learner", "nb"), *unusual])
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import click
 
 from tagwren.io import Output, format_time
+from tagwren.learn.learners import LEARNERS
 from tagwren_cli import options
 from tagwren_cli.active_options import STRATEGY, cost_option, files_argument, learner_option
 from tagwren_cli.commands.active_experiments import compare, study
@@ -101,6 +102,7 @@ def init(
 
     scheme = Scheme.typed(tags or spans or "", spans=spans is not None)
     reading["contractions"] = contractions or "english"
+    reading["format_version"] = LEARNERS[learner].format_version
     pool = (sentence for file in files for sentence in read_sentences(file, **reading))
     settings = Settings(learner, strategy, cost, time_budget, held_out, seed, contractions)
     budget = f" and {format_time(time_budget)} to label in" if time_budget else ""

@@ -76,7 +76,7 @@ def _sweep_labelling(
     from tagwren.tagging.manifest import read_models
     from tagwren_cli.study_output import check_page, show_study
 
-    profile, dev = chosen_profile(None, None), options["dev"]
+    profile, dev = options.get("board") or chosen_profile(None, None), options["dev"]
     check_page(out, profile)
     with progress_bar() as progress:
         cells = sweep_labelling(project, out, times=times, progress=progress, **options)

@@ -19,8 +19,10 @@ from tagwren.active.selection.scheme import UNLABELLED, Scheme
 from tagwren.active.selection.strategies import check_cost, parse_strategy
 from tagwren.io import EMPTY_FILE, Output, StrPath, TagwrenError, check_writable, locked
 from tagwren.io.records import RecordError, adapter, parse_record
+from tagwren.learn.learners import LEARNERS
 from tagwren.text.offsets import spells
 from tagwren.text.passage import Passage
+from tagwren.text.tokeniser import Rules
 
 T = TypeVar("T")
 
@@ -68,7 +70,7 @@ def create_project(
     if repeats:
         _log.info("Left out %s repeats of sentences already in the pool.", f"{repeats:,}")
     with open_project(path, verify=False) as project:
-        tokenising.report_misfits(project.sample(), project.contractions())
+        tokenising.report_misfits(project.sample(), project.rules())
     return size
 
 
@@ -116,6 +118,11 @@ class Project:
     def contractions(self) -> str:
         """The tokeniser's rules, for the models trained from this project."""
         return self.settings.contractions or tokenising.best_contractions(self.sample())
+
+    def rules(self, contractions: str | None = None) -> Rules:
+        """All the rules by which raw text is split for a model of this project's learner."""
+        version = LEARNERS[self.settings.learner].format_version
+        return Rules(contractions or self.contractions(), version)
 
     def scheme(self) -> Scheme:
         return self.schemes()[0]

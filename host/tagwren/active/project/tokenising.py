@@ -14,7 +14,7 @@ from tagwren.corpus.sentence import Sentence
 from tagwren.modelfile.header import CONTRACTIONS
 from tagwren.text.offsets import bounds_in, find_bounds
 from tagwren.text.spans import OUTSIDE, to_iob2
-from tagwren.text.tokeniser import split_words
+from tagwren.text.tokeniser import Rules, split_words
 from tagwren.text.tokens import composed
 
 _GAP_BEFORE_CLITIC = re.compile(r"(?<=\w) (?=(?:n['’]t|['’](?:s|m|d|re|ve|ll))\b)", re.IGNORECASE)
@@ -28,16 +28,16 @@ def _text(sentence: PoolSentence) -> str:
     return sentence.text or _GAP_BEFORE_CLITIC.sub("", " ".join(sentence.tokens))
 
 
-def _split(text: str, contractions: str) -> tuple[str, ...]:
-    return tuple(map(composed, split_words(text, contractions)))
+def _split(text: str, rules: Rules) -> tuple[str, ...]:
+    return tuple(map(composed, split_words(text, *rules)))
 
 
-def _misfits(sample: Sequence[PoolSentence], contractions: str) -> list[str]:
+def _misfits(sample: Sequence[PoolSentence], rules: Rules) -> list[str]:
     """The tokens that these rules would not make from their sentence's text."""
     found = []
     for sentence in sample:
         text = _text(sentence)
-        if (made := _split(text, contractions)) != sentence.tokens:
+        if (made := _split(text, rules)) != sentence.tokens:
             theirs, ours = set(find_bounds(text, made) or ()), bounds_in(text, sentence.tokens)
             found += [t for t, at in zip(sentence.tokens, ours, strict=True) if at not in theirs]
     return found
@@ -45,7 +45,7 @@ def _misfits(sample: Sequence[PoolSentence], contractions: str) -> list[str]:
 
 def best_contractions(sample: Sequence[PoolSentence]) -> str:
     """The rules that make most of a pool's tokens."""
-    english, none = (len(_misfits(sample, rules)) for rules in ("english", "none"))
+    english, none = (len(_misfits(sample, Rules(name))) for name in ("english", "none"))
     if english != none:
         return "english" if english < none else "none"
     # Without its source text, `Port - Arle` fits both, but only English's rules split it so.
@@ -53,28 +53,29 @@ def best_contractions(sample: Sequence[PoolSentence]) -> str:
     return "english" if likely else "none"
 
 
-def report_misfits(sample: Sequence[PoolSentence], contractions: str) -> None:
-    if misfits := _misfits(sample, contractions):
+def report_misfits(sample: Sequence[PoolSentence], rules: Rules) -> None:
+    if misfits := _misfits(sample, rules):
         _log.warning(
             "Raw text is split otherwise than %s of the %s tokens checked, such as %r. The pool "
             "keeps its tokens; to match them all, give the model text that is already in tokens.",
             f"{len(misfits):,}",
             f"{sum(len(sentence.tokens) for sentence in sample):,}",
-            next((t for t in misfits if _split(t, contractions) != (t,)), misfits[0]),
+            next((t for t in misfits if _split(t, rules) != (t,)), misfits[0]),
         )
 
 
-def as_tagged(given: Answer, scheme: Scheme, contractions: str) -> list[Sentence]:
+def as_tagged(given: Answer, scheme: Scheme, rules: Rules) -> list[Sentence]:
     """A person's labels on the tokens that the model will be given, those of the pool first."""
     source, spans = given.sentence, scheme.spans
     answer = Sentence(given.tokens, scheme.labels(given.persons_tags))
     text = _text(source)
-    made = _split(text, contractions)
+    made = _split(text, rules)
     if made == answer.tokens or find_bounds(text, made) is None:
         return [answer]
     if made == source.tokens:  # A person split or merged tokens, which the model cannot.
         return [_moved(answer, text, made, spans)]
-    if all(any(_split(t, rules) == (t,) for rules in CONTRACTIONS) for t in source.tokens):
+    both = [rules._replace(contractions=name) for name in CONTRACTIONS]
+    if all(any(_split(t, each) == (t,) for each in both) for t in source.tokens):
         # The pool mixes the two rules. The model may be given its tokens, or raw text.
         return [answer, _moved(answer, text, made, spans)]
     return [answer]  # Another tokeniser's, such as Chinese words.

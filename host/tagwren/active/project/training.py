@@ -43,7 +43,7 @@ def training_sentences(
     Unless `once`, a sentence that may be split in two ways is given in both.
     """
     with open_project(path) as project:
-        log, scheme, rules = project.log(), project.scheme(), contractions or project.contractions()
+        log, scheme, rules = project.log(), project.scheme(), project.rules(contractions)
     if seconds is not None:
         log = log[: np.searchsorted(np.cumsum(account_time(log).charged), seconds, side="right")]
     answers = labelled_in(log, held_out=False)
@@ -58,7 +58,7 @@ def training_sentences(
 def held_out_sentences(path: StrPath, contractions: str | None = None) -> list[Sentence]:
     """The random sentences that a person labelled whole, without suggestions."""
     with open_project(path) as project:
-        log, scheme, rules = project.log(), project.scheme(), contractions or project.contractions()
+        log, scheme, rules = project.log(), project.scheme(), project.rules(contractions)
     return [as_tagged(a, scheme, rules)[0] for a in labelled_in(log, held_out=True)]
 
 

@@ -1,7 +1,9 @@
 """A lexicon gives each word a few candidate tags, and hashed weights choose among them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, cycle
 
 from tagwren.io import TagwrenError
 from tagwren.learn.cascade import pools
@@ -9,14 +11,14 @@ from tagwren.learn.cascade.calibration import calibrate
 from tagwren.learn.cascade.fitting import Fitting, smallest
 from tagwren.learn.cascade.selection import rank_templates
 from tagwren.learn.cascade.words import Vocabulary
-from tagwren.learn.learner import PAPER_TEMPLATES, Learned, Learner, Report, Templates
+from tagwren.learn.learner import PAPER_TEMPLATES, Learned, Learner, Report, Templates, within_ram
 from tagwren.learn.limit import Limit
 from tagwren.modelfile import sections
 from tagwren.modelfile.cascade.model import PLANS, Cascade, Search, write_cascade
 from tagwren.modelfile.cascade.records import MAX_REACH, pack_template, reach_of
 from tagwren.modelfile.templates import CASCADE_PROPERTIES, TAG, parse_templates, reads
 from tagwren.sim.counting import count
-from tagwren.sim.job import JobText
+from tagwren.sim.job import JobText, first_words
 from tagwren.sim.limits import JOB_WORDS
 from tagwren.tagging.tagger import Tagger
 
@@ -83,9 +85,8 @@ class CascadeLearner(Learner):
         pool, spans = self.templates, self.examples[-1].tags.spans
         if spans and pool == parse_templates(pools.FOR_WORDS, self.properties):
             pool = parse_templates(pools.FOR_SPANS, self.properties)
-        return tuple(
-            t for t in pool if reach_of(t) <= search.reach and not (spans and reads(t, TAG))
-        )
+        usable = tuple(t for t in pool if not (spans and reads(t, TAG)))
+        return within_ram(usable, tuple(t for t in usable if reach_of(t) <= search.reach))
 
     def _choose(
         self, fitting: Fitting, search: Search, limit: Limit, report: Report
@@ -116,10 +117,12 @@ class CascadeLearner(Learner):
         return best
 
     def _cycles(self, model: Cascade, limit: Limit) -> float:
-        """A word's mean cycles as `simulate` counts them, on the dev set if there is one."""
+        """A word's mean cycles as `simulate` counts them, on the dev set if that fills a job."""
         assert limit.core
-        tagger = Tagger(write_cascade(model))
-        sentences = self.dev.tokens or self.examples[0].text.sentences()
-        text = JobText(sentences, min(JOB_WORDS, sum(map(len, sentences))))
+        tagger, sentences = Tagger(write_cascade(model)), list[Sequence[str]](self.dev.tokens)
+        if sum(map(len, sentences)) < JOB_WORDS:
+            more = chain(sentences, cycle(self.examples[0].text.sentences()))
+            sentences = list(first_words(more, JOB_WORDS))
+        text = JobText(sentences)
         [passes] = count(tagger, text.passages(tagger), [limit.core])
         return sum(one.counters.cycles for one in passes) / len(passes) / text.words
