@@ -18,18 +18,25 @@ USERS_PROJECT = """
 cmake_minimum_required(VERSION 3.13)
 project(firmware C)
 add_compile_options(-Wall -Wextra -Wpedantic -Werror)
+add_subdirectory(words)
+add_subdirectory(spans)
 add_subdirectory(dense)
 add_subdirectory(slots)
 add_executable(firmware main.c)
-target_link_libraries(firmware PRIVATE tagwren_dense tagwren_slots)
+target_link_libraries(firmware PRIVATE tagwren_dense tagwren_slots tagwren_words tagwren_spans)
 """
 USERS_MAIN = """
 #include "tagwren_dense.h"
 #include "tagwren_slots.h"
+#include "tagwren_spans.h"
+#include "tagwren_words.h"
 int main(void) {
     static tagwren_dense_workspace dense;
     static tagwren_slots_workspace slots;
-    return tagwren_dense_self_test(&dense) || tagwren_slots_self_test(&slots);
+    static tagwren_spans_workspace spans;
+    static tagwren_words_workspace words;
+    return tagwren_dense_self_test(&dense) || tagwren_slots_self_test(&slots) ||
+           tagwren_spans_self_test(&spans) || tagwren_words_self_test(&words);
 }
 """
 
@@ -164,7 +171,10 @@ def test_the_self_test_can_fail(exported, tmp_path, file, old, new, failure):
     assert f"failed with {failure}." in run(tmp_path / "example", status=1).stderr
 
 
-def test_two_models_in_a_users_project(tmp_path):
+def test_a_model_for_each_kernel_in_a_users_project(tmp_path):
+    for name, model in (("words", "penn/cascade-16KB"), ("spans", "snips/cascade-32KB")):
+        report = cli_json("export", model, "-o", tmp_path / name, "--name", name)
+        assert "-DTW_NO_PACKED" in report["compiler_flags"]
     for name, decoder, board in (("dense", "dense", "pxa270"), ("slots", "viterbi", "cortex-m4")):
         (tmp_path / "m.twm").write_bytes(random_model(3, decoder=decoder, spans=True))
         said = cli(
