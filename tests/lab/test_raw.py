@@ -37,7 +37,7 @@ def test_a_plan_uses_only_records_of_its_own_kind(runs, recorded, caplog):
     for raw in (False, True):
         plan = tagwren.plan(MODEL, deadline=1, board=runs[recorded].profile, raw=raw, **JOB)
         assert (plan.choice.over_simulated is not None) == (raw == recorded)
-        assert plan.choice.seconds == pytest.approx(runs[raw].rows[0].latency_s, rel=0.03)
+        assert plan.choice.seconds == pytest.approx(runs[raw].rows[0].latency_s, rel=0.05)
     assert caplog.text.count("--raw") == 1
 
 

@@ -190,7 +190,7 @@ static place token_end(cursor *text, place start) {
              (kind > DIGIT && (next != '.' || last - start > 3) && take(text) <= GAP))) {
             return stop;
         }
-        if (opening && text->rules == VERSION_2) {
+        if (opening && (text->rules & (VERSION_2 | ENGLISH)) == VERSION_2) {
             action = match(text, ordinals, start);
         }
         if (opening && !action) {
