@@ -86,7 +86,13 @@ def frontier(results: Sequence[Result]) -> Figure:
         if result.family == "cascade":
             _note(by_size, f"{100 * result.accuracy:.1f}", result.bytes, result, (-7, 10))
             text = f"{format_size(result.bytes)}: {result.cycles_per_word:,.0f}"
-            _note(by_cycles, text, result.cycles_per_word or 0, result, (-30, 0))
+            _note(
+                by_cycles,
+                text,
+                result.cycles_per_word or 0,
+                result,
+                (-30, 4 * (result.bytes >= 64 << 10)),
+            )
         elif result.family == "host":
             shift = (-8, -12 if result.name == "NLTK" else 11)
             _note(
