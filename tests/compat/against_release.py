@@ -129,6 +129,10 @@ def test_a_project_that_does_not_use_its_pool_keeps_its_scores(folder):
 
 
 def test_run_files_results_and_profiles(folder):
+    # The example names the folder `penn`, which has gained models since.
+    assert TODAY.json(folder, "measure", "example.toml", "--dry-run")
+    example, first = folder / "example.toml", SOURCE / "firmware_models/penn"
+    example.write_text(example.read_text().replace('"penn"', f"'{first}'"))
     for run_file in ("run.toml", "example.toml"):
         old, new = (r.json(folder, "measure", run_file, "--dry-run") for r in (OLD, TODAY))
         # The estimate rests on the built-in profile, whose cost of a miss has been corrected.

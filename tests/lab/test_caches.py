@@ -95,3 +95,9 @@ def test_only_boards_that_can_be_simulated_are_offered():
     assert "[pxa270|microbit]" in cli("measure", "--help").stdout
     result = cli("measure", "--sim", "--models", MODEL, "--board", "avr", "--dry-run", status=2)
     assert "'avr' is not pxa270 or microbit" in result.stderr
+
+
+def test_a_run_of_ready_models_resumes_after_their_folder_has_grown(tmp_path):
+    options = ONE_STEP | {"out": tmp_path, "passages": 1, "deadlines": ["20ms"]}
+    begun = tagwren_lab.measure(**options | {"models": "upos/maxent-8KB"})
+    assert tagwren_lab.measure(**options | {"models": "upos"}).rows == begun.rows

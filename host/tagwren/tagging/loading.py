@@ -32,6 +32,10 @@ def locate(name: StrPath) -> Path:
     return path
 
 
+def is_ready_folder(name: StrPath) -> bool:
+    return locate(name).parent == bundled(_READY)
+
+
 def load(path: StrPath) -> Tagger:
     """Opens a .twm file, or a ready model such as `penn/maxent-64KB`."""
     found = locate(path)

@@ -2,6 +2,7 @@
 
 import io
 import json
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TypeVar
@@ -169,6 +170,15 @@ def _read(path: Path, kind: type[T]) -> T:
 
 def _write(path: Path, record: Setup | Measurement | RestMeasurement) -> None:
     write_bytes(path, readable(json_text({"version": FORMAT_VERSION, **asdict(record)})).encode())
+
+
+def models_begun(path: StrPath) -> list[str]:
+    """The names of the models of a run that the folder holds and that is not to be replaced."""
+    with suppress(TagwrenError):  # `open_for` reports it.
+        folder = RunFolder(path)
+        if folder.setup and folder.done and not folder.out.force:
+            return [model.name for model in folder.setup.models]
+    return []
 
 
 def open_for(path: StrPath, request: dict[str, str]) -> RunFolder:

@@ -17,7 +17,7 @@ from tagwren.sim.simulate import simulate
 from tagwren_lab.meters.connect import open_meter
 from tagwren_lab.runs import ranging
 from tagwren_lab.runs.attempt import Attempt, Instruments, Record
-from tagwren_lab.runs.folder import RunFolder, open_for
+from tagwren_lab.runs.folder import RunFolder, models_begun, open_for
 from tagwren_lab.runs.inputs import RunInputs, describe, load_inputs
 from tagwren_lab.runs.point import PointAttempt
 from tagwren_lab.runs.records import Point, PredictedJob, Setup
@@ -32,7 +32,7 @@ _TRIES = 2
 
 def take_points(run: Run, out_dir: StrPath, clock: Clock, progress: Progress = silent) -> Results:
     """Measures every point, on a real or virtual clock. It writes results.csv but no report."""
-    inputs = load_inputs(run)
+    inputs = load_inputs(run, models_begun(out_dir))
     folder = open_for(out_dir, describe(run, inputs))
     setup = folder.setup
     if setup and folder.done >= set(setup.points) and folder.done_rests.keys() >= set(setup.rests):

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from tagwren.io import TagwrenError, readable
 from tagwren.sim.job import JobText, Passage, read_job_text
-from tagwren.tagging.loading import load
+from tagwren.tagging.loading import is_ready_folder, load
 from tagwren.tagging.manifest import Entry, read_models
 from tagwren.tagging.passages import rules_of
 from tagwren.tagging.tagger import Tagger
@@ -37,10 +37,15 @@ class RunInputs:
         return sum(map(len, self.first))
 
 
-def load_inputs(run: Run) -> RunInputs:
+def load_inputs(run: Run, begun_with: Collection[str] = ()) -> RunInputs:
+    """`begun_with` names the models of the run to resume, if there is one."""
     if not 1 <= run.words <= MAX_WORDS:
         raise TagwrenError(f"A job can have from 1 to {MAX_WORDS:,} words, not {run.words:,}.")
     loaded = load_models(run.models)
+    # A folder of ready models gains more with each release, and a run that was begun must go on.
+    if begun_with and all(map(is_ready_folder, run.models)):
+        earlier = [pair for pair in loaded if pair[0].name in begun_with]
+        loaded = earlier if len(earlier) == len(begun_with) else loaded
     taggers = {model.name: tagger for model, tagger in loaded}
     count = run.method.passages
     text = read_job_text(
