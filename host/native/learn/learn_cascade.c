@@ -26,7 +26,7 @@ typedef struct {
 } model;
 
 typedef struct {
-    tw_record *records;    /* with blanks between sentences */
+    tw_record *records;    /* for this pass alone, with blanks between sentences */
     const int32_t *labels; /* for each record; -1 where unknown */
     const int64_t *firsts, *ends, *order;
     int64_t visits;
@@ -177,11 +177,8 @@ static void pass_over_words(const model *m, pass *p) {
         uint32_t before = 0;
         int64_t first = p->firsts[p->order[visit]], end = p->ends[p->order[visit]];
         for (int64_t at = first; at < end; at++) {
-            p->records[at].kinds = (p->records[at].kinds & 0xFFFFFF) | before << 24;
+            p->records[at].kinds |= before << 24;
             before = visit_word(m, p, p->records + at, p->labels[at]) + 1;
-        }
-        for (int64_t at = first; at < end; at++) {
-            p->records[at].kinds &= 0xFFFFFF;
         }
     }
 }

@@ -2,6 +2,7 @@
 
 import enum
 import struct
+import zlib
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -77,6 +78,12 @@ class Header(NamedTuple):
 
 def stride(tag_count: int) -> int:
     return tag_count + tag_count % 2
+
+
+def sealed(data: bytes) -> bytes:
+    """A file of any version, with its CRC filled in."""
+    before, after = data[: CRC_FIELD.start], data[CRC_FIELD.stop :]
+    return before + zlib.crc32(after, zlib.crc32(before)).to_bytes(4, "little") + after
 
 
 def version_of(data: bytes) -> int:

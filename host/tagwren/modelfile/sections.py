@@ -2,10 +2,9 @@
 
 import enum
 import struct
-import zlib
 from collections.abc import Mapping
 
-from tagwren.modelfile.header import CRC_FIELD, MAGIC
+from tagwren.modelfile.header import MAGIC, sealed
 
 VERSION = 2
 
@@ -36,11 +35,8 @@ def write_sections(flags: int, sections: Mapping[Section, bytes]) -> bytes:
     for kind, contents in sections.items():
         table += _ENTRY.pack(kind, kind not in _IGNORABLE, start + len(body), len(contents))
         body += contents + bytes(-len(contents) % 4)
-    data = bytearray(_HEADER.pack(MAGIC, VERSION, flags, len(sections), start + len(body), 0))
-    data += table + body
-    crc = zlib.crc32(data[CRC_FIELD.stop :], zlib.crc32(data[: CRC_FIELD.start]))
-    data[CRC_FIELD] = crc.to_bytes(4, "little")
-    return bytes(data)
+    head = _HEADER.pack(MAGIC, VERSION, flags, len(sections), start + len(body), 0)
+    return sealed(head + table + body)
 
 
 def read_sections(data: bytes) -> tuple[int, int, int, dict[int, bytes]]:

@@ -1,6 +1,5 @@
 """Writes a quantised model as the bytes of a .twm file."""
 
-import zlib
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -76,10 +75,7 @@ def write_model(quantised: Quantised, layout: str = "packed") -> bytes:
     if head.size > header.MAX_MODEL_BYTES:
         raise TagwrenError("The model would be over 256 MB. Ask for fewer --features.")
     bias = np.pad(model.bias, (0, len(model.tags) % 2)).astype("<i2").tobytes()
-    data = bytearray(header.HEADER.pack(*head) + bias + records + body)
-    crc = zlib.crc32(data[header.CRC_FIELD.stop :], zlib.crc32(data[: header.CRC_FIELD.start]))
-    data[header.CRC_FIELD] = crc.to_bytes(4, "little")
-    return bytes(data)
+    return header.sealed(header.HEADER.pack(*head) + bias + records + body)
 
 
 def _place(model: LinearModel, group: Group, is_lexicon: bool) -> _Placed:

@@ -24,7 +24,8 @@ def calibrate(
     labels: Sequence[Sequence[str | None]],
 ) -> NDArray[np.uint8]:
     """Each curve is the logistic one, under a ceiling, that best fits these new sentences."""
-    # With these curves, the runtime's confidences are 128 + the points that it would read.
+    # With these curves, a confidence names the point that the runtime read. They run from 128 and
+    # wrap round to 95, so none is the 100 of a token that is not read.
     points = 128 + np.arange(model.curves.size, dtype=np.uint8).reshape(model.curves.shape)
     tagger = Tagger(write_cascade(replace(model, curves=points)))
     seen = np.zeros((256, 2))

@@ -8,7 +8,6 @@ from tagwren.learn.cascade.lexicon import Words
 from tagwren.learn.cascade.recipe import Recipe
 from tagwren.learn.cascade.words import as_shares
 from tagwren.modelfile.cascade.model import MAX_CANDIDATES, SURE, Cells
-from tagwren.modelfile.cascade.records import SHAPE, STARTS_UPPER
 from tagwren.modelfile.linear import Floats
 
 _CLASS_PRIOR, _UNKNOWN_PRIOR = 2.0, 0.3  # In examples.
@@ -27,9 +26,8 @@ class Candidates:
         vocabulary, classes = words.vocabulary, words.classes
         examples, self._recipe, self._kinds = vocabulary.examples, recipe, classes.kinds
         self._first_inside = examples.tags.first_inside
-        capitals = vocabulary.spellings[examples.text.types, SHAPE] & STARTS_UPPER
         known, height = examples.labels >= 0, 2 * len(classes)
-        cells = ((2 * view.classes + capitals)[known] for view in words.views)
+        cells = (vocabulary.cells(view.classes)[known] for view in words.views)
         seen = sum(vocabulary.count_tags(rows, known, height) for rows in cells) / len(words.views)
         prior = _CLASS_PRIOR * classes.shares + _UNKNOWN_PRIOR * classes.shares[0]
         self._counts = seen + np.repeat(prior, 2, axis=0)

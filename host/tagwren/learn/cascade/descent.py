@@ -115,17 +115,12 @@ class Descent:
             )
         worth[:] = 0
         self._run(view.classes, self._sentences(held), 0, trial)
-        scored = self._cells.plans[self._cell_numbers(view.classes)][held]
+        scored = self._cells.plans[self._words.vocabulary.cells(view.classes)][held]
         return worth, np.bincount(scored, minlength=SURE + 1)[:SURE]
 
     def _sentences(self, tokens: Mask) -> Indices:
         offsets = self._words.vocabulary.examples.text.offsets
         return np.flatnonzero(np.append(tokens, False)[offsets[:-1]] & (np.diff(offsets) > 0))
-
-    def _cell_numbers(self, classes: Indices) -> Indices:
-        vocabulary = self._words.vocabulary
-        shapes = vocabulary.spellings[vocabulary.examples.text.types, records.SHAPE]
-        return 2 * classes + (shapes & records.STARTS_UPPER)
 
     def _records(self, classes: Indices) -> NDArray[np.uint32]:
         """As the runtime would fill them, with blanks between sentences."""
@@ -135,7 +130,7 @@ class Descent:
         known = self._words.classes.kinds[classes] != UNKNOWN
         words = np.where(known, records.fold(filled[:, records.HASH]) & 0xFFFF, classes + 1)
         shapes = filled[:, records.SHAPE] + (text.before == 0) * records.STARTS_SENTENCE
-        guesses = self._cells.guesses[self._cell_numbers(classes)]
+        guesses = self._cells.guesses[vocabulary.cells(classes)]
         filled[:, records.WORDS] = words | words[np.arange(len(text)) - text.before] << 16
         filled[:, records.KINDS] = classes + 1 | guesses + 1 << 8 | shapes << 16
         filled[known, records.BEGINNING] = 0

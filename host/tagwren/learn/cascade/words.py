@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tagwren.learn.cascade.recipe import BLOCKS
 from tagwren.learn.examples import Examples
-from tagwren.modelfile.cascade.records import HASH, guess_keys, spell_tokens
+from tagwren.modelfile.cascade.records import HASH, SHAPE, STARTS_UPPER, guess_keys, spell_tokens
 from tagwren.modelfile.linear import Indices, Mask, Values
 
 Table = NDArray[np.float64]
@@ -58,8 +58,13 @@ class Vocabulary:
     def __init__(self, examples: Examples, speech: bool) -> None:
         self.examples, self.blocks = examples, examples.text.blocks(BLOCKS)
         self.spellings = spell_tokens(examples.text.spellings, speech)
+        self._capitals = self.spellings[examples.text.types, SHAPE] & STARTS_UPPER
         self.words = Keys.of(self.spellings[:, HASH])
         self.endings = [Keys.of(guess_keys(self.spellings, n)) for n in range(LONGEST_ENDING + 1)]
+
+    def cells(self, classes: Indices) -> Indices:
+        """Each token's cell, from its class."""
+        return 2 * classes + self._capitals
 
     def count_tags(
         self, rows: Indices, chosen: Mask, height: int, weights: Table | None = None

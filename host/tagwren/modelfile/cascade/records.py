@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tagwren.io import TagwrenError
+from tagwren.modelfile.hashing import end_to_end
 from tagwren.modelfile.linear import Values
 from tagwren.modelfile.templates import CASCADE_PROPERTIES, TAG, Atom, Template, spell
-from tagwren.text.tokens import encode_token
 from tagwren.toolchain.native import library
 
 WORDS, KINDS, ENDING, BEGINNING = range(4)
@@ -43,10 +43,9 @@ _FIELDS = {
 
 def spell_tokens(tokens: Sequence[str], speech: bool) -> Values:
     """A row for each token: its hash, shape, ending and beginning."""
-    encoded = [encode_token(token) for token in tokens]
-    starts = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    text, starts = end_to_end(tokens)
     spellings = np.zeros((len(tokens), 4), np.uint32)
-    library().twh_spell(b"".join(encoded), starts.ctypes, len(tokens), speech, spellings.ctypes)
+    library().twh_spell(text, starts.ctypes, len(tokens), speech, spellings.ctypes)
     return spellings
 
 
