@@ -6,6 +6,7 @@
 
 #define TW_REPLACEMENT_CHAR 0xFFFDu
 #define TW_CURLY_APOSTROPHE 0x2019
+#define TW_MINUS_SIGN 0x2212
 
 /* Only Latin, Greek and Cyrillic letters have a case. The vowel signs of other scripts are
  * TW_UNCASED like their letters, which keeps them in their word. */

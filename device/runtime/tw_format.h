@@ -54,13 +54,18 @@ typedef uint32_t TW_MAY_ALIAS tw_u32;
 #else
 #define TW_HAS_SPAN_CASCADE 1
 #endif
+#ifdef TW_NO_COMMANDS
+#define TW_HAS_COMMANDS 0
+#else
+#define TW_HAS_COMMANDS 1
+#endif
 #define TW_HAS_VERSION_1 (TW_HAS_PACKED || TW_HAS_DENSE)
 #define TW_HAS_VERSION_2 (TW_HAS_CASCADE || TW_HAS_SPAN_CASCADE)
 
 #define TW_MAGIC 0x4D575489u /* "\x89TWM" */
 #define TW_MIN_MODEL_BYTES 60
 
-enum { TW_SPEECH = 1, TW_CONTRACTIONS = 2, TW_SPANS = 4 };
+enum { TW_SPEECH = 1, TW_CONTRACTIONS = 2, TW_SPANS = 4, TW_COMMANDS = 16 };
 
 /* The start of every version's header. */
 struct TW_MAY_ALIAS tw_model {

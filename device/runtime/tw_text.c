@@ -1,4 +1,5 @@
 #include "tagwren_text.h"
+#include "text/tw_command_tokens.h"
 #include "text/tw_patterns.h"
 #include "text/tw_sentences.h"
 #include "text/tw_text_fast.h"
@@ -21,7 +22,8 @@ static void drain(tw_text *text, size_t keep) {
         for (; at < held.end - keep; at = held.at) {
             held.at = at;
             if (take(&held) > GAP) {
-                place stop = token_end(&held, at);
+                place stop =
+                    splits_commands(text) ? command_token_end(&held, at) : token_end(&held, at);
                 if (stop > held.end - keep) {
                     break;
                 }
@@ -50,7 +52,7 @@ static void hold(tw_text *text, uint8_t byte) {
     if (byte > ' ') {
         return;
     }
-    if (TW_FAST && text->held <= sizeof text->bytes) {
+    if (TW_FAST && !splits_commands(text) && text->held <= sizeof text->bytes) {
         split_in_place(text, text->bytes, text->bytes + text->held);
         text->held = 0;
     } else {
@@ -69,7 +71,7 @@ TW_INLINE void start(tw_text *text, unsigned rules, tw_token_callback on_token, 
 
 /* Every version of the format keeps these two fields in the same place. */
 TW_INLINE unsigned rules_of(const tw_model *model) {
-    return (model->flags & TW_CONTRACTIONS) | (model->version > 1 ? VERSION_2 : 0);
+    return (model->flags & (TW_CONTRACTIONS | TW_COMMANDS)) | (model->version > 1 ? VERSION_2 : 0);
 }
 
 void tw_text_start_tokens(tw_text *text, int english, tw_token_callback on_token, void *context) {
@@ -95,7 +97,8 @@ void tw_text_start(tw_text *text, tw_tagger *tagger, const tw_model *model) {
 }
 
 void tw_text_feed(tw_text *text, const char *bytes, size_t length) {
-    size_t whole = TW_FAST ? length : 0; /* the bytes up to the last space, with it */
+    /* The bytes up to the last space, with it. */
+    size_t whole = TW_FAST && !splits_commands(text) ? length : 0;
     while (whole && (uint8_t)bytes[whole - 1] > ' ') {
         whole--;
     }

@@ -52,7 +52,7 @@ static const uint8_t lookalike_as[] = {'\'', '\'', '\'', ')', ')', '!',    '!',
 
 /* The bits of a text's rules. With HASHES, its tokens go to a cascade, which takes the hash of a
  * plain word from the scan that found it. */
-enum { VERSION_2 = 1, ENGLISH = TW_CONTRACTIONS, HASHES = 4 };
+enum { VERSION_2 = 1, ENGLISH = TW_CONTRACTIONS, HASHES = 4, COMMANDS = TW_COMMANDS };
 
 #define IN_ADDRESS ".-+:@?=&%#~"
 #define ZERO_WIDTH_JOINER 0x200D

@@ -35,6 +35,10 @@ TW_INLINE uint8_t state_after(unsigned first, place start, size_t length, unsign
     return (uint8_t)(first == '.' || first == '!' || first == '?' ? ENDS : otherwise);
 }
 
+static inline int splits_commands(const tw_text *text) {
+    return TW_HAS_COMMANDS && text->rules & COMMANDS;
+}
+
 /* Reports a token, first ending the sentence if the stop before it was really an end. */
 static void report(tw_text *text, cursor *held, place start, size_t length, uint32_t offset) {
     held->at = start;
@@ -46,7 +50,7 @@ static void report(tw_text *text, cursor *held, place start, size_t length, uint
             end_sentence_before(text, first);
         }
     }
-    text->sentence = state_after(first, start, length, state);
+    text->sentence = splits_commands(text) ? IN_SENTENCE : state_after(first, start, length, state);
     text->on_token(text->context, (const char *)start, length, offset);
 }
 

@@ -6,12 +6,13 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 
 from tagwren.corpus.formats.format import PlainFormat
 from tagwren.corpus.sentence import Sentence
+from tagwren.corpus.slots import Slots
 from tagwren.corpus.source import Source
 from tagwren.corpus.tables import names
 from tagwren.corpus.tables.choice import Columns
@@ -44,6 +45,10 @@ class Corpus:
     """For each sentence, each token's value in the column that `number` named."""
     dropped: int = 0
     """Broken sentences that `skip_bad` left out."""
+    slots: Slots = field(default_factory=Slots)
+    """Names, synonyms and kinds of value that came with the sentences."""
+    dev: list[Sentence] = field(default_factory=list)
+    """The dev part of a file that holds several parts, when its training part was read."""
 
 
 def read_corpus(
@@ -58,6 +63,10 @@ def read_corpus(
     usual_label: str = "",
     tags: Collection[str] = (),
     format_version: int = 1,
+    intents: bool = False,
+    part: str = "train",
+    lists: Mapping[str, StrPath] | None = None,
+    seed: int = 0,
 ) -> Corpus:
     """Reads files, or names like `ewt:train`, finding the format and columns from the content.
 
@@ -65,6 +74,11 @@ def read_corpus(
     column named `usual_label` is preferred, and then the one that holds most of `tags`: so a test
     file is read as the training file was. Raw text among the labels is split as for a model of
     `format_version`.
+
+    With `intents`, sentences keep their intents and values, raw text is split as for a model with
+    intents, and a sentence need have no slot. `part` is `train`, `dev` or `test`, for a file that
+    holds them all. `lists` gives a file of names for each slot or template's list, and `seed`
+    decides which sentences are drawn from templates.
     """
     word, label = (None if column is None else str(column) for column in (word, label))
     asked = [word, label, number]
@@ -81,22 +95,22 @@ def read_corpus(
             others = [columns.name(c) for c in columns.label_candidates(words) if c != labels]
             hint = f" (--label can choose {' or '.join(others[:4])})" if others else ""
             _log.info(f"{source.describe(columns, word=words, label=labels)}{hint}.")
-        part = _read_file(source, columns, blocks, words, labels, number, tokens_left)
+        read = _read_file(source, columns, blocks, words, labels, number, tokens_left)
         if not parts:
-            usual_label, tags = part.label, _labels_of(part.sentences)
-        elif part.spans != parts[0].spans and _labels_of(part.sentences) != {"O"}:
+            usual_label, tags = read.label, _labels_of(read.sentences)
+        elif read.spans != parts[0].spans and _labels_of(read.sentences) != {"O"}:
             _log.warning(f"Of {source.name} and the first file, only one has span labels.")
-        tokens_left -= sum(len(sentence.tokens) for sentence in part.sentences)
-        parts.append(part)
+        tokens_left -= sum(len(sentence.tokens) for sentence in read.sentences)
+        parts.append(read)
     if not parts:
         raise TagwrenError("No file of labelled text was named.")
-    sentences = [sentence for part in parts for sentence in part.sentences]
+    sentences = [sentence for read in parts for sentence in read.sentences]
     return Corpus(
         sentences,
         parts[0].label,
         is_span_labels(_labels_of(sentences)),
-        [numbers for part in parts for numbers in part.numbers],
-        sum(part.dropped for part in parts),
+        [numbers for read in parts for numbers in read.numbers],
+        sum(read.dropped for read in parts),
     )
 
 

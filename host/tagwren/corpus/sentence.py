@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from tagwren.io import TagwrenError
 from tagwren.text.tokens import as_tokens
 
+Value = str | int | float
+
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
@@ -13,6 +15,9 @@ class Sentence:
 
     tokens: tuple[str, ...]
     labels: tuple[str | None, ...]
+    intent: str | None = None
+    values: tuple[Value | None, ...] = ()
+    """Empty, or the value of each span in turn, with None where the corpus gives none."""
 
 
 def checked_sentences(sentences: Iterable[Sentence]) -> list[Sentence]:
@@ -29,5 +34,9 @@ def checked_sentences(sentences: Iterable[Sentence]) -> list[Sentence]:
             )
         if not all(issubclass(kind, str | None) for kind in set(map(type, labels))):
             raise TypeError(f"A label is a str or None, and sentence {number} has another.")
-        checked.append(Sentence(tokens, labels))
+        intent, values = getattr(sentence, "intent", None), getattr(sentence, "values", ())
+        if not isinstance(intent, str | None):
+            raise TypeError(f"An intent is a str or None, and sentence {number} has another.")
+        values = tuple(values) if isinstance(values, tuple | list) else ()
+        checked.append(Sentence(tokens, labels, intent, values))
     return checked

@@ -11,6 +11,7 @@ from tagwren.toolchain.native import aligned_buffer, library
 
 _FEED_CHARACTERS = 1 << 14
 _OFFSET_MASK = 0xFFFFFFFF
+_FLAGS = {"english": 2, "none": 0, "commands": 16}  # As in a model's header.
 
 
 class Token(NamedTuple):
@@ -26,6 +27,10 @@ class Rules(NamedTuple):
 
     contractions: str
     format_version: int = 1
+
+
+COMMAND_RULES = Rules("commands", 2)
+"""For a model with intents. Only a line break ends a sentence."""
 
 
 def tokenise(
@@ -58,11 +63,11 @@ def split_text(
     pieces: Iterable[str], contractions: str, format_version: int = 1
 ) -> Iterator[Passage]:
     """Streams the sentences of a text that comes in pieces, in bounded memory."""
-    if contractions not in ("english", "none"):
-        raise TagwrenError(f"Contractions are english or none, not {contractions!r}.")
+    if contractions not in _FLAGS:
+        raise TagwrenError(f"Contractions are english, none or commands, not {contractions!r}.")
     if format_version not in (1, 2):
         raise TagwrenError(f"The format version is 1 or 2, not {format_version!r}.")
-    builder = _PassageBuilder(contractions == "english", format_version)
+    builder = _PassageBuilder(_FLAGS[contractions], format_version)
     for piece in pieces:
         for start in range(0, len(piece), _FEED_CHARACTERS):
             yield from builder.feed(piece[start : start + _FEED_CHARACTERS])
@@ -72,9 +77,9 @@ def split_text(
 class _PassageBuilder:
     """Turns the tokeniser's byte offsets back into text and offsets in characters."""
 
-    def __init__(self, english: bool, format_version: int) -> None:
+    def __init__(self, flags: int, format_version: int) -> None:
         self._state = aligned_buffer(library().twh_text_size())
-        library().twh_text_start(self._state, english, format_version)
+        library().twh_text_start(self._state, flags, format_version)
         self._unread = bytearray()  # All that follows the last token reported.
         self._unread_offset = 0  # In the tokeniser's bytes.
         self._characters = 0  # Before the unread bytes.
