@@ -4,8 +4,8 @@
  * and all state lives in a workspace that the caller supplies, so RAM does not grow with the
  * input. Taggers with separate workspaces may share a model between threads.
  *
- * Small firmware can leave out any of the four kernels, by defining TW_NO_PACKED, TW_NO_DENSE,
- * TW_NO_CASCADE or TW_NO_SPAN_CASCADE. */
+ * Small firmware can leave out any of the five kernels, by defining TW_NO_PACKED, TW_NO_DENSE,
+ * TW_NO_CASCADE, TW_NO_SPAN_CASCADE or TW_NO_COMMANDS. */
 #ifndef TAGWREN_H
 #define TAGWREN_H
 
@@ -40,7 +40,9 @@ typedef enum {
     TW_ERR_NO_DENSE = 7,  /* a dense model, in a build with TW_NO_DENSE */
     TW_ERR_WORKSPACE = 8, /* less than tw_workspace_size() */
     TW_ERR_WINDOW = 9,    /* wwin above TW_MAX_WWIN */
-    TW_ERR_NO_KERNEL = 10 /* any other model whose kernel the build left out */
+    TW_ERR_NO_KERNEL = 10, /* any other model whose kernel the build left out */
+    TW_ERR_FULL = 11, /* no room in the buffer of names */
+    TW_ERR_NAME = 12 /* a name with no word or over 255 bytes, or for a slot that the model lacks */
 } tw_status;
 
 typedef struct tw_model tw_model;

@@ -60,7 +60,9 @@ typedef uint32_t TW_MAY_ALIAS tw_u32;
 #define TW_HAS_COMMANDS 1
 #endif
 #define TW_HAS_VERSION_1 (TW_HAS_PACKED || TW_HAS_DENSE)
-#define TW_HAS_VERSION_2 (TW_HAS_CASCADE || TW_HAS_SPAN_CASCADE)
+#define TW_HAS_CASCADES (TW_HAS_CASCADE || TW_HAS_SPAN_CASCADE)
+#define TW_HAS_VERSION_2 (TW_HAS_CASCADES || TW_HAS_COMMANDS)
+#define TW_HAS_TAGGERS (TW_HAS_VERSION_1 || TW_HAS_CASCADES)
 
 #define TW_MAGIC 0x4D575489u /* "\x89TWM" */
 #define TW_MIN_MODEL_BYTES 60
@@ -79,6 +81,10 @@ struct TW_MAY_ALIAS tw_model {
 /* For a model that has been opened. */
 static inline int tw_is_version_2(const tw_model *model) {
     return TW_HAS_VERSION_2 && (!TW_HAS_VERSION_1 || model->version == 2);
+}
+
+static inline int tw_has_intents(const tw_model *model) {
+    return TW_HAS_COMMANDS && (!TW_HAS_TAGGERS || model->flags & TW_COMMANDS);
 }
 
 #endif

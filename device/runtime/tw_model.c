@@ -1,5 +1,6 @@
 /* Opening a model. Every offset and index is checked then, so that the kernels check none. */
 #include "cascade/tw_check.h"
+#include "commands/tw_check.h"
 #include "linear/tw_check.h"
 
 #define CRC_FIELD offsetof(struct tw_model, crc32)
@@ -49,7 +50,11 @@ tw_status tw_model_open(const tw_model **opened, const void *bytes, size_t size)
     if (TW_HAS_VERSION_1 && model->version == 1) {
         status = tw_linear_check(bytes);
     } else if (TW_HAS_VERSION_2 && model->version == 2) {
-        status = tw_cascade_check(model);
+        status = check_table(model);
+        if (status == TW_OK) {
+            status = !(model->flags & TW_COMMANDS) ? tw_cascade_check(model)
+                     : TW_HAS_COMMANDS ? tw_commands_check(model) : TW_ERR_NO_KERNEL;
+        }
     }
     if (status == TW_OK) {
         *opened = model;

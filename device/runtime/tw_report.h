@@ -17,20 +17,31 @@ enum { TW_OPENS = 1, TW_UNREAD = 2 };
 /* TW_OPENED after a sentence's first token; TW_READING after the first that the model reads. */
 enum { TW_BETWEEN, TW_OPENED, TW_READING };
 
-/* A cascade keeps each confidence as a point on its curves, or as this. */
+/* A confidence is kept as a point on a cascade's curves or a command's margin, or as this. */
 #define TW_CERTAIN 255
+
+enum { TW_LINEAR_KERNEL, TW_CASCADE_KERNEL, TW_COMMAND_KERNEL };
 
 struct TW_MAY_ALIAS tw_tagger {
     const tw_model *model;
     tw_config config;
     tw_pending *oldest, *vacant, *ring, *ring_end;
-    uint8_t is_cascade, phase;
+    uint8_t kernel, phase;
     uint8_t first_inside, filler_tag;
     uint8_t last_tag, span_tag;
     uint8_t word_point, span_point;
     uint32_t unread;
     uint32_t span_start, span_end;
 };
+
+static inline int tw_runs_commands(const tw_tagger *tagger) {
+    return TW_HAS_COMMANDS && (!TW_HAS_TAGGERS || tagger->kernel == TW_COMMAND_KERNEL);
+}
+
+static inline int tw_runs_cascade(const tw_tagger *tagger) {
+    return TW_HAS_CASCADES &&
+           (!(TW_HAS_VERSION_1 || TW_HAS_COMMANDS) || tagger->kernel == TW_CASCADE_KERNEL);
+}
 
 static inline void tw_start_reporting(tw_tagger *tagger, void *ring, void *ring_end,
                                       uint8_t first_inside, uint8_t filler_tag) {

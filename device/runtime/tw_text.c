@@ -1,3 +1,4 @@
+#include "commands/tw_layout.h"
 #include "tagwren_text.h"
 #include "text/tw_command_tokens.h"
 #include "text/tw_patterns.h"
@@ -92,7 +93,7 @@ static void tag_token(void *tagger, const char *token, size_t length, uint32_t o
 }
 
 void tw_text_start(tw_text *text, tw_tagger *tagger, const tw_model *model) {
-    int hashes = TW_FAST && tagger->is_cascade && !(model->flags & TW_SPEECH);
+    int hashes = TW_FAST && tw_runs_cascade(tagger) && !(model->flags & TW_SPEECH);
     start(text, rules_of(model) | (hashes ? HASHES : 0), tag_token, tagger);
 }
 
@@ -116,4 +117,24 @@ void tw_text_feed(tw_text *text, const char *bytes, size_t length) {
 void tw_text_finish(tw_text *text) {
     tw_text_feed(text, "\n", 1);
     text->offset = 0;
+}
+
+static void push_token(void *tagger, const char *token, size_t length, uint32_t offset) {
+    if (token) {
+        tw_push(tagger, token, length, offset);
+    }
+}
+
+int tw_understand(tw_tagger *tagger, const char *bytes, size_t length) {
+    if (!tw_runs_commands(tagger)) {
+        return TW_NO_INTENT;
+    }
+    tw_text text;
+    tw_finish(tagger);
+    tw_forget_answer((tw_commands *)tagger);
+    start(&text, VERSION_2 | COMMANDS, push_token, tagger);
+    tw_text_feed(&text, bytes, length);
+    tw_text_finish(&text);
+    tw_finish(tagger);
+    return tw_intent(tagger);
 }

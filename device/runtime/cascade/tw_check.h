@@ -58,16 +58,17 @@ static int settings_are_valid(const tw_model *model, const tw_settings *s) {
            size_of(model, TW_CURVES) >= (TW_PLANS + 1) * TW_CURVE_POINTS;
 }
 
-static int tag_names_are_valid(const tw_model *model, const tw_settings *settings) {
-    const tw_u16 *starts = tw_contents(model, TW_NAMES);
+/* With `spans`, all but the first must have room for a prefix such as B-. */
+static int strings_are_valid(const tw_model *model, unsigned section, unsigned count, int spans) {
+    const tw_u16 *starts = tw_contents(model, section);
     const char *text = (const char *)starts;
-    uint32_t size = size_of(model, TW_NAMES);
-    if (size <= 2u * settings->tag_count || text[size - 1]) {
+    uint32_t size = size_of(model, section);
+    if (size <= 2 * count || text[size - 1]) {
         return 0;
     }
-    for (unsigned tag = 0; tag < settings->tag_count; tag++) {
+    for (unsigned tag = 0; tag < count; tag++) {
         uint32_t at = starts[tag];
-        if (at >= size || (tw_marks_spans(model) && tag && !(text[at] && text[at + 1]))) {
+        if (at >= size || (spans && tag && !(text[at] && text[at + 1]))) {
             return 0;
         }
     }
@@ -100,17 +101,13 @@ static int cells_are_valid(const tw_model *model, const tw_settings *settings) {
 }
 
 static tw_status tw_cascade_check(const tw_model *model) {
-    tw_status status = check_table(model);
-    if (status != TW_OK) {
-        return status;
-    }
     if (!(model->flags & TW_SPANS ? TW_HAS_SPAN_CASCADE : TW_HAS_CASCADE)) {
         return TW_ERR_NO_KERNEL;
     }
     const tw_settings *settings = tw_settings_of(model);
     return model->flags <= (TW_SPEECH | TW_CONTRACTIONS | TW_SPANS) &&
                    size_of(model, TW_SETTINGS) >= sizeof *settings &&
-                   settings_are_valid(model, settings) && tag_names_are_valid(model, settings) &&
+                   settings_are_valid(model, settings) && strings_are_valid(model, TW_NAMES, settings->tag_count, tw_marks_spans(model)) &&
                    cells_are_valid(model, settings)
                ? TW_OK
                : TW_ERR_MALFORMED;

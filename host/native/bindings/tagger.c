@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cascade/tw_scoring.h"
+#include "commands/tw_features.h"
 #include "linear/tw_dense.h"
 #include "linear/tw_packed.h"
 #include "linear/tw_token.h"
@@ -43,7 +44,7 @@ size_t twh_session_bytes(const tw_model *model) {
 
 size_t twh_board_ram_bytes(const tw_model *model) {
     size_t size = tw_workspace_size(model, NULL);
-    return tw_is_version_2(model) ? size - sizeof(tw_cascade) + TW_CASCADE_BYTES_32
+    return tw_has_intents(model) ? size - sizeof(tw_commands) + TW_COMMANDS_BYTES_32 : tw_is_version_2(model) ? size - sizeof(tw_cascade) + TW_CASCADE_BYTES_32
                                   : size - sizeof(tw_linear) + TW_STATE_BYTES_32;
 }
 
@@ -146,9 +147,19 @@ static int look_up_cascade(const tw_cascade *tagger, const char *token, size_t l
     return tw_look_up(tagger, spelt.hash) < tagger->settings->word_classes ? KNOWN : UNKNOWN;
 }
 
+static int look_up_spoken(const tw_commands *tagger, const char *token, size_t length) {
+    tw_spoken word;
+    tw_weights found;
+    tw_spell_word(&word, (const uint8_t *)token, (const uint8_t *)token + tw_bytes_read(length));
+    return !word.length ? UNREAD : tw_search(tagger, tw_key(TW_KEY_WORD, word.hash), &found) ? KNOWN : UNKNOWN;
+}
+
 /* Leaves the session as it is. */
 int twh_look_up_word(const session *s, const char *token, size_t length) {
-    return s->tagger->is_cascade
+    if (tw_runs_commands(s->tagger)) {
+        return look_up_spoken((const tw_commands *)s->tagger, token, length);
+    }
+    return tw_runs_cascade(s->tagger)
                ? look_up_cascade((const tw_cascade *)s->tagger, token, length)
                : look_up_linear((const tw_linear_model *)s->tagger->model, token, length);
 }

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tagwren.io import TagwrenError
+from tagwren.text.command import Value as Value
 from tagwren.text.tokens import as_tokens
-
-Value = str | int | float
 
 
 @dataclass(frozen=True, slots=True)

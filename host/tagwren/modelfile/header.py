@@ -13,7 +13,7 @@ MAX_MODEL_BYTES = 256 << 20
 # These three are stored by number. Any other is NAMED_LEARNER; its name follows the label's.
 NUMBERED_LEARNERS, NAMED_LEARNER = ("nb", "maxent", "crf"), 255
 LAYOUTS = ("packed", "dense")
-KERNELS = ("PACKED", "DENSE", "CASCADE", "SPAN_CASCADE")  # As the TW_NO_ macros spell them.
+KERNELS = ("PACKED", "DENSE", "CASCADE", "SPAN_CASCADE", "COMMANDS")  # As in TW_NO_ macros.
 NORMALISATIONS = ("none", "speech")
 CONTRACTIONS = ("english", "none")
 SCALE_UNIT = 1 << 16
@@ -29,6 +29,7 @@ class ModelFlag(enum.IntFlag):
     CONTRACTIONS = 2
     SPANS = 4
     LEXICON = 8
+    COMMANDS = 16
 
 
 class GroupFlag(enum.IntFlag):
@@ -90,6 +91,10 @@ def version_of(data: bytes) -> int:
     return int.from_bytes(data[4:6], "little")
 
 
+def has_intents(data: bytes) -> bool:
+    return bool(data[6] & ModelFlag.COMMANDS)
+
+
 def read_header(data: bytes) -> Header:
     return Header(*HEADER.unpack_from(data))
 
@@ -111,6 +116,13 @@ class ModelInfo:
     spans: bool
     normalise: str
     contractions: str
+    intents: tuple[str, ...] = ()
+    threshold: float | None = None
+    """With intents: the confidence below which an utterance is rejected."""
+    reject: str | None = None
+    """The training label that meant none of the intents."""
+    most_words: int | None = None
+    """With intents: a longer utterance is rejected."""
 
 
 def kernel_of(info: ModelInfo) -> str:

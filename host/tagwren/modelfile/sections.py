@@ -1,8 +1,9 @@
 """A version 2 file: a header, a table of sections, and the sections."""
 
 import enum
+import itertools
 import struct
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from tagwren.modelfile.header import MAGIC, sealed
 
@@ -23,17 +24,26 @@ class Section(enum.IntEnum):
     WEIGHTS = 7
     CURVES = 8
     CONTINUING = 9
+    INTENTS = 10
+    TYPES = 11
+    ALLOWED = 12
+    DIRECTORY = 13
+    FEATURES = 14
+    NUMBER_WORDS = 15
+    LISTED_NAMES = 16
+    NAME_FORMS = 17
     ABOUT = 256
+    LISTS = 257
 
 
-_IGNORABLE = {Section.ABOUT}
+_FIRST_IGNORABLE = Section.ABOUT
 
 
-def write_sections(flags: int, sections: Mapping[Section, bytes]) -> bytes:
+def write_sections(flags: int, sections: Mapping[Section, bytes] | Mapping[int, bytes]) -> bytes:
     start = _HEADER.size + _ENTRY.size * len(sections)
     table, body = b"", b""
     for kind, contents in sections.items():
-        table += _ENTRY.pack(kind, kind not in _IGNORABLE, start + len(body), len(contents))
+        table += _ENTRY.pack(kind, kind < _FIRST_IGNORABLE, start + len(body), len(contents))
         body += contents + bytes(-len(contents) % 4)
     head = _HEADER.pack(MAGIC, VERSION, flags, len(sections), start + len(body), 0)
     return sealed(head + table + body)
@@ -44,3 +54,15 @@ def read_sections(data: bytes) -> tuple[int, int, int, dict[int, bytes]]:
     _, _, flags, count, size, crc = _HEADER.unpack_from(data)
     table = _ENTRY.iter_unpack(data[_HEADER.size :][: count * _ENTRY.size])
     return flags, size, crc, {kind: data[at : at + length] for kind, _, at, length in table}
+
+
+def write_strings(strings: Sequence[str]) -> bytes:
+    """Their offsets, and then each ended by a 0."""
+    encoded = [string.encode() + b"\0" for string in strings]
+    starts = itertools.accumulate(map(len, encoded[:-1]), initial=2 * len(encoded))
+    return struct.pack(f"<{len(encoded)}H", *starts) + b"".join(encoded)
+
+
+def read_strings(section: bytes, count: int) -> tuple[str, ...]:
+    starts = struct.unpack_from(f"<{count}H", section)
+    return tuple(section[at : section.index(0, at)].decode(errors="replace") for at in starts)

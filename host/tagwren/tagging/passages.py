@@ -6,13 +6,14 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from tagwren.tagging.stream import Percents
 from tagwren.tagging.tagger import Tagger
+from tagwren.text.command import NO_ANSWER, Answer
 from tagwren.text.passage import Passage
+from tagwren.text.spans import OUTSIDE
 
 TagMany = Callable[[Sequence[Sequence[str]]], list[list[str]]]
 """Tags sentences somewhere else, such as on a board."""
-Percents = tuple[list[str], bytes | None, bytes | None]
-"""A sentence's tags, and any confidence in each word and each span."""
 
 _log = logging.getLogger(__name__)
 
@@ -22,12 +23,13 @@ class Tagged(NamedTuple):
     tags: Sequence[str]
     confidence: Sequence[float] | None = None
     span_confidence: Sequence[float] | None = None
+    answer: Answer | None = None
 
 
 def _from_percents(passage: Passage, found: Percents) -> Tagged:
-    tags, *percents = found
+    percents = found.words, found.spans
     words, spans = (None if some is None else [n / 100 for n in some] for some in percents)
-    return Tagged(passage, tags, words, spans)
+    return Tagged(passage, found.tags, words, spans, found.answer)
 
 
 def rules_of(tagger: Tagger) -> dict[str, Any]:
@@ -43,7 +45,7 @@ def tag_passages(
     for passage in remaining:
         if passage.continues:
             yield from _tag_parts(tagger, itertools.chain([passage], remaining))
-        elif confidence and tagger.info.format_version > 1:
+        elif tagger.info.intents or (confidence and tagger.info.format_version > 1):
             yield _from_percents(passage, tagger.stream().feed_with_percents(passage.tokens))
         elif confidence:
             yield Tagged(passage, *tagger.tag_with_confidence(passage.tokens))
@@ -56,10 +58,11 @@ def _tag_parts(tagger: Tagger, passages: Iterable[Passage]) -> Iterator[Tagged]:
     stream = tagger.stream()
     waiting: deque[Passage] = deque()
     tags: list[str] = []
+    answer = NO_ANSWER if tagger.info.intents else None  # It is too long for a command.
 
     def decided() -> Iterator[Tagged]:
         while waiting and len(tags) >= (count := len(waiting[0].tokens)):
-            yield Tagged(waiting.popleft(), tags[:count])
+            yield Tagged(waiting.popleft(), tags[:count], answer=answer)
             del tags[:count]
 
     for passage in passages:
@@ -88,4 +91,7 @@ def tag_passages_with(
             _log.warning("A very long sentence goes to the board in parts, each tagged alone.")
         for passage, found in zip(group, tag_many([p.tokens for p in group]), strict=True):
             is_part, continued = continued or passage.continues, passage.continues
-            yield Tagged(passage, found[0]) if is_part else _from_percents(passage, found)
+            if is_part and found.answer:
+                yield Tagged(passage, [OUTSIDE] * len(found.tags), answer=NO_ANSWER)
+            else:
+                yield Tagged(passage, found.tags) if is_part else _from_percents(passage, found)

@@ -2,15 +2,18 @@
 
 import ctypes
 from collections.abc import Iterable
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from typing import NamedTuple
 
 from tagwren.io import TagwrenError
 from tagwren.modelfile import header
 from tagwren.modelfile.cascade.facts import describe_cascade
+from tagwren.modelfile.commands.facts import describe_commands
 from tagwren.modelfile.header import ModelInfo
 from tagwren.tagging.stream import Stream
+from tagwren.text.command import NO_ANSWER, Value
 from tagwren.text.spans import to_spans
+from tagwren.text.tokeniser import tokenise
 from tagwren.text.tokens import as_tokens, encode_token
 from tagwren.toolchain.native import aligned_buffer, library
 
@@ -40,6 +43,21 @@ class FoundSpan(NamedTuple):
     """The chance that its type and both its ends are right; None for a version 1 model."""
 
 
+class Slot(NamedTuple):
+    type: str
+    value: Value
+    """A listed name's canonical form, a number, or else `text`."""
+    text: str
+    confidence: float
+
+
+class Command(NamedTuple):
+    intent: str | None
+    """None if the utterance was rejected. Then there are no slots."""
+    confidence: float
+    slots: list[Slot]
+
+
 class Tagger:
     """An opened model. It may be shared between threads, and releases the GIL while it tags."""
 
@@ -54,6 +72,7 @@ class Tagger:
             reason = _REFUSALS[status] if data else "is empty. Copy or train it again"
             raise ModelError(f"{name or 'The model'} {reason}.")
         describe = header.describe if header.version_of(data) == 1 else describe_cascade
+        describe = describe_commands if header.has_intents(data) else describe
         self.info: ModelInfo = describe(data, library().twh_board_ram_bytes(self._model))
         self.data = data[: self.info.bytes]
         self.tags = self.info.tags
@@ -77,13 +96,13 @@ class Tagger:
         return tagged
 
     def stream(self) -> Stream:
-        return Stream(self._model, self.tags)
+        return Stream(self._model, self.tags, self.info.intents)
 
     def tag_with_confidence(self, tokens: Iterable[str]) -> tuple[list[str], list[float]]:
         """The tags, and the model's probability for each. Tokens that it does not read get 1."""
         if self.info.format_version > 1:
-            tags, percents, _ = self.stream().feed_with_percents(as_tokens(tokens))
-            return tags, [percent / 100 for percent in percents]
+            found = self.stream().feed_with_percents(as_tokens(tokens))
+            return found.tags, [percent / 100 for percent in found.words or b""]
         from tagwren.tagging.confidence import tag_with_confidence
 
         tokens, speech = as_tokens(tokens), self.info.normalise == "speech"
@@ -96,9 +115,22 @@ class Tagger:
             raise TagwrenError(f"{self.name or 'The model'} tags words, not spans. Call `tag`.")
         if self.info.format_version == 1:
             return [FoundSpan(*span, None) for span in to_spans(self.tag(tokens))]
-        tags, _, percents = self.stream().feed_with_percents(as_tokens(tokens))
-        pairs = zip(to_spans(tags), percents, strict=False)
+        found = self.stream().feed_with_percents(as_tokens(tokens))
+        pairs = zip(to_spans(found.tags), found.spans or b"", strict=False)
         return [FoundSpan(*span, percent / 100) for span, percent in pairs]
+
+    def understand(self, text: str) -> Command:
+        """The intent, slots and values of one utterance, from a model with intents."""
+        if not self.info.intents:
+            raise TagwrenError(f"{self.name or 'The model'} has no intents. Train with --intents.")
+        tokens = list(chain.from_iterable(tokenise(text, "commands", format_version=2)))
+        found = self.stream().feed_with_percents([token.text for token in tokens])
+        intent, percent, values = found.answer or NO_ANSWER
+        slots = []
+        for span, value, sure in zip(to_spans(found.tags), values, found.spans or b"", strict=True):
+            said = text[tokens[span.start].start : tokens[span.end - 1].end]
+            slots.append(Slot(span.type, said if value is None else value, said, sure / 100))
+        return Command(intent, percent / 100, slots)
 
     def knows(self, token: str) -> bool:
         """Whether the model holds anything for this exact word."""

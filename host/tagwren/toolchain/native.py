@@ -13,12 +13,31 @@ from tagwren.io import bundled
 
 LIBRARY_NAME = "libtagwren" + {"darwin": ".dylib", "win32": ".dll"}.get(sys.platform, ".so")
 
+
+class FoundSlot(ctypes.Structure):
+    _fields_ = (
+        ("start", c_uint32),
+        ("end", c_uint32),
+        ("name", c_char_p),
+        ("number", c_int32),
+        *((name, ctypes.c_uint8) for name in ("decimals", "kind", "type", "confidence")),
+    )
+
+
 # Each function's result, and then its arguments.
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     # device/runtime
     "tw_model_open": (c_int, pointer, pointer, c_size_t),
     "tw_workspace_size": (c_size_t, pointer, pointer),
+    "tw_intent": (c_int, pointer),
+    "tw_intent_confidence": (c_int, pointer),
+    "tw_get_slot": (c_int, pointer, c_uint32, ctypes.POINTER(FoundSlot)),
+    "tw_use_names": (c_int, pointer, pointer, c_size_t),
+    "tw_add_name": (c_int, pointer, c_uint32, c_char_p, c_char_p),
     # host/native/bindings
+    "twh_hash_name": (c_int, c_char_p, c_size_t, ctypes.POINTER(c_uint32)),
+    "twh_command_keys": (c_int, pointer, c_char_p, c_int, c_uint32, c_int, *[pointer] * 3),
+    "twh_unknown_word_key": (c_uint32,),
     "twh_session_bytes": (c_size_t, pointer),
     "twh_board_ram_bytes": (c_size_t, pointer),
     "twh_start": (None, pointer, pointer),
@@ -38,6 +57,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     # host/native/learn
     "twl_pass": (c_int, pointer, pointer),
     "twl_cascade_pass": (c_int, pointer, pointer),
+    "twl_command_pass": (c_int, pointer, pointer),
+    "twl_command_candidates": (None, pointer, pointer, pointer, pointer),
     "twl_add_rows": (None, pointer, pointer, c_size_t, c_size_t, pointer),
     "twl_look_up": (c_int, pointer, pointer, c_size_t, pointer, c_size_t, pointer),
     "twl_softmax_rows": (None, pointer, c_size_t, c_int),
@@ -97,6 +118,24 @@ class CascadePass(ctypes.Structure):
         ("extra_count", c_int64),
         ("extra_rows", c_int64),
         *((name, pointer) for name in ("extra_weights", "extra_squares", "worth")),
+    )
+
+
+class CommandWeights(ctypes.Structure):
+    _fields_ = (
+        *((name, pointer) for name in ("starts", "codes", "weights", "squares")),
+        *((name, pointer) for name in ("allowed_starts", "allowed")),
+        *((name, c_int32) for name in ("intents", "types", "unknown")),
+    )
+
+
+class CommandPass(ctypes.Structure):
+    _fields_ = (
+        *((name, pointer) for name in ("features", "kinds", "word_starts", "utterance_starts")),
+        *((name, pointer) for name in ("order", "labels", "intents", "dropout")),
+        ("visits", c_int64),
+        ("random", c_uint64),
+        ("rate", c_float),
     )
 
 

@@ -1,22 +1,18 @@
 """What a cascade's file says of itself. Tagging needs this, so it does not import numpy."""
 
-import struct
-
 from tagwren.modelfile.header import ModelFlag, ModelInfo
-from tagwren.modelfile.sections import VERSION, Section, read_sections
+from tagwren.modelfile.sections import VERSION, Section, read_sections, read_strings
 
 
 def describe_cascade(data: bytes, ram_bytes: int) -> ModelInfo:
     """For a file that the runtime has already accepted."""
     flags, size, crc, sections = read_sections(data)
-    names, count = sections[Section.NAMES], sections[Section.SETTINGS][0]
-    starts = struct.unpack_from(f"<{count}H", names)
     label, learner, *_ = *sections.get(Section.ABOUT, b"").split(b"\0"), b""
     return ModelInfo(
         bytes=size,
         ram_bytes=ram_bytes,
         features=len(sections[Section.ENTRIES]) // 2,
-        tags=tuple(names[at : names.index(0, at)].decode(errors="replace") for at in starts),
+        tags=read_strings(sections[Section.NAMES], sections[Section.SETTINGS][0]),
         crc32=f"{crc:08x}",
         format_version=VERSION,
         layout="cascade",

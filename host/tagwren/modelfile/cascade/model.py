@@ -11,7 +11,7 @@ from tagwren.modelfile.cascade.perfect_hash import PerfectHash
 from tagwren.modelfile.cascade.records import ending_mask, pack_templates, unpack_template
 from tagwren.modelfile.header import ModelFlag
 from tagwren.modelfile.linear import Indices, Metadata
-from tagwren.modelfile.sections import Section, read_sections, write_sections
+from tagwren.modelfile.sections import Section, read_sections, write_sections, write_strings
 from tagwren.modelfile.tagset import TagSet
 from tagwren.modelfile.templates import Template
 
@@ -98,7 +98,7 @@ def write_cascade(model: Cascade) -> bytes:
         Section.PILOTS: table.pilots.tobytes(),
         Section.ENTRIES: table.entries.tobytes(),
         Section.WEIGHTS: (halves[:, 0] | halves[:, 1] << 4).tobytes(),
-        Section.NAMES: np.array(name_starts, "<u2").tobytes() + b"".join(names),
+        Section.NAMES: write_strings(tags.names),
         Section.ABOUT: f"{about.label}\0{about.learner}\0".encode(),
     }
     flags = ModelFlag.SPEECH * about.speech | ModelFlag.CONTRACTIONS * about.contractions

@@ -1,0 +1,71 @@
+"""Changing a trained model's names or threshold, which leaves its weights as they are."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+
+from tagwren.io import TagwrenError
+from tagwren.modelfile.commands.facts import THRESHOLD_AT, describe_commands, slots_of
+from tagwren.modelfile.commands.names import MAX_NAME_WORDS, hash_of, read_names, write_names
+from tagwren.modelfile.sections import Section, read_sections, write_sections
+from tagwren.text.command import Value
+from tagwren.text.tokeniser import COMMAND_RULES, split_words
+
+_Names = Iterable[tuple[str, Value]]
+_log = logging.getLogger(__name__)
+
+
+def listed(slot: str, names: _Names) -> Iterator[tuple[int, Value]]:
+    """The hash and value of each name that could be found, after a warning of the others."""
+    unusable = []
+    for spoken, value in names:
+        key = hash_of(spoken)
+        # Only a long name can have too many words, and splitting every name would be slow.
+        words = split_words(spoken, *COMMAND_RULES) if key and len(spoken) > 24 else []
+        if key is None or sum(hash_of(word) is not None for word in words) > MAX_NAME_WORDS:
+            unusable.append(spoken)
+        else:
+            yield key, value
+    if unusable:
+        _log.warning(
+            f"A name has 1 to {MAX_NAME_WORDS} words, so the list for {slot} loses "
+            f"{len(unusable):,}, such as {unusable[0][:60]!r}."
+        )
+
+
+def with_names(data: bytes, lists: Mapping[str, _Names]) -> bytes:
+    """Each list is named for a slot, or as in training. A name given again takes its new value."""
+    flags, _, _, sections = read_sections(data)
+    slots = slots_of(describe_commands(data, 0))
+    fills = {slot: [slot] for slot in slots} | _open_lists(sections.get(Section.LISTS, b""), slots)
+    senses = read_names(sections.get(Section.LISTED_NAMES, b""), sections.get(Section.NAME_FORMS, b""))
+    trained = {slot for _, slot in senses}
+    for name, names in lists.items():
+        if name not in fills:
+            known = f"It has {', '.join(sorted(fills))}." if fills else "It has intents alone."
+            raise TagwrenError(f"The model has no slot or list {name!r}. {known}")
+        found = list(listed(name, names))
+        for slot in map(slots.index, fills[name]):
+            if slot not in trained:
+                _log.warning(
+                    f"The model was trained with no list for {slots[slot]}, so these names give "
+                    f"values but do not help to find the slot. Train with --list {name}=FILE."
+                )
+            senses |= {(key, slot): [value] for key, value in reversed(found)}
+    sections[Section.LISTED_NAMES], sections[Section.NAME_FORMS] = write_names(senses)
+    return write_sections(flags, sections)
+
+
+def with_threshold(data: bytes, percent: int) -> bytes:
+    flags, _, _, sections = read_sections(data)
+    settings = bytearray(sections[Section.SETTINGS])
+    settings[THRESHOLD_AT] = percent
+    return write_sections(flags, sections | {Section.SETTINGS: bytes(settings)})
+
+
+def _open_lists(section: bytes, slots: list[str]) -> dict[str, list[str]]:
+    try:
+        lists = json.loads(section).items()
+        return {name: [slot for slot in fills if slot in slots] for name, fills in lists}
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        return {}  # The section is optional, and the loader does not check it.

@@ -1,0 +1,59 @@
+"""The table of listed names: for each way of saying one, its slot and its canonical form."""
+
+import ctypes
+import struct
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+
+from tagwren.io import TagwrenError
+from tagwren.text.command import Value
+from tagwren.text.tokens import composed
+from tagwren.toolchain.native import library
+
+ENTRY = struct.Struct("<II")
+MAX_SENSES = 4
+MAX_NAME_WORDS = 8
+MAX_NAME_BYTES = 255
+_IS_NUMBER = 1 << 22
+
+Senses = dict[tuple[int, int], list[Value]]
+"""The values of each name, by its hash and its slot's number. Context chooses among several."""
+
+
+def hash_of(spoken: str) -> int | None:
+    """The same whatever its case, spaces and punctuation. None if it has no word, or is too long."""
+    data, found = composed(spoken).encode(errors="replace"), ctypes.c_uint32()
+    fits = len(data) <= MAX_NAME_BYTES
+    return found.value if fits and library().twh_hash_name(data, len(data), found) else None
+
+
+def write_names(senses: Mapping[tuple[int, int], Sequence[Value]]) -> tuple[bytes, bytes]:
+    """The entries, and the canonical forms that they point to."""
+    entries, forms, places = [], bytearray(), dict[bytes, int]()
+    for (key, slot), values in sorted(senses.items()):
+        for sense, value in enumerate(values[:MAX_SENSES]):
+            text = value if isinstance(value, str) else f"{Decimal(str(value)):f}"
+            form = text.replace("\0", "").encode(errors="replace") + b"\0"
+            if form not in places:
+                places[form] = len(forms)
+                forms += form
+            about = slot << 25 | sense << 23 | _IS_NUMBER * (not isinstance(value, str))
+            entries.append(ENTRY.pack(key, about | places[form] % _IS_NUMBER))
+    if len(forms) > _IS_NUMBER:
+        raise TagwrenError("The names take over 4 MB, which no model holds. Give shorter lists.")
+    return b"".join(entries), bytes(forms)
+
+
+def read_names(entries: bytes, forms: bytes) -> Senses:
+    senses: Senses = {}
+    for key, about in _whole(entries):
+        start = about % _IS_NUMBER
+        text = forms[start : forms.index(0, start)].decode(errors="replace")
+        number = about & _IS_NUMBER and text.lstrip("-").replace(".", "", 1).isdecimal()
+        value: Value = (float(text) if "." in text else int(text)) if number else text
+        senses.setdefault((key, about >> 25), []).append(value)
+    return senses
+
+
+def _whole(entries: bytes) -> Iterator[tuple[int, int]]:
+    return ENTRY.iter_unpack(entries[: len(entries) - len(entries) % ENTRY.size])
