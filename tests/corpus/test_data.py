@@ -124,7 +124,7 @@ def test_the_checksums_are_those_of_the_public_files():
     for name, dataset in catalog.DATASETS.items():
         folder = data_path(dataset.folder)
         assert catalog.describe(name).present  # So that nothing is downloaded.
-        assert {path.parent for path in catalog.get(name).values()} == {folder}
+        assert all(folder in (path, path.parent) for path in catalog.get(name).values())
 
 
 def test_snips_stretches_become_tokens_and_labels():

@@ -8,7 +8,9 @@ import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from tagwren.corpus.datasets import CHECKSUMS, DATASETS
 from tagwren.io import Progress, StrPath, TagwrenError, cache_dir, silent, write_bytes
 
 UPSTREAM = "https://raw.githubusercontent.com/"
@@ -19,16 +21,6 @@ _log = logging.getLogger(__name__)
 
 class UnavailableError(TagwrenError):
     """A corpus is not on this machine, and cannot be downloaded now."""
-
-
-@dataclass(frozen=True)
-class Dataset:
-    folder: str
-    about: str
-    credit: str
-    licence: str
-    parts: dict[str, str]
-    """Each part's path under `UPSTREAM`."""
 
 
 @dataclass(frozen=True)
@@ -50,67 +42,13 @@ class Listing:
         return vars(self) | {"present": self.present, "paths": paths}
 
 
-_EWT = "UniversalDependencies/UD_English-EWT/r2.16/"
-_UNER_EWT = "UniversalNER/UNER_English-EWT/8ed072de2fd24022cc62458997fe96a8fe191ea4/"
-_UNER_PUD = "UniversalNER/UNER_English-PUD/07ea0553144e3fcf3d6633efe2a075b725a0d262/"
-_WNUT = "leondz/emerging_entities_17/e52a2d2a71ac1a051ca2d532eef28653c5c02603/"
-_SNIPS = (
-    "sonos/nlu-benchmark/b86ac7f1577868c42158d0dec77db50956046696/2017-06-custom-intent-engines/"
-)
+class Location(NamedTuple):
+    path: Path
+    part: str = ""
+    """The part that a name asks for, if other parts share its file or folder."""
+    published: bool = False
 
-DATASETS = {
-    "ewt": Dataset(
-        "ud-english-ewt",
-        "Parts of speech in English web text",
-        "Universal Dependencies English Web Treebank 2.16, Silveira et al. 2014",
-        "CC BY-SA 4.0",
-        {part: f"{_EWT}en_ewt-ud-{part}.conllu" for part in ("train", "dev", "test")},
-    ),
-    "uner": Dataset(
-        "uner-english",
-        "People, places and organisations",
-        "Universal NER, Mayhew et al. 2024",
-        "CC BY-SA 4.0 (pud: 3.0)",
-        {
-            "dev": f"{_UNER_EWT}en_ewt-ud-dev.iob2",
-            "test": f"{_UNER_EWT}en_ewt-ud-test.iob2",
-            "pud": f"{_UNER_PUD}en_pud-ud-test.iob2",
-        },
-    ),
-    "wnut17": Dataset(
-        "wnut17",
-        "Names in noisy user text",
-        "WNUT 2017, Derczynski et al. 2017",
-        "CC BY 4.0",
-        {
-            "train": f"{_WNUT}wnut17train.conll",
-            "dev": f"{_WNUT}emerging.dev.conll",
-            "test": f"{_WNUT}emerging.test.annotated",
-        },
-    ),
-    "snips": Dataset(
-        "snips-slots",
-        "Slots in voice commands",
-        "Snips NLU benchmark, Coucke et al. 2018",
-        "CC0",
-        # Upstream has no such files: they are converted from the JSON in that folder.
-        {part: f"{_SNIPS}snips-{part}.bio" for part in ("train", "test")},
-    ),
-}
-# The SHA-256 of each file, unpacked.
-CHECKSUMS = {
-    "ewt:train": "3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b",
-    "ewt:dev": "531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6",
-    "ewt:test": "e266e515a0a7547657ed3d90d9ba46487d6bd251f27ad4269d4e8a427c8555cd",
-    "uner:dev": "0cafd881cf31d39897b6d588420fab8fbbe4423d271725c59921ac9dd49c0713",
-    "uner:test": "821ad826d5f503ac03b4edc3fbc2174f21fbb005ec25863caf2051c434616d6e",
-    "uner:pud": "71fc0e18011e930f9a1a2fb68089d732eb2035a5840677d300626c8a1dedd2fb",
-    "wnut17:train": "731820e13f71af324c6b55a1575ec2ce59fbaa2a0806f8f0400b98d56cd6a7a5",
-    "wnut17:dev": "e053b752b8155113ca66e7db08af5f2f5f43ab993694e4774f1ec5bad42312d8",
-    "wnut17:test": "2aa79b764e56ec9264a1b30fdd9b70195bd00ff400b62edd8f399d5f13c178f0",
-    "snips:train": "d52f8c510b07b0302d24e143c0c1bde31b261ce6e471b1abd1e157935033453f",
-    "snips:test": "581caa4e7cdb932039d96ea3dac20e405a3798d4ce36b784180d580d501a17b4",
-}
+
 # Written and labelled by a language model, to try commands with no download.
 _SAMPLES = {
     "pos": Path(__file__).parent / "samples/pos.conllu",
@@ -120,16 +58,27 @@ _SAMPLES = {
 
 def resolve(path: StrPath, progress: Progress = silent) -> Path:
     """The file that a name like `ewt:train` stands for. Any other path is returned as it is."""
-    short = re.fullmatch(r"(\w+):(\w*)", os.fspath(path))
+    return locate(path, progress).path
+
+
+def locate(path: StrPath, progress: Progress = silent, *, intents: bool = False) -> Location:
+    """As `resolve`. With `intents`, Snips comes as its publishers wrote it, and not as columns."""
+    short = re.fullmatch(r"([\w-]+):(\w*)", os.fspath(path))
     name, part = short.groups() if short else (os.fspath(path), "")
     name, part = name.lower(), part.lower()
     if name not in (*DATASETS, "sample") or Path(path).exists():
-        return Path(path)
+        return Location(Path(path))
     parts = _SAMPLES if name == "sample" else DATASETS[name].parts
     if part not in parts:
         choices = ", ".join(f"{name}:{known}" for known in parts)
         raise TagwrenError(f"There is no file {path}. For that corpus, use one of {choices}.")
-    return _SAMPLES[part] if name == "sample" else _obtain(name, part, progress)
+    if name == "sample":
+        return Location(_SAMPLES[part])
+    name = "snips-json" if name == "snips" and intents else name
+    # One folder may need another, as templates need the names in their tests' fixtures.
+    found = get(name, progress)[part] if DATASETS[name].files else _obtain(name, part, progress)
+    is_shared = len(set(DATASETS[name].parts.values())) < len(DATASETS[name].parts)
+    return Location(found, part if is_shared else "", published=True)
 
 
 def get(name: str, progress: Progress = silent) -> dict[str, Path]:
@@ -162,16 +111,45 @@ def _short_name(name: str) -> str:
 
 
 def _relative_path(name: str, part: str) -> Path:
-    return Path(DATASETS[name].folder, Path(DATASETS[name].parts[part]).name)
+    dataset = DATASETS[name]
+    return Path(dataset.folder, dataset.saved_as.get(part, Path(dataset.parts[part]).name))
+
+
+def _plain_or_packed(path: Path) -> Path | None:
+    return next((file for file in (path, Path(f"{path}.gz")) if file.is_file()), None)
+
+
+def _files(name: str, part: str, folder: Path) -> dict[str, Path | None]:
+    """The files of a part that is a folder."""
+    names = (Path(file).name for file in DATASETS[name].files[part])
+    return {file: _plain_or_packed(folder / file) for file in names}
 
 
 def _find(name: str, part: str) -> Path | None:
-    file = _relative_path(name, part)
+    file, is_folder = _relative_path(name, part), part in DATASETS[name].files
     if root := os.environ.get("TAGWREN_DATA"):
-        for place in (file, f"{file}.gz", file.name, f"{file.name}.gz"):
-            if (path := Path(root).expanduser() / place).is_file():
-                return path
-    return path if (path := cache_dir("corpora") / file).is_file() else None
+        top = Path(root).expanduser()
+        if is_folder and any(_files(name, part, top / file).values()):
+            return top / file
+        if not is_folder and (
+            path := _plain_or_packed(top / file) or _plain_or_packed(top / file.name)
+        ):
+            return path
+    path = cache_dir("corpora") / file
+    is_cached = all(_files(name, part, path).values()) if is_folder else path.is_file()
+    return path if is_cached else None
+
+
+def _checksum(name: str, part: str, path: Path) -> str:
+    if part not in DATASETS[name].files:
+        return _sha256(path)
+    files = _files(name, part, path)
+    return _sum_of_sums({file: _sha256(found) for file, found in files.items() if found})
+
+
+def _sum_of_sums(sums: dict[str, str]) -> str:
+    listing = "".join(f"{sums[file]}  {file}\n" for file in sorted(sums))
+    return hashlib.sha256(listing.encode()).hexdigest()
 
 
 def _sha256(path: Path) -> str:
@@ -184,7 +162,7 @@ def _sha256(path: Path) -> str:
 
 def _obtain(name: str, part: str, progress: Progress) -> Path:
     checksum, path = CHECKSUMS[f"{name}:{part}"], _find(name, part)
-    if path and _sha256(path) == checksum:
+    if path and _checksum(name, part, path) == checksum:
         return path
     file = _relative_path(name, part)
     cached = cache_dir("corpora") / file
@@ -200,13 +178,19 @@ def _obtain(name: str, part: str, progress: Progress) -> Path:
     fetch = download.fetch_snips if name == "snips" else download.fetch
     _log.info(f"Downloading {name}:{part} to {cached}.")
     try:
-        data = fetch(url, progress)
-        if hashlib.sha256(data).hexdigest() != checksum:
+        if part in DATASETS[name].files:
+            files = download.fetch_all(url, DATASETS[name].files[part], progress)
+            arrived = _sum_of_sums({f: hashlib.sha256(d).hexdigest() for f, d in files.items()})
+        else:
+            files = {".": fetch(url, progress)}
+            arrived = hashlib.sha256(files["."]).hexdigest()
+        if arrived != checksum:
             raise download.DownloadError("what arrived does not have the published checksum")
     except download.DownloadError as error:
         raise UnavailableError(
             f"Cannot download {name}:{part}: {error}. Try again later, or put {file} in the "
             "folder that TAGWREN_DATA names."
         ) from error
-    write_bytes(cached, data)
+    for inner, data in files.items():
+        write_bytes(cached / inner, data)
     return cached

@@ -2,19 +2,17 @@
 
 import json
 import re
+from collections.abc import Sequence
 
 import requests
 
+from tagwren.corpus.datasets import SNIPS_INTENTS
 from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.writing import format_columns
 from tagwren.io import Progress, TagwrenError, silent
 from tagwren.text.spans import Span, to_labels
 
 _CONNECT_SECONDS, _READ_SECONDS = 4, 30
-SNIPS_INTENTS = (
-    *("AddToPlaylist", "BookRestaurant", "GetWeather", "PlayMusic", "RateBook"),
-    *("SearchCreativeWork", "SearchScreeningEvent"),
-)
 _SNIPS_TOKEN = re.compile(r"\w+(?:['’:/.-]\w+)*|[^\w\s]")
 
 
@@ -37,6 +35,15 @@ def fetch(url: str, progress: Progress) -> bytes:
     except requests.RequestException as error:
         raise DownloadError(f"{url} cannot be reached, or broke off") from error
     return bytes(received)
+
+
+def fetch_all(folder: str, files: Sequence[str], progress: Progress) -> dict[str, bytes]:
+    """Each file's bytes by its own name, given its path under the URL `folder`."""
+    fetched = {}
+    for done, file in enumerate(files, 1):
+        fetched[file.rpartition("/")[2]] = fetch(folder + file, silent)
+        progress(f"Downloading {len(files)} files", done, len(files))
+    return fetched
 
 
 def fetch_snips(url: str, progress: Progress) -> bytes:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from tagwren.corpus.formats.format import PlainFormat
+from tagwren.corpus.formats.format import PlainFormat, TableFormat
 from tagwren.corpus.formats.text import RAW_TEXT
 from tagwren.corpus.source import Source
 from tagwren.corpus.written import text_comments, written_text
@@ -27,7 +27,9 @@ def read_passages(
     **reading: Any,
 ) -> Iterator[Passage]:
     """Streams a file of any size, ignoring its labels. `reading` holds the options of `Source`."""
-    source = Source(path, asked=[word], labelled=False, **reading)
+    source = Source(
+        path, asked=[word], labelled=False, intents=contractions == "commands", **reading
+    )
     yield from _passages(source, word, Rules(contractions, format_version), with_written)
 
 
@@ -41,7 +43,9 @@ def read_raw_text(
 ) -> Iterator[str]:
     """Streams a raw text as it was typed. Any other format gives a line for each sentence: the text
     that the file states for it, or else its tokens with spaces between."""
-    source = Source(path, asked=[word], labelled=False, **reading)
+    source = Source(
+        path, asked=[word], labelled=False, intents=contractions == "commands", **reading
+    )
     if source.format is RAW_TEXT:
         _warn_of_column(source, word)
         yield from source.pieces
@@ -67,7 +71,8 @@ def _passages(
         return
     columns, blocks = source.open_table(rules)
     column = columns.word(word) if columns else 0
-    phrases = bool(columns and source.format.is_sheet and columns.holds_text(column))
+    is_sheet = isinstance(source.format, TableFormat) and source.format.is_sheet
+    phrases = bool(columns and is_sheet and columns.holds_text(column))
     if source.guessed and not (columns and source.is_certain):
         _log.info(
             f"{source.describe(columns, word=column)}. If it is raw text, give --format text."
@@ -75,16 +80,33 @@ def _passages(
     for block in blocks:
         if phrases:
             for row in block.rows if source.accepts(block) else []:
-                for passage in split_text([row[column]], *rules):
+                for passage in split_text([_cell_text(row[column], rules)], *rules):
                     yield replace(passage, offset=None)  # It counted from the cell's start.
             continue
         words = source.words(block, column, columns.table) if columns else []
         if source.accepts(block) and (words or block.conllu or not block.comments):
+            if source.is_document:
+                yield _utterance(block.source, words)
+                continue
             written = None
             if with_written and columns and words:
                 written = written_text(columns.table, block, words)
             yield Passage(words, continues=block.continues, conllu=block.conllu, written=written)
     source.report_dropped()
+
+
+def _cell_text(cell: str, rules: Rules) -> str:
+    """A command is one utterance, even if its cell has several lines."""
+    return cell.replace("\n", " ") if rules.contractions == "commands" else cell
+
+
+def _utterance(text: str, tokens: list[str]) -> Passage:
+    starts, end = [], 0
+    for token in tokens:
+        starts.append(text.index(token, end))
+        end = starts[-1] + len(token)
+    text = text[starts[0] : end]
+    return Passage(tokens, text=text, starts=[start - starts[0] for start in starts], written=text)
 
 
 def read_sentences(path: StrPath, **reading: Any) -> Iterator[Passage]:

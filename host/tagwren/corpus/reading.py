@@ -7,20 +7,24 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import replace
 from itertools import chain
 
+from tagwren.corpus import commands
+from tagwren.corpus.corpus import Corpus as Corpus
 from tagwren.corpus.formats.format import PlainFormat
+from tagwren.corpus.parts import PARTS
 from tagwren.corpus.sentence import Sentence
-from tagwren.corpus.slots import Slots
+from tagwren.corpus.slots import Slots, read_names
 from tagwren.corpus.source import Source
 from tagwren.corpus.tables import names
 from tagwren.corpus.tables.choice import Columns
 from tagwren.corpus.tables.table import Block, shorten
 from tagwren.io import StrPath, TagwrenError
+from tagwren.io.textfile import display_name
 from tagwren.text.passage import MAX_SENTENCE_TOKENS
 from tagwren.text.spans import OUTSIDE, is_span_label, is_span_labels, to_iob2
-from tagwren.text.tokeniser import Rules
+from tagwren.text.tokeniser import COMMAND_RULES, Rules
 from tagwren.text.tokens import composed
 
 MAX_CORPUS_TOKENS = 20_000_000
@@ -31,24 +35,6 @@ _LOOSE_PREFIX = re.compile(r"^([BIESLUM]) ?[-\u2010-\u2014] ?(?=\w)")
 _HOW_TO_SPLIT = "End sentences with empty lines, or in a spreadsheet add a column named sentence."
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Corpus:
-    """Labelled sentences, with tokens in NFC and span labels in IOB2."""
-
-    sentences: list[Sentence]
-    label: str
-    """The name or number of the labels' column in the first file."""
-    spans: bool
-    numbers: list[tuple[float | None, ...]] = field(default_factory=list)
-    """For each sentence, each token's value in the column that `number` named."""
-    dropped: int = 0
-    """Broken sentences that `skip_bad` left out."""
-    slots: Slots = field(default_factory=Slots)
-    """Names, synonyms and kinds of value that came with the sentences."""
-    dev: list[Sentence] = field(default_factory=list)
-    """The dev part of a file that holds several parts, when its training part was read."""
 
 
 def read_corpus(
@@ -80,38 +66,96 @@ def read_corpus(
     holds them all. `lists` gives a file of names for each slot or template's list, and `seed`
     decides which sentences are drawn from templates.
     """
+    if part not in PARTS:
+        raise TagwrenError(f"There is no part {part!r}. Use one of {', '.join(PARTS)}.")
     word, label = (None if column is None else str(column) for column in (word, label))
-    asked = [word, label, number]
-    parts: list[Corpus] = []
+    # The markup's language is unknown, so English's contractions stay whole.
+    rules = COMMAND_RULES if intents else Rules("none", format_version)
+    opened = functools.partial(
+        Source,
+        asked=[word, label, number],
+        labelled=True,
+        format=format,
+        encoding=encoding,
+        skip_bad=skip_bad,
+        intents=intents,
+        part=part,
+    )
+    files: list[Corpus] = []
+    fills: dict[str, set[str]] = {}
     tokens_left = MAX_CORPUS_TOKENS
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        source = Source(
-            path, asked=asked, labelled=True, format=format, encoding=encoding, skip_bad=skip_bad
-        )
-        columns, blocks = _open_labelled(source, format_version)
-        words = columns.word(word)
-        labels = columns.label(label, words, usual_label, tags)
-        if label is None:
-            others = [columns.name(c) for c in columns.label_candidates(words) if c != labels]
-            hint = f" (--label can choose {' or '.join(others[:4])})" if others else ""
-            _log.info(f"{source.describe(columns, word=words, label=labels)}{hint}.")
+    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    for source in _joined(map(opened, paths)):
+        columns, blocks = _open_labelled(source, rules)
+        words, labels = _choose_columns(source, columns, word, label, usual_label, tags, intents)
         read = _read_file(source, columns, blocks, words, labels, number, tokens_left)
-        if not parts:
+        read = commands.kept(read, source.name) if intents else commands.left_out(read, source.name)
+        if not files:
             usual_label, tags = read.label, _labels_of(read.sentences)
-        elif read.spans != parts[0].spans and _labels_of(read.sentences) != {"O"}:
+        elif not intents and read.spans != files[0].spans and _labels_of(read.sentences) != {"O"}:
             _log.warning(f"Of {source.name} and the first file, only one has span labels.")
         tokens_left -= sum(len(sentence.tokens) for sentence in read.sentences)
-        parts.append(read)
-    if not parts:
+        files.append(read)
+        for entity, filled in source.notes.fills.items():
+            fills.setdefault(entity, set()).update(filled)
+    if not files:
         raise TagwrenError("No file of labelled text was named.")
-    sentences = [sentence for read in parts for sentence in read.sentences]
+    sentences, slots = [sentence for read in files for sentence in read.sentences], Slots()
+    if intents:
+        commands.require_intents(sentences, ", ".join(map(display_name, paths[:3])))
+    for read in files:
+        slots.update(read.slots)
+    for name, file in (lists or {}).items():
+        filled = fills.get(name, set()) | slots.lists.get(name, set())
+        slots.add_list(name, read_names(file, encoding), sorted(filled))
     return Corpus(
         sentences,
-        parts[0].label,
+        files[0].label,
         is_span_labels(_labels_of(sentences)),
-        [numbers for read in parts for numbers in read.numbers],
-        sum(read.dropped for read in parts),
+        [numbers for read in files for numbers in read.numbers],
+        sum(read.dropped for read in files),
+        slots,
+        [sentence for read in files for sentence in read.dev],
     )
+
+
+def _joined(sources: Iterable[Source]) -> Iterator[Source]:
+    """The sources, with those that belong together made one."""
+    held = None
+    for source in sources:
+        if held and held.join(source):
+            continue
+        if held:
+            yield held
+        held = source if source.is_document else None
+        if not held:
+            yield source
+    if held:
+        yield held
+
+
+def _choose_columns(
+    source: Source,
+    columns: Columns,
+    word: str | None,
+    label: str | None,
+    usual: str,
+    tags: Collection[str],
+    intents: bool,
+) -> tuple[int, int | None]:
+    """The columns of the words and the labels. Commands may have no labels."""
+    if source.is_document:
+        _log.info(f"{source.describe(columns)}.")
+        return 0, 1
+    words = columns.word(word)
+    labels = columns.slots(label, words) if intents else columns.label(label, words, usual, tags)
+    if labels is None:
+        _log.info(f"{source.describe(columns, word=words)}. No column holds slots like B-city.")
+    elif label is None:
+        others = [columns.name(c) for c in columns.label_candidates(words) if c != labels]
+        hint = f" (--label can choose {' or '.join(others[:4])})" if others else ""
+        _log.info(f"{source.describe(columns, word=words, label=labels)}{hint}.")
+    return words, labels
 
 
 def _labels_of(sentences: Iterable[Sentence]) -> set[str]:
@@ -119,14 +163,14 @@ def _labels_of(sentences: Iterable[Sentence]) -> set[str]:
     return {label for label in found if label is not None}
 
 
-def _open_labelled(source: Source, format_version: int) -> tuple[Columns, Iterator[Block]]:
+def _open_labelled(source: Source, rules: Rules) -> tuple[Columns, Iterator[Block]]:
     if isinstance(source.format, PlainFormat) and not source.is_blank:
         raise TagwrenError(
             f"{source.name} reads as text with no labels. Label it as columns of word and tag, as "
-            "word/TAG or as [Oslo](city); if it is labelled, name its --format."
+            "word/TAG or as [Oslo](city), or for --intents in a sheet of text,intent; if it is "
+            "labelled, name its --format."
         )
-    # The markup's language is unknown, so English's contractions stay whole.
-    columns, blocks = source.open_table(Rules("none", format_version))
+    columns, blocks = source.open_table(rules)
     if columns is None:
         source.report_dropped()
         raise TagwrenError(f"{source.name} holds no sentences. Give a file of labelled text.")
@@ -144,13 +188,16 @@ def _read_file(
     columns: Columns,
     blocks: Iterable[Block],
     word: int,
-    label: int,
+    label: int | None,
     number: str | None,
     tokens_left: int,
 ) -> Corpus:
     number_column = columns.find(number) if number else None
-    sentences, numbers, comments = [], [], []
-    first_lines: dict[str | None, int] = {}
+    sentences: list[Sentence] = []
+    numbers, comments = [], []
+    held_out: set[int] = set()
+    intent_column, stated = columns.intent if columns.intent != label else None, None
+    first_lines: dict[str | None, tuple[str, int]] = {}
     for block in blocks:
         if block.continues or len(block.rows) > MAX_SENTENCE_TOKENS:
             raise TagwrenError(
@@ -161,6 +208,9 @@ def _read_file(
         comments += block.comments if number else []
         if number and block.rows:
             values, comments = _numbers(block, number, number_column, comments), []
+        stated = commands.stated_intent(block, intent_column) or stated
+        if block.rows or block.fault:
+            block.intent, stated = block.intent or stated, None
         if not source.accepts(block) or not words:
             continue
         if (tokens_left := tokens_left - len(words)) < 0:
@@ -169,11 +219,17 @@ def _read_file(
             )
         if not "".join(words).isascii():
             words = list(map(composed, words))
-        labels = tuple([_clean_label(row[label]) for row in block.rows])
+        labels = tuple(
+            [OUTSIDE if label is None else _clean_label(row[label]) for row in block.rows]
+        )
         if not first_lines.keys() >= set(labels):
             for name, line in zip(labels, block.lines, strict=True):
-                first_lines.setdefault(name, line)
-        sentences.append(Sentence(tuple(map(sys.intern, words)), labels))
+                first_lines.setdefault(name, (block.place, line))
+        if block.held_out:
+            held_out.add(len(sentences))
+        sentences.append(
+            Sentence(tuple(map(sys.intern, words)), labels, block.intent, block.values)
+        )
         if number:
             numbers.append(values)
 
@@ -181,11 +237,13 @@ def _read_file(
         raise TagwrenError(f"{source.name} has no {number!r} among {columns.listing()}.")
     kept = _normalise_span_labels(source, sentences, first_lines)
     dropped = source.report_dropped()
+    dev = [kept.pop(index) for index in sorted(held_out) if index in kept]
     sentences = list(kept.values())
-    _check_labels(source.name, sentences, columns.describe(label))
+    name = "" if label is None else columns.name(label)
+    _check_labels(source.name, sentences, f"column {name}")
     spans = is_span_labels(_labels_of(sentences))
     numbers = [numbers[index] for index in kept] if number else []
-    return Corpus(sentences, columns.name(label), spans, numbers, dropped)
+    return Corpus(sentences, name, spans, numbers, dropped, source.notes.slots, dev)
 
 
 def _numbers(
@@ -209,7 +267,7 @@ def _numbers(
 
 
 def _normalise_span_labels(
-    source: Source, sentences: list[Sentence], first_lines: dict[str | None, int]
+    source: Source, sentences: list[Sentence], first_lines: dict[str | None, tuple[str, int]]
 ) -> dict[int, Sentence]:
     """The sentences to keep, by index, with span labels in IOB2.
 
@@ -225,10 +283,11 @@ def _normalise_span_labels(
     for index, sentence in enumerate(sentences):
         if stray := [x for x in sentence.labels if x is not None and x not in span_labels]:
             problem = f"the label {shorten(stray[0])} is not O or like B-city, as the others are"
-            source.accepts(Block(fault=(first_lines[stray[0]], problem)))
+            place, line = first_lines[stray[0]]
+            source.accepts(Block(fault=(line, problem), place=place))
         else:
             labels = to_iob2([label and spelled[label] for label in sentence.labels])
-            kept[index] = Sentence(sentence.tokens, tuple(x and sys.intern(x) for x in labels))
+            kept[index] = replace(sentence, labels=tuple(x and sys.intern(x) for x in labels))
     return kept
 
 

@@ -10,7 +10,7 @@ import re
 import select
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -75,10 +75,12 @@ def iter_text(
     limit: int | None = None,
     lenient: bool = False,
     advice: str = "Save the file as UTF-8, or name its encoding, as in --encoding cp1252.",
+    refuse: Callable[[TagwrenError], None] | None = None,
 ) -> Iterator[str]:
     """The text in pieces, with `\\n` for line ends. An empty piece means that a pipe has paused.
 
-    Bytes that are not UTF-8 are refused or, if `lenient`, replaced with a warning.
+    Bytes that are not UTF-8 are refused or, if `lenient`, replaced with a warning. `refuse` is
+    given the refusal to raise: if it returns, the bytes stay in the text as lone surrogates.
     """
     name, chunks = display_name(path), _read_bytes(path, limit)
     chunk: bytes | None = next(chunks)
@@ -101,11 +103,16 @@ def iter_text(
         if not text.isascii() and (bad := _SURROGATES.search(text)):
             number = line + text.count("\n", 0, bad.start())
             problem = f"{name}, line {number}: this is not {encoding.upper()}"
-            if not lenient or encoding != "utf-8":
+            if lenient and encoding == "utf-8":
+                if not warned:
+                    _log.warning(
+                        f"{problem}, so such bytes are read as Latin-1 or as \ufffd. {advice}"
+                    )
+                text, warned = _SURROGATES.sub(_replacement, text), True
+            elif refuse:
+                refuse(TagwrenError(f"{problem}. {advice}"))
+            else:
                 raise TagwrenError(f"{problem}. {advice}")
-            if not warned:
-                _log.warning(f"{problem}, so such bytes are read as Latin-1 or as \ufffd. {advice}")
-            text, warned = _SURROGATES.sub(_replacement, text), True
         line += text.count("\n")
         if text or chunk == b"":
             yield text

@@ -43,7 +43,7 @@ def list_corpora(as_json: bool) -> None:
 @click.argument("name")
 @json_option
 def get_corpus(name: str, as_json: bool) -> None:
-    """Print the paths of a corpus's files, after checking or downloading them.
+    """Print the paths of a corpus's files or folders, after checking or downloading them.
 
     The folder that TAGWREN_DATA names comes first, then the cache, then the download.
 
@@ -58,5 +58,5 @@ def get_corpus(name: str, as_json: bool) -> None:
         output.print_json(corpus.to_json())
         return
     output.notice(f"{corpus.credit}; {corpus.licence}.")
-    for path in corpus.paths.values():
+    for path in dict.fromkeys(corpus.paths.values()):
         click.echo(path)

@@ -1,21 +1,32 @@
-"""The formats of text, one file each."""
+"""The table of formats, and those that are read a line at a time, one file each."""
 
-from tagwren.corpus.formats.format import PlainFormat, TableFormat
+from tagwren.corpus.formats.format import DocumentFormat, PlainFormat, TableFormat
 from tagwren.io import Registry
 
 # Of two formats that match a file equally well, the earlier is taken.
-FORMATS: Registry[TableFormat | PlainFormat] = Registry(
+FORMATS: Registry[TableFormat | PlainFormat | DocumentFormat] = Registry(
     "format",
-    __name__,
+    "tagwren.corpus",
     {
-        "batch": ("batch:BATCH", "a batch"),
-        "jsonl": ("jsonl:JSON_LINES", "JSON Lines"),
-        "conllu": ("conllu:CONLLU", "CoNLL-U"),
-        "columns": ("columns:COLUMNS", "columns"),
-        "csv": ("csv:CSV", "CSV"),
-        "markup": ("markup:MARKUP", "markup"),
-        "slashed": ("slashed:SLASHED", "word/TAG"),
-        "text": ("text:RAW_TEXT", "text"),
-        "tokens": ("tokens:TOKENS", "tokens"),
+        "batch": ("formats.batch:BATCH", "a batch"),
+        "rasa-json": ("documents.rasa_json:RASA_JSON", "Rasa JSON"),
+        "snips-json": ("documents.snips_json:SNIPS_JSON", "a Snips dataset"),
+        "snips-benchmark": ("documents.snips_benchmark:SNIPS_BENCHMARK", "Snips' benchmark"),
+        "clinc": ("documents.clinc:CLINC", "CLINC's JSON"),
+        "massive": ("documents.massive:MASSIVE", "MASSIVE or SLURP"),
+        "jsonl": ("formats.jsonl:JSON_LINES", "JSON Lines"),
+        "conllu": ("formats.conllu:CONLLU", "CoNLL-U"),
+        "rasa-yaml": ("documents.rasa_yaml:RASA_YAML", "Rasa YAML"),
+        "snips-yaml": ("documents.snips_yaml:SNIPS_YAML", "Snips YAML"),
+        "rasa-markdown": ("documents.rasa_markdown:RASA_MARKDOWN", "Rasa Markdown"),
+        "yaml": ("documents.other_yaml:OTHER_YAML", "YAML"),
+        "seq": ("documents.seq:SEQ", "seq.in, seq.out and label"),
+        "intent-csv": ("documents.intent_csv:INTENT_CSV", "a sheet of utterances"),
+        "columns": ("formats.columns:COLUMNS", "columns"),
+        "csv": ("formats.csv:CSV", "CSV"),
+        "markup": ("formats.markup:MARKUP", "markup"),
+        "slashed": ("formats.slashed:SLASHED", "word/TAG"),
+        "text": ("formats.text:RAW_TEXT", "text"),
+        "tokens": ("formats.tokens:TOKENS", "tokens"),
     },
 )

@@ -37,7 +37,7 @@ def _is_typed(first: str, last: str, separator: str, word: int | None) -> bool:
     )
 
 
-def _records(lines: Iterable[str], separator: str, word: int | None) -> Iterator[str]:
+def records(lines: Iterable[str], separator: str, word: int | None) -> Iterator[str]:
     """The lines, with those that a quoted cell spans joined. No `word` cell spans lines."""
     lines = iter(lines)
     while (line := next(lines, None)) is not None:
@@ -58,8 +58,8 @@ def _table(head: Head, rules: Rules) -> Table:
     separator = _separator(head)
     header = delimited.table(head.lines, separator, head.asked).names
     word = names.find(header, (name for name in names.WORD if name != "text"))
-    table = delimited.table(list(_records(head.lines, separator, word)), separator, head.asked)
-    return replace(table, parse=lambda lines: table.parse(_records(lines, separator, word)))
+    table = delimited.table(list(records(head.lines, separator, word)), separator, head.asked)
+    return replace(table, parse=lambda lines: table.parse(records(lines, separator, word)))
 
 
 CSV = TableFormat(_match, _table, is_sheet=True)

@@ -1,9 +1,11 @@
 """What a format must provide."""
 
 import enum
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from tagwren.corpus.document import Document
+from tagwren.corpus.example import Example, Notes
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Table
 from tagwren.text.passage import Passage
@@ -41,3 +43,17 @@ class PlainFormat:
     match: Callable[[Head], Match]
     passages: Callable[[Iterable[str], Rules], Iterator[Passage]]
     """Takes the text in pieces, and the tokeniser's rules."""
+
+
+@dataclass(frozen=True)
+class DocumentFormat:
+    """A format that is a whole document, or a folder. It is parsed into examples of raw text."""
+
+    match: Callable[[Document], Match]
+    """A folder that no format claims is searched for files that one does."""
+    read: Callable[[Sequence[Document], Notes], Iterator[Example]]
+    """Takes one document, or all that belong together. The notes are whole once it is exhausted."""
+    refines: tuple[str, ...] = ()
+    """Formats that a user who wants intents may name for such a file."""
+    joins: bool = False
+    """Whether files named in a row belong together, as intents and their entities do."""

@@ -2,22 +2,24 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
+from tagwren.corpus.example import Example, Mark, as_name, as_value
 from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.formats.markup import label_text
 from tagwren.corpus.tables import names
 from tagwren.corpus.tables.head import Head
-from tagwren.corpus.tables.table import Table, sentence_per_line
+from tagwren.corpus.tables.table import Block, Table, sentence_per_line
 from tagwren.text.spans import Span
-from tagwren.text.tokeniser import Rules
+from tagwren.text.tokeniser import COMMAND_RULES, Rules
 
 _JSON_LINE = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\["|"[^"]*"\s*[,\]]|\]\s*$|$))')
 _DOCUMENT = re.compile(r"\s*(\[\s*[{\[]|[{\[] *\n)")  # A list of objects, or one over many lines.
 _SPAN_KEYS = ("spans", "entities", "label", "labels")
+_TEXT_KEYS = ("text", "utterance", "sentence")
+_INTENT_KEYS = ("intent", "label", "category")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -29,8 +31,8 @@ def _match(head: Head) -> Match:
 def _table(head: Head, rules: Rules) -> Table:
     if _DOCUMENT.match("\n".join(head.lines)):
         raise ValueError(
-            "is one JSON document. Write it as JSON Lines, with an object like "
-            '{"tokens": ["Hi"], "tags": ["UH"]} on each line, or give --format text.'
+            "is one JSON document, but not Rasa's, Snips' or CLINC's. Write it as JSON Lines, with "
+            'an object like {"tokens": ["Hi"], "tags": ["UH"]} on each line, or give --format text.'
         )
     keys: dict[str, None] = {}
     for line in head.lines:
@@ -45,30 +47,67 @@ def _table(head: Head, rules: Rules) -> Table:
         absent = ["_"] * len(next(iter(found.values())))
         return zip(*(found.get(key, absent) for key in header or found), strict=True)
 
-    parse = partial(sentence_per_line, rows_of, None)
+    def parse(lines: Iterable[str]) -> Iterator[Block]:
+        for block in sentence_per_line(rows_of, None, lines):
+            if not block.fault and (head.intents or '"intent"' in block.source):
+                try:
+                    _add_command(block, head.intents)
+                except ValueError as error:
+                    if head.intents:
+                        block.refuse((block.lines or [1])[0], str(error))
+            yield block
+
     return Table(parse, header, empty_words=True, text_of=_text)
 
 
+def _add_command(block: Block, intents: bool) -> None:
+    """Adds the line's intent, and the values of its spans."""
+    record = parse_line(block.source)
+    found = (record.get(key) for key in _INTENT_KEYS if not isinstance(record.get(key), list))
+    intent = next((intent for intent in found if intent not in (None, "")), None)
+    intent = intent.get("name") if isinstance(intent, dict) else intent
+    block.intent = None if intent is None else as_name(intent, "the intent")
+    if intents and _is_raw(record):
+        example = Example(_text_in(record) or "")
+        for item in _marked(record) or []:
+            value = as_value(item.get("value")) if isinstance(item, dict) else None
+            example.marks.append(Mark(*_span(item), value))
+        block.values = example.values()
+
+
+def _is_raw(record: dict[str, Any]) -> bool:
+    """Whether the tokens come from the record's text."""
+    flat = [key for key, value in record.items() if _is_flat_list(value)]
+    return names.find(flat, names.WORD) is None and _text_in(record) is not None
+
+
+def _is_flat_list(value: object) -> bool:
+    return isinstance(value, list) and not any(isinstance(item, list | dict) for item in value)
+
+
 def _text(line: str) -> str | None:
-    text = _record(line).get("text")
-    return _cell(text) if isinstance(text, str) else None
+    return _text_in(parse_line(line))
+
+
+def _text_in(record: dict[str, Any]) -> str | None:
+    return next((_cell(record[k]) for k in _TEXT_KEYS if isinstance(record.get(k), str)), None)
+
+
+def _marked(record: dict[str, Any]) -> list[Any] | None:
+    return next((record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)), None)
 
 
 def _columns(line: str, asked: Sequence[str], rules: Rules) -> dict[str, list[str]]:
     """The line's lists with a value for each token, those of the tokens themselves first."""
-    record = _record(line)
-    lists = {
-        key: value
-        for key, value in record.items()
-        if isinstance(value, list) and not any(isinstance(item, list | dict) for item in value)
-    }
+    record = parse_line(line)
+    lists = {key: value for key, value in record.items() if _is_flat_list(value)}
     keys = list(lists)
     place = names.find(keys, (*names.WORD, *asked))
     if place is not None:
         word = keys[place]
         if any(token is None or isinstance(token, bool) for token in lists[word]):
             raise ValueError(f"{word!r} must hold only text")
-    elif isinstance(record.get("text"), str):
+    elif _text_in(record) is not None:
         word, lists = "tokens", _from_text(record, rules)
     else:
         raise ValueError('this needs a list of "tokens" or a "text", as in {"tokens": ["Hi"]}')
@@ -84,7 +123,7 @@ def _columns(line: str, asked: Sequence[str], rules: Rules) -> dict[str, list[st
     return {key: [_cell(value) for value in values] for key, values in columns.items()}
 
 
-def _record(line: str) -> dict[str, Any]:
+def parse_line(line: str) -> dict[str, Any]:
     try:
         record = json.loads(line)
     except json.JSONDecodeError as error:
@@ -101,8 +140,9 @@ def _cell(value: object) -> str:
 
 
 def _from_text(record: dict[str, Any], rules: Rules) -> dict[str, list[Any]]:
-    text = _cell(record["text"])
-    marked = next((record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)), None)
+    text, marked = _text_in(record) or "", _marked(record)
+    if marked is None and rules == COMMAND_RULES:
+        marked = []  # A command need have no slot.
     tokens, labels = label_text(text, sorted(map(_span, marked or [])), rules)
     return {"tokens": tokens} if marked is None else {"tokens": tokens, "tags": labels}
 

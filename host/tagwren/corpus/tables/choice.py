@@ -81,7 +81,7 @@ class Columns:
             raise TagwrenError(
                 f"{self.file} has whole phrases in {self.describe(word)}, with no tag for each "
                 f"word. It needs one token in each row, under {_HEADER_EXAMPLE}; or give --word "
-                f"another of {self.listing()}."
+                f"another of {self.listing()}. If each phrase has an intent, give --intents."
             )
         candidates = self.label_candidates(word)
         if asked is not None:
@@ -101,6 +101,22 @@ class Columns:
                 "that is."
             )
         return max(candidates, key=lambda column: (self._rank(column, usual, tags), column))
+
+    def slots(self, asked: str | None, word: int) -> int | None:
+        """The labels' column for a model with intents, which needs none but one of spans."""
+        if asked is not None or (self.holds_text(word) and not self.table.holds_tokens):
+            return self.label(asked, word, "", ())
+        others = (c for c in self._data_columns() if c not in (word, self.intent))
+        spans = [c for c in others if self._holds_spans(c)]
+        return max(spans, key=lambda c: (self._rank(c, "", ()), c), default=None)
+
+    @property
+    def intent(self) -> int | None:
+        return names.find(self.table.names, ["intent"])
+
+    def _holds_spans(self, column: int) -> bool:
+        values = [names.capitalised(value) for value in self._values(column)]
+        return bool(values) and sum(map(is_span_label, values)) >= 0.8 * len(values)
 
     def label_candidates(self, word: int) -> list[int]:
         columns = [c for c in self._data_columns() if c != word]

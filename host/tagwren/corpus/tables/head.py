@@ -20,6 +20,8 @@ class Head:
     """The columns that the user named."""
     labelled: bool = False
     """Whether labels are expected, so that less evidence for them is enough."""
+    intents: bool = False
+    """Whether the text is for a model with intents, to which a short line is a whole command."""
 
     @functools.cached_property
     def content(self) -> list[str]:
@@ -40,6 +42,12 @@ class Head:
 
     def is_token_list(self) -> bool:
         """A token on each line, and an empty line after each sentence."""
+        if (
+            self.intents
+            and not self.labelled
+            and not any(map(delimited.METADATA.match, self.lines))
+        ):
+            return False
         sentences = re.split(r"\n\s*\n", "\n".join(self.lines).strip())
         single = all(len(line.split()) == 1 for line in self.content)
         return single and 1 < len(sentences) < len(self.content)
@@ -62,6 +70,8 @@ class Head:
         # To read raw text as columns would lose words, so that takes more evidence.
         if any(map(is_span_labels, tagged)):
             return count > 1
+        if self.intents:
+            return False
         return count >= (2 if width == 2 else 8) and not all(line.isupper() for line in lines)
 
 

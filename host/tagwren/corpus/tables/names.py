@@ -23,6 +23,10 @@ SENTENCE = (
     *("sid", "utteranceid", "utterance"),
     *("satz", "frase", "oración", "предложение", "句子"),
 )
+INTENT = (
+    *("intent", "intentname", "intentlabel", "intents", "labeltext", "label", "category"),
+    *("class", "labels", "tag", "target"),
+)
 OTHER = ("id", "intent", "speaker")
 BLANK = ("", "_")
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from tagwren.corpus.sentence import Value
 from tagwren.io.textfile import MAX_LINE_CHARACTERS
 from tagwren.text.passage import MAX_SENTENCE_TOKENS
 
@@ -24,6 +25,13 @@ class Block:
     """The first thing wrong: its line and what it is."""
     continues: bool = False
     characters: int = 0
+    intent: str | None = None
+    values: tuple[Value | None, ...] = ()
+    """Empty, or for each span its value, if that differs from its words."""
+    place: str = ""
+    """The file and the line or record, for a document's example."""
+    held_out: bool = False
+    """Whether it is of the dev part, read beside the training part."""
 
     @property
     def full(self) -> bool:

@@ -1,0 +1,86 @@
+"""A corpus's intents and values: finding them in a table, and keeping or leaving them out."""
+
+import logging
+import re
+from dataclasses import replace
+
+from tagwren.corpus.corpus import Corpus
+from tagwren.corpus.sentence import Sentence
+from tagwren.corpus.slots import Name, Slots
+from tagwren.corpus.tables.names import BLANK
+from tagwren.corpus.tables.table import Block, shorten
+from tagwren.io import TagwrenError
+from tagwren.text.spans import OUTSIDE, to_spans
+from tagwren.text.tokens import composed
+
+_INTENT_COMMENT = re.compile(r"#\s*intent\s*[=:](.*)")
+
+_log = logging.getLogger(__name__)
+
+
+def stated_intent(block: Block, column: int | None) -> str | None:
+    """From a comment like `# intent = greet`, or else from the column of intents."""
+    stated = [found[1] for found in map(_INTENT_COMMENT.match, reversed(block.comments)) if found]
+    if column is not None:
+        stated += [row[column] for row in block.rows]
+    return next((composed(s.strip()) for s in stated if s.strip() not in BLANK), None)
+
+
+def kept(corpus: Corpus, file: str) -> Corpus:
+    """The file as a model with intents needs it, with the values of its spans among the names."""
+    labels = {label for s in corpus.sentences for label in s.labels if label} - {OUTSIDE}
+    if labels and not corpus.spans:
+        raise TagwrenError(
+            f"{file} has labels like {shorten(min(labels))}, and --intents needs slots like "
+            "B-city. Choose their column with --label, or leave --intents out."
+        )
+    if lacking := sum(s.intent is None for s in corpus.sentences):
+        _log.warning(f"{file}: sentences with no intent: {lacking:,} of {len(corpus.sentences):,}.")
+    for slot, names in _synonyms(corpus).items():
+        corpus.slots.add_names(slot, names)
+    return corpus
+
+
+def _synonyms(corpus: Corpus) -> dict[str, list[Name]]:
+    """Each span's words and value, unless a name already says as much."""
+    known = {
+        (slot, _letters(name.spoken), name.value)
+        for slot, names in corpus.slots.names.items()
+        for name in names
+    }
+    found: dict[str, list[Name]] = {}
+    for sentence in (sentence for sentence in corpus.sentences if sentence.values):
+        for span, value in zip(to_spans(sentence.labels), sentence.values, strict=False):
+            spoken = " ".join(sentence.tokens[span.start : span.end])
+            if value is not None and (key := (span.type, _letters(spoken), value)) not in known:
+                known.add(key)
+                found.setdefault(span.type, []).append(Name(spoken, value))
+    return found
+
+
+def _letters(text: str) -> str:
+    return "".join(text.split()).casefold()
+
+
+def left_out(corpus: Corpus, file: str) -> Corpus:
+    """The file as a model with no intents needs it."""
+    if not any(sentence.intent or sentence.values for sentence in corpus.sentences):
+        return replace(corpus, slots=Slots())
+    names = ", names and values" if corpus.slots.names or corpus.slots.kinds else ""
+    slotless = not any(set(s.labels) - {OUTSIDE, None} for s in corpus.sentences)
+    _log.info(
+        f"{file}: its intents{names} were left out{', and it has no slots' * slotless}. "
+        "--intents learns them."
+    )
+    sentences, dev = (
+        [Sentence(s.tokens, s.labels) for s in part] for part in (corpus.sentences, corpus.dev)
+    )
+    return replace(corpus, sentences=sentences, dev=dev, slots=Slots())
+
+
+def require_intents(sentences: list[Sentence], files: str) -> None:
+    if not any(sentence.intent for sentence in sentences):
+        raise TagwrenError(
+            f"No sentence in {files} has an intent. Give each one, as in a sheet of text,intent or "
+            "a line `# intent = greet` above it, or leave --intents out."
+        )

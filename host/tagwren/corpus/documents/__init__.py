@@ -1,0 +1,1 @@
+"""The formats that are whole documents or folders, one file each."""
