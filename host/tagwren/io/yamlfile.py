@@ -94,7 +94,7 @@ class _Builder:
     def _node(self, event: Any, depth: int) -> Node:
         line, size, deepest = event.start_mark.line + 1, self._size, self._deepest
         if isinstance(event, yaml.AliasEvent):
-            return self._alias(event.anchor, line, depth)
+            return self._alias(str(event.anchor), line, depth)
         self._deepest = 0
         self._reach(depth, line)
         node: Node
