@@ -127,6 +127,51 @@ def test_the_checksums_are_those_of_the_public_files():
         assert all(folder in (path, path.parent) for path in catalog.get(name).values())
 
 
+def test_a_folder_is_downloaded_whole_or_not_at_all(server, tmp_path, monkeypatch):
+    examples = {"a": "lights on", "b": "fan off"}
+    listing = ""
+    for name, text in examples.items():
+        data = json.dumps({name: [{"data": [{"text": text}]}]}).encode()
+        (server.root / f"owls/{name}.json").write_bytes(data)
+        listing += f"{hashlib.sha256(data).hexdigest()}  {name}.json\n"
+    files = {"parts": {"train": "owls/"}, "files": {"train": ["b.json", "a.json"]}}
+    monkeypatch.setitem(
+        catalog.DATASETS, "tiny", dataclasses.replace(catalog.DATASETS["tiny"], **files)
+    )
+    assert "checksum" in cli("data", "get", "tiny", status=1).stderr
+    assert cached_files(tmp_path) == []
+    checksum = hashlib.sha256(listing.encode()).hexdigest()
+    monkeypatch.setitem(catalog.CHECKSUMS, "tiny:train", checksum)
+    for _ in range(2):
+        corpus = read_corpus("tiny:train", intents=True)
+        assert {s.intent: " ".join(s.tokens) for s in corpus.sentences} == examples
+    assert len(server.requests) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "folder", "sentences", "intents"),
+    [
+        ("snips:test", "snips-json", 700, 7),
+        ("hwu64:test", "hwu64", 1076, 64),
+        ("clinc150:dev", "clinc150", 3100, 151),
+        pytest.param("snips:train", "snips-json", 13_784, 7, marks=pytest.mark.long),
+        pytest.param("hwu64:train", "hwu64", 9960, 64, marks=pytest.mark.long),
+    ],
+)
+def test_a_name_gives_its_published_commands(name, folder, sentences, intents):
+    data_path(folder)
+    read = read_corpus(name, intents=True).sentences
+    assert (len(read), len({sentence.intent for sentence in read})) == (sentences, intents)
+
+
+def test_snips_own_broken_emoji_is_named_and_costs_one_utterance():
+    path = data_path("snips-json") / "train_PlayMusic_full.json.gz"
+    with pytest.raises(TagwrenError, match=r"of PlayMusic: .*Perfection.*line 9091.*🍕.*skip-bad"):
+        read_corpus(path, intents=True)
+    corpus = read_corpus(path, intents=True, skip_bad=True)
+    assert (len(corpus.sentences), corpus.dropped) == (1999, 1)
+
+
 def test_snips_stretches_become_tokens_and_labels():
     stretches = [{"text": "I'd play "}, {"text": "lo-fi, 🍕", "entity": "list"}, {"text": "now."}]
     data = json.dumps({"PlayMusic": [{"data": stretches}]}, ensure_ascii=False).encode()

@@ -1,33 +1,30 @@
 """A corpus's intents and values: finding them in a table, and keeping or leaving them out."""
 
 import logging
-import re
 from dataclasses import replace
 
 from tagwren.corpus.corpus import Corpus
 from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.slots import Name, Slots
-from tagwren.corpus.tables.names import BLANK
+from tagwren.corpus.tables.names import BLANK, INTENT_COMMENT
 from tagwren.corpus.tables.table import Block, shorten
 from tagwren.io import TagwrenError
 from tagwren.text.spans import OUTSIDE, to_spans
 from tagwren.text.tokens import composed
-
-_INTENT_COMMENT = re.compile(r"#\s*intent\s*[=:](.*)")
 
 _log = logging.getLogger(__name__)
 
 
 def stated_intent(block: Block, column: int | None) -> str | None:
     """From a comment like `# intent = greet`, or else from the column of intents."""
-    stated = [found[1] for found in map(_INTENT_COMMENT.match, reversed(block.comments)) if found]
+    stated = [found[1] for found in map(INTENT_COMMENT.match, reversed(block.comments)) if found]
     if column is not None:
         stated += [row[column] for row in block.rows]
     return next((composed(s.strip()) for s in stated if s.strip() not in BLANK), None)
 
 
-def kept(corpus: Corpus, file: str) -> Corpus:
-    """The file as a model with intents needs it, with the values of its spans among the names."""
+def check(corpus: Corpus, file: str) -> None:
+    """Whether the file suits a model with intents."""
     labels = {label for s in corpus.sentences for label in s.labels if label} - {OUTSIDE}
     if labels and not corpus.spans:
         raise TagwrenError(
@@ -36,13 +33,10 @@ def kept(corpus: Corpus, file: str) -> Corpus:
         )
     if lacking := sum(s.intent is None for s in corpus.sentences):
         _log.warning(f"{file}: sentences with no intent: {lacking:,} of {len(corpus.sentences):,}.")
-    for slot, names in _synonyms(corpus).items():
-        corpus.slots.add_names(slot, names)
-    return corpus
 
 
-def _synonyms(corpus: Corpus) -> dict[str, list[Name]]:
-    """Each span's words and value, unless a name already says as much."""
+def add_synonyms(corpus: Corpus) -> None:
+    """Makes a name of each span's words and value, unless one already says as much."""
     known = {
         (slot, _letters(name.spoken), name.value)
         for slot, names in corpus.slots.names.items()
@@ -55,7 +49,8 @@ def _synonyms(corpus: Corpus) -> dict[str, list[Name]]:
             if value is not None and (key := (span.type, _letters(spoken), value)) not in known:
                 known.add(key)
                 found.setdefault(span.type, []).append(Name(spoken, value))
-    return found
+    for slot, names in found.items():
+        corpus.slots.add_names(slot, names)
 
 
 def _letters(text: str) -> str:

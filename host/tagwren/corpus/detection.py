@@ -11,6 +11,7 @@ from tagwren.corpus.parts import part_named
 from tagwren.io import TagwrenError
 
 _MAX_FILES_IN_FOLDER = 500
+_NOT_SOUGHT = ("hassil", "yaml")
 _DOCUMENT_SUFFIXES = {".json", ".jsonl", ".yml", ".yaml", ".md", ".csv", ".tsv"}
 
 
@@ -48,7 +49,7 @@ def _best(document: Document, names: list[str]) -> str | None:
 
 def _search(folder: Document, asked: str | None) -> tuple[str, list[Document]]:
     """The documents in a folder. A name like `train.json` says which part one is."""
-    names = [name for name in _documents() if asked in (None, name) and name != "yaml"]
+    names = [name for name in _documents() if asked in (None, name) and name not in _NOT_SOUGHT]
     found: dict[str, list[Document]] = {}
     for path in list(_files(folder)):
         try:

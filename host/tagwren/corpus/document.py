@@ -3,6 +3,7 @@
 import functools
 import itertools
 import json
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -41,7 +42,8 @@ class Document:
     ) -> None:
         self.path, self.name, self.encoding, self.part = path, name, encoding, ""
         self.word, self.label = [*asked, None, None][:2]
-        self.is_folder = str(path) != "-" and path.is_dir()
+        # Unlike `Path.is_dir`, this takes a name that is too long for a file.
+        self.is_folder = str(path) != "-" and os.path.isdir(path)  # noqa: PTH112
         self.sibling: Callable[[Path, str], Document] = functools.partial(
             Document,
             asked=asked,
@@ -52,7 +54,7 @@ class Document:
             published=published,
         )
         self.passed_over: list[str] = []  # A folder's files that are in no format of documents.
-        self._published, self._text = published, ""
+        self.published, self._text = published, ""
         self._bad_bytes = bad_bytes = _BadBytes()
         self.pieces: Iterator[str] = textfile.iter_text(
             path,
@@ -85,7 +87,7 @@ class Document:
                         f"{self.name} is over the limit of 256 MB for one document. Split it."
                     )
             self._text = "".join(pieces)
-            if self._published:
+            if self.published:
                 self._text = _SURROGATES.sub(lambda run: _meant(run[0]) or run[0], self._text)
             self.pieces = iter([self._text])
         return self._text

@@ -49,7 +49,7 @@ class Source:
         self._dropped = 0
         self._first_fault = ""
         found = catalog.locate(path, intents=intents)
-        self._part = found.part or part
+        self.path, self._part = found.path, found.part or part
         self._document = document = Document(
             found.path,
             self.name,
@@ -140,7 +140,7 @@ class Source:
             else:
                 self.notes.left_out["empty sentences"] += 1
         left_out = [f"{what} ({n:,})" for what, n in self.notes.left_out.items() if n]
-        if others := self._document.passed_over:
+        if not self._document.published and (others := self._document.passed_over):
             left_out.append(f"other files ({', '.join(others[:5])}{', …' * (len(others) > 5)})")
         if left_out and self._head.labelled:
             _log.info(f"{self.name}: left out {'; '.join(left_out)}.")

@@ -91,6 +91,8 @@ def _match(file: Document) -> Match:
     marked = any(rasa.MARK.search(line) or massive.MARK.search(line) for line in head.content)
     if not (head.intents or marked) or "".join(head.content[:1]).lstrip().startswith(("{", "[{")):
         return Match.NONE
+    if any(map(names.INTENT_COMMENT.match, head.lines)):
+        return Match.NONE
     return Match.CERTAIN if _layout(file) else Match.NONE
 
 

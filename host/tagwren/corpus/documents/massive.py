@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from tagwren.corpus.document import Document
 from tagwren.corpus.example import Example, Mark, Notes, as_name, joined
 from tagwren.corpus.formats.format import DocumentFormat, Match
-from tagwren.corpus.formats.jsonl import parse_line
+from tagwren.corpus.formats.jsonl import has_tokens, parse_line
 from tagwren.corpus.parts import part_named
 from tagwren.corpus.tables.table import shorten
 
@@ -14,12 +15,16 @@ MARK = re.compile(r"\[([^\[\]:]+):([^\[\]]*)\]")
 
 # MASSIVE's held-out files have only `utt`.
 _TEXT_KEYS = ("annot_utt", "sentence_annotation", "utt")
-_RECORD = re.compile(rf'\s*\{{.*"({"|".join(_TEXT_KEYS)})"\s*:\s*"')
 
 
 def _match(file: Document) -> Match:
-    found = any(map(_RECORD.match, file.head.lines[:20])) and not file.word
-    return Match.CERTAIN if found else Match.NONE
+    for line in [] if file.word else file.head.lines[:20]:
+        with suppress(ValueError):
+            record = parse_line(line)
+            keys = _TEXT_KEYS if "locale" in record else _TEXT_KEYS[:2]
+            if any(key in record for key in keys) and not has_tokens(record):
+                return Match.CERTAIN
+    return Match.NONE
 
 
 def _read(files: Sequence[Document], notes: Notes) -> Iterator[Example]:

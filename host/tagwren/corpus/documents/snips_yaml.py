@@ -14,7 +14,7 @@ from tagwren.corpus.tables.table import shorten
 
 _NAME = re.compile(r"^ *name *: ", re.MULTILINE)
 _KIND = re.compile(r"""^ *type *: *["']?(intent|entity)["']? *(#.*)?$|^utterances:""", re.MULTILINE)
-_SLOT = re.compile(r"\[([^:\[\]]*)(?::([^\[\]]*))?\](?:\(([^)]*)\)|(?!\())")
+_SLOT = re.compile(r"\[([^:\[\]]*)(?::([^\[\]]*))?\](?:\(([^)]{0,1000})\)|(?!\())")
 # For a built-in entity's slot that no utterance gives a value.
 _ENGLISH = {
     "snips/number": ("three", "42", "twenty one", "7"),

@@ -9,6 +9,7 @@ FORMATS: Registry[TableFormat | PlainFormat | DocumentFormat] = Registry(
     "tagwren.corpus",
     {
         "batch": ("formats.batch:BATCH", "a batch"),
+        "hassil": ("documents.hassil:HASSIL", "hassil templates"),
         "rasa-json": ("documents.rasa_json:RASA_JSON", "Rasa JSON"),
         "snips-json": ("documents.snips_json:SNIPS_JSON", "a Snips dataset"),
         "snips-benchmark": ("documents.snips_benchmark:SNIPS_BENCHMARK", "Snips' benchmark"),

@@ -67,7 +67,7 @@ def _add_command(block: Block, intents: bool) -> None:
     intent = next((intent for intent in found if intent not in (None, "")), None)
     intent = intent.get("name") if isinstance(intent, dict) else intent
     block.intent = None if intent is None else as_name(intent, "the intent")
-    if intents and _is_raw(record):
+    if intents and not has_tokens(record):
         example = Example(_text_in(record) or "")
         for item in _marked(record) or []:
             value = as_value(item.get("value")) if isinstance(item, dict) else None
@@ -75,10 +75,9 @@ def _add_command(block: Block, intents: bool) -> None:
         block.values = example.values()
 
 
-def _is_raw(record: dict[str, Any]) -> bool:
-    """Whether the tokens come from the record's text."""
+def has_tokens(record: dict[str, Any]) -> bool:
     flat = [key for key, value in record.items() if _is_flat_list(value)]
-    return names.find(flat, names.WORD) is None and _text_in(record) is not None
+    return names.find(flat, names.WORD) is not None
 
 
 def _is_flat_list(value: object) -> bool:

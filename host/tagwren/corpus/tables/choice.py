@@ -98,7 +98,7 @@ class Columns:
             raise TagwrenError(
                 f"{self.file} has words but no labels. It needs a column of tags beside them (in a "
                 f"spreadsheet, {_HEADER_EXAMPLE}), or --label to say which of {self.listing()} "
-                "that is."
+                "that is. If its sentences have intents alone, give --intents."
             )
         return max(candidates, key=lambda column: (self._rank(column, usual, tags), column))
 

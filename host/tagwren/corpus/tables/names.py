@@ -29,6 +29,7 @@ INTENT = (
 )
 OTHER = ("id", "intent", "speaker")
 BLANK = ("", "_")
+INTENT_COMMENT = re.compile(r"#\s*intent\s*[=:](.*)")
 
 _MAX_NAME_CHARACTERS = 200
 _IGNORED_IN_NAMES = re.compile(r"[\s\x00-/:-@\[-`{-\xbf\u2000-\u214f\ufeff]+")
