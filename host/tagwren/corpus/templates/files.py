@@ -25,7 +25,8 @@ def kind_of(path: Path, encoding: str | None = None) -> str | None:
                     break
     keys = set(_TOP_KEY.findall(head))
     if not _SENTENCES_KEY.search(head):
-        keys -= {"intents", "tests"}  # Rasa's domain has intents too.
+        # Rasa's domain has intents too, and a line of prose may start with `lists:`.
+        keys = keys - {"intents", "tests"} if path.name.lower().endswith(_SUFFIXES) else set()
     return "tests" if "tests" in keys else "templates" if keys else None
 
 

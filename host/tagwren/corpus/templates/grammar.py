@@ -22,6 +22,7 @@ from tagwren.corpus.templates.tree import (
     Source,
     Speller,
     Values,
+    longest,
 )
 
 MAX_DEPTH = 100
@@ -94,9 +95,10 @@ class Grammar:
         tree = self._node(self.parse(place.entry), place, depth)
         if isinstance(tree, Group) and tree.depth > MAX_DEPTH:
             raise place.entry.fault(_TOO_DEEP)
-        if isinstance(tree, Group) and tree.longest > MAX_SAMPLE_CHARACTERS:
+        if tree is not None and longest(tree) > MAX_SAMPLE_CHARACTERS:
             raise place.entry.fault(
-                f"this can give a sentence of over {MAX_SAMPLE_CHARACTERS:,} characters. Shorten it"
+                f"this can give a sentence of over {MAX_SAMPLE_CHARACTERS:,} characters. Shorten "
+                "it, or the longest names in its lists"
             )
         return tree
 

@@ -1,5 +1,6 @@
 """A template with its rules and lists filled in. Parts are shared, and never expanded in full."""
 
+import functools
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,6 +11,8 @@ from tagwren.corpus.sentence import Value
 
 MAX_FORMS = 200
 """How many ways to say one value of a list are kept."""
+
+_USUAL_SLOT_CHARACTERS = 20
 
 
 class Listed(NamedTuple):
@@ -24,6 +27,10 @@ class Listed(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Values:
     values: list[Listed]
+
+    @functools.cached_property
+    def longest(self) -> int:
+        return max(len(form) for value in self.values for form in value.forms)
 
 
 @dataclass(frozen=True)
@@ -53,11 +60,11 @@ class Group:
     items: list["Node"]
     depth: int = field(init=False)
     longest: int = field(init=False)
-    """The most characters that it can give, with one for each list and each empty part."""
+    """The most characters that it can give, counting one for each empty part."""
 
     def __post_init__(self) -> None:
         self.depth = 1 + max((x.depth for x in self.items if isinstance(x, Group)), default=0)
-        lengths = [_longest(item) for item in self.items] or [1]
+        lengths = [longest(item) for item in self.items] or [1]
         self.longest = max(lengths) if isinstance(self, OneOf) else sum(lengths)
 
 
@@ -76,10 +83,12 @@ class OneOf(Group):
 Node: TypeAlias = str | Slot | Group
 
 
-def _longest(node: Node) -> int:
+def longest(node: Node) -> int:
     if isinstance(node, Group):
         return node.longest
-    return max(len(node), 1) if isinstance(node, str) else 1
+    if isinstance(node, str):
+        return max(len(node), 1)
+    return node.source.longest if isinstance(node.source, Values) else _USUAL_SLOT_CHARACTERS
 
 
 class Speller:
