@@ -3,52 +3,27 @@
 import functools
 import logging
 import os
-import re
-import sys
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from itertools import chain
 
+from tagwren.corpus import commands
+from tagwren.corpus.corpus import Corpus as Corpus
+from tagwren.corpus.documents.hassil import HASSIL
 from tagwren.corpus.formats.format import PlainFormat
-from tagwren.corpus.sentence import Sentence
-from tagwren.corpus.slots import Slots
+from tagwren.corpus.labelled import labels_of, read_file
+from tagwren.corpus.parts import PARTS
+from tagwren.corpus.slots import Slots, read_names
 from tagwren.corpus.source import Source
-from tagwren.corpus.tables import names
 from tagwren.corpus.tables.choice import Columns
-from tagwren.corpus.tables.table import Block, shorten
+from tagwren.corpus.tables.table import Block
+from tagwren.corpus.templates.reading import read_templates
 from tagwren.io import StrPath, TagwrenError
-from tagwren.text.passage import MAX_SENTENCE_TOKENS
-from tagwren.text.spans import OUTSIDE, is_span_label, is_span_labels, to_iob2
-from tagwren.text.tokeniser import Rules
-from tagwren.text.tokens import composed
+from tagwren.io.textfile import display_name
+from tagwren.text.spans import is_span_labels
+from tagwren.text.tokeniser import COMMAND_RULES, Rules
 
 MAX_CORPUS_TOKENS = 20_000_000
 
-_LONG_SENTENCE = 150
-_LOOSE_PREFIX = re.compile(r"^([BIESLUM]) ?[-\u2010-\u2014] ?(?=\w)")
-"""`B- city`, or `B–city` after a word processor."""
-_HOW_TO_SPLIT = "End sentences with empty lines, or in a spreadsheet add a column named sentence."
-
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Corpus:
-    """Labelled sentences, with tokens in NFC and span labels in IOB2."""
-
-    sentences: list[Sentence]
-    label: str
-    """The name or number of the labels' column in the first file."""
-    spans: bool
-    numbers: list[tuple[float | None, ...]] = field(default_factory=list)
-    """For each sentence, each token's value in the column that `number` named."""
-    dropped: int = 0
-    """Broken sentences that `skip_bad` left out."""
-    slots: Slots = field(default_factory=Slots)
-    """Names, synonyms and kinds of value that came with the sentences."""
-    dev: list[Sentence] = field(default_factory=list)
-    """The dev part of a file that holds several parts, when its training part was read."""
 
 
 def read_corpus(
@@ -80,180 +55,125 @@ def read_corpus(
     holds them all. `lists` gives a file of names for each slot or template's list, and `seed`
     decides which sentences are drawn from templates.
     """
+    if part not in PARTS:
+        raise TagwrenError(f"There is no part {part!r}. Use one of {', '.join(PARTS)}.")
     word, label = (None if column is None else str(column) for column in (word, label))
-    asked = [word, label, number]
-    parts: list[Corpus] = []
+    # The markup's language is unknown, so English's contractions stay whole.
+    rules = COMMAND_RULES if intents else Rules("none", format_version)
+    opened = functools.partial(
+        Source,
+        asked=[word, label, number],
+        labelled=True,
+        format=format,
+        encoding=encoding,
+        skip_bad=skip_bad,
+        intents=intents,
+        part=part,
+    )
+    files: list[Corpus] = []
+    fills: dict[str, set[str]] = {}
+    # Templates take their lists themselves, and may fill slots of other names with them.
+    open_lists: Mapping[str, StrPath] = {}
+    drawn_on: set[str] = set()
     tokens_left = MAX_CORPUS_TOKENS
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        source = Source(
-            path, asked=asked, labelled=True, format=format, encoding=encoding, skip_bad=skip_bad
-        )
-        columns, blocks = _open_labelled(source, format_version)
-        words = columns.word(word)
-        labels = columns.label(label, words, usual_label, tags)
-        if label is None:
-            others = [columns.name(c) for c in columns.label_candidates(words) if c != labels]
-            hint = f" (--label can choose {' or '.join(others[:4])})" if others else ""
-            _log.info(f"{source.describe(columns, word=words, label=labels)}{hint}.")
-        read = _read_file(source, columns, blocks, words, labels, number, tokens_left)
-        if not parts:
-            usual_label, tags = read.label, _labels_of(read.sentences)
-        elif read.spans != parts[0].spans and _labels_of(read.sentences) != {"O"}:
+    paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    for source in _joined(map(opened, paths)):
+        if source.format is HASSIL:
+            drawn, found = read_templates(
+                source.path, part=part, lists=lists, seed=seed, encoding=encoding, skip_bad=skip_bad
+            )
+            read = Corpus(drawn, "2", is_span_labels(labels_of(drawn)), slots=found)
+            drawn_on |= set(found.lists)
+        else:
+            columns, blocks = _open_labelled(source, rules)
+            chosen = _choose_columns(source, columns, word, label, usual_label, tags, intents)
+            read = read_file(
+                source, columns, blocks, *chosen, number, tokens_left, MAX_CORPUS_TOKENS
+            )
+            open_lists = dict(lists or {})
+            if intents:
+                commands.add_synonyms(read)
+        if intents:
+            commands.check(read, source.name)
+        else:
+            read = commands.left_out(read, source.name)
+        if not files:
+            usual_label, tags = read.label, labels_of(read.sentences)
+        elif not intents and read.spans != files[0].spans and labels_of(read.sentences) != {"O"}:
             _log.warning(f"Of {source.name} and the first file, only one has span labels.")
         tokens_left -= sum(len(sentence.tokens) for sentence in read.sentences)
-        parts.append(read)
-    if not parts:
+        files.append(read)
+        for entity, filled in source.notes.fills.items():
+            fills.setdefault(entity, set()).update(filled)
+    if not files:
         raise TagwrenError("No file of labelled text was named.")
-    sentences = [sentence for read in parts for sentence in read.sentences]
+    sentences, slots = [sentence for read in files for sentence in read.sentences], Slots()
+    if intents:
+        commands.require_intents(sentences, ", ".join(map(display_name, paths[:3])))
+    for read in files:
+        slots.update(read.slots)
+    for name, file in ((n, f) for n, f in open_lists.items() if n not in drawn_on):
+        filled = fills.get(name, set()) | slots.lists.get(name, set())
+        slots.add_list(name, read_names(file, encoding), sorted(filled))
     return Corpus(
         sentences,
-        parts[0].label,
-        is_span_labels(_labels_of(sentences)),
-        [numbers for read in parts for numbers in read.numbers],
-        sum(read.dropped for read in parts),
+        files[0].label,
+        is_span_labels(labels_of(sentences)),
+        [numbers for read in files for numbers in read.numbers],
+        sum(read.dropped for read in files),
+        slots,
+        [sentence for read in files for sentence in read.dev],
     )
 
 
-def _labels_of(sentences: Iterable[Sentence]) -> set[str]:
-    found = set(chain.from_iterable(sentence.labels for sentence in sentences))
-    return {label for label in found if label is not None}
+def _joined(sources: Iterable[Source]) -> Iterator[Source]:
+    """The sources, with those that belong together made one."""
+    held = None
+    for source in sources:
+        if held and held.join(source):
+            continue
+        if held:
+            yield held
+        held = source if source.is_document else None
+        if not held:
+            yield source
+    if held:
+        yield held
 
 
-def _open_labelled(source: Source, format_version: int) -> tuple[Columns, Iterator[Block]]:
+def _choose_columns(
+    source: Source,
+    columns: Columns,
+    word: str | None,
+    label: str | None,
+    usual: str,
+    tags: Collection[str],
+    intents: bool,
+) -> tuple[int, int | None]:
+    """The columns of the words and the labels. Commands may have no labels."""
+    if source.is_document:
+        _log.info(f"{source.describe(columns)}.")
+        return 0, 1
+    words = columns.word(word)
+    labels = columns.slots(label, words) if intents else columns.label(label, words, usual, tags)
+    if labels is None:
+        _log.info(f"{source.describe(columns, word=words)}. No column holds slots like B-city.")
+    elif label is None:
+        others = [columns.name(c) for c in columns.label_candidates(words) if c != labels]
+        hint = f" (--label can choose {' or '.join(others[:4])})" if others else ""
+        _log.info(f"{source.describe(columns, word=words, label=labels)}{hint}.")
+    return words, labels
+
+
+def _open_labelled(source: Source, rules: Rules) -> tuple[Columns, Iterator[Block]]:
     if isinstance(source.format, PlainFormat) and not source.is_blank:
         raise TagwrenError(
             f"{source.name} reads as text with no labels. Label it as columns of word and tag, as "
-            "word/TAG or as [Oslo](city); if it is labelled, name its --format."
+            "word/TAG or as [Oslo](city), or for --intents in a sheet of text,intent; if it is "
+            "labelled, name its --format."
         )
-    # The markup's language is unknown, so English's contractions stay whole.
-    columns, blocks = source.open_table(Rules("none", format_version))
+    columns, blocks = source.open_table(rules)
     if columns is None:
         source.report_dropped()
         raise TagwrenError(f"{source.name} holds no sentences. Give a file of labelled text.")
     return columns, blocks
-
-
-@functools.lru_cache(maxsize=4096)
-def _clean_label(cell: str) -> str | None:
-    label = _LOOSE_PREFIX.sub(r"\1-", composed(cell.strip()))
-    return None if label in names.BLANK else label
-
-
-def _read_file(
-    source: Source,
-    columns: Columns,
-    blocks: Iterable[Block],
-    word: int,
-    label: int,
-    number: str | None,
-    tokens_left: int,
-) -> Corpus:
-    number_column = columns.find(number) if number else None
-    sentences, numbers, comments = [], [], []
-    first_lines: dict[str | None, int] = {}
-    for block in blocks:
-        if block.continues or len(block.rows) > MAX_SENTENCE_TOKENS:
-            raise TagwrenError(
-                f"{source.name}, line {(block.lines or [1])[0]}: this sentence is over the limit "
-                f"of {MAX_SENTENCE_TOKENS:,} tokens. {_HOW_TO_SPLIT}"
-            )
-        words = source.words(block, word, columns.table)
-        comments += block.comments if number else []
-        if number and block.rows:
-            values, comments = _numbers(block, number, number_column, comments), []
-        if not source.accepts(block) or not words:
-            continue
-        if (tokens_left := tokens_left - len(words)) < 0:
-            raise TagwrenError(
-                f"{source.name} takes the corpus over the limit of {MAX_CORPUS_TOKENS:,} tokens."
-            )
-        if not "".join(words).isascii():
-            words = list(map(composed, words))
-        labels = tuple([_clean_label(row[label]) for row in block.rows])
-        if not first_lines.keys() >= set(labels):
-            for name, line in zip(labels, block.lines, strict=True):
-                first_lines.setdefault(name, line)
-        sentences.append(Sentence(tuple(map(sys.intern, words)), labels))
-        if number:
-            numbers.append(values)
-
-    if number and number_column is None and all(values[0] is None for values in numbers):
-        raise TagwrenError(f"{source.name} has no {number!r} among {columns.listing()}.")
-    kept = _normalise_span_labels(source, sentences, first_lines)
-    dropped = source.report_dropped()
-    sentences = list(kept.values())
-    _check_labels(source.name, sentences, columns.describe(label))
-    spans = is_span_labels(_labels_of(sentences))
-    numbers = [numbers[index] for index in kept] if number else []
-    return Corpus(sentences, columns.name(label), spans, numbers, dropped)
-
-
-def _numbers(
-    block: Block, name: str, column: int | None, comments: Iterable[str]
-) -> tuple[float | None, ...]:
-    """Each row's number. One in a comment, like `# seconds = 3.2`, goes to the first row."""
-    if column is not None:
-        cells = [row[column].strip() for row in block.rows]
-    else:
-        settings = (comment.lstrip("# ").partition("=") for comment in comments)
-        given = [value.strip() for key, _, value in settings if key.strip() == name]
-        cells = (given[-1:] + [""] * len(block.rows))[: len(block.rows)]
-    values: list[float | None] = []
-    for cell, line in zip(cells, block.lines, strict=True):
-        if re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
-            block.refuse(line, f"the comma in {cell} could mark decimals or thousands")
-        elif not names.is_number(cell) and cell not in (*names.BLANK, "-"):
-            block.refuse(line, f"{shorten(cell)} is not a number")
-        values.append(float(cell.replace(",", ".")) if names.is_number(cell) else None)
-    return tuple(values)
-
-
-def _normalise_span_labels(
-    source: Source, sentences: list[Sentence], first_lines: dict[str | None, int]
-) -> dict[int, Sentence]:
-    """The sentences to keep, by index, with span labels in IOB2.
-
-    One stray label would turn a corpus of spans into one of plain tags, so its sentence is broken.
-    """
-    counts = Counter(chain.from_iterable(sentence.labels for sentence in sentences))
-    spelled = {label: names.capitalised(label) for label in counts if label is not None}
-    span_labels = {label for label in spelled if is_span_label(spelled[label])}
-    share = sum(counts[label] for label in span_labels) / (counts.total() - counts[None] or 1)
-    if share < 0.8 or not is_span_labels(spelled[label] for label in span_labels):
-        return dict(enumerate(sentences))
-    kept = {}
-    for index, sentence in enumerate(sentences):
-        if stray := [x for x in sentence.labels if x is not None and x not in span_labels]:
-            problem = f"the label {shorten(stray[0])} is not O or like B-city, as the others are"
-            source.accepts(Block(fault=(first_lines[stray[0]], problem)))
-        else:
-            labels = to_iob2([label and spelled[label] for label in sentence.labels])
-            kept[index] = Sentence(sentence.tokens, tuple(x and sys.intern(x) for x in labels))
-    return kept
-
-
-def _check_labels(file: str, sentences: list[Sentence], column: str) -> None:
-    if not sentences:
-        raise TagwrenError(f"{file} holds no valid sentences. Fix it, or check its --format.")
-    labels = _labels_of(sentences)
-    if not labels:
-        raise TagwrenError(f"{file} has no labels in {column}. Choose a column with --label.")
-    if unlabelled := sum(sentence.labels.count(None) for sentence in sentences):
-        count = "1 token is" if unlabelled == 1 else f"{unlabelled:,} tokens are"
-        _log.info(f"{file}: {count} unlabelled, and will serve only as context.")
-    tokens = sum(len(sentence.tokens) for sentence in sentences)
-    if tokens > _LONG_SENTENCE * len(sentences):
-        _log.warning(f"{file}: the sentences seem to run together. {_HOW_TO_SPLIT}")
-    # Hugging Face's data sets keep only each label's number, with 0 for O.
-    none = "0" if all(map(str.isdecimal, labels)) else OUTSIDE
-    outside = sum(sentence.labels.count(none) for sentence in sentences)
-    if len(labels) > 1 and not is_span_labels(labels) and 4 * outside > tokens:
-        _log.warning(
-            f"{file}: labels like {shorten(min(labels - {none}))} are plain tags, with no spans "
-            "and no F1. For names or slots, write them like B-city and I-city."
-        )
-    spellings: dict[str, str] = {}
-    for label in sorted(labels):
-        if (other := spellings.setdefault(label.casefold(), label)) != label:
-            _log.warning(f"{file}: {other} and {label} differ only in case, and count as two tags.")
-            break

@@ -23,8 +23,13 @@ SENTENCE = (
     *("sid", "utteranceid", "utterance"),
     *("satz", "frase", "oración", "предложение", "句子"),
 )
+INTENT = (
+    *("intent", "intentname", "intentlabel", "intents", "labeltext", "label", "category"),
+    *("class", "labels", "tag", "target"),
+)
 OTHER = ("id", "intent", "speaker")
 BLANK = ("", "_")
+INTENT_COMMENT = re.compile(r"#\s*intent\s*[=:](.*)")
 
 _MAX_NAME_CHARACTERS = 200
 _IGNORED_IN_NAMES = re.compile(r"[\s\x00-/:-@\[-`{-\xbf\u2000-\u214f\ufeff]+")
