@@ -84,8 +84,6 @@ def row_words(tags: TagSet) -> int:
 
 def write_cascade(model: Cascade) -> bytes:
     tags, about, table = model.tags, model.metadata, model.lexicon.table
-    names = [name.encode() + b"\0" for name in tags.names]
-    name_starts = list(accumulate(map(len, names[:-1]), initial=2 * len(names)))
     cells, candidates = _cells(model)
     halves = model.weights.reshape(-1, 2, 4)
     sections = {
