@@ -90,7 +90,7 @@ def read_corpus(
             read = read_file(
                 source, columns, blocks, *chosen, number, tokens_left, MAX_CORPUS_TOKENS
             )
-            open_lists = dict(lists or {})
+            open_lists = lists or {}
             if intents:
                 commands.add_synonyms(read)
         if intents:
