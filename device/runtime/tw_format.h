@@ -18,8 +18,11 @@ typedef uint32_t TW_MAY_ALIAS tw_u32;
 #define TW_FAST 1
 #define TW_INLINE static inline __attribute__((always_inline))
 #define TW_NOINLINE static __attribute__((noinline, unused))
+/* For code that runs once, whose cycles are mostly those of fetching it. */
+#define TW_SELDOM static __attribute__((noinline, unused, cold))
 #else
 #define TW_FAST 0
+#define TW_SELDOM static inline
 #define TW_INLINE static inline
 #define TW_NOINLINE static inline
 #endif

@@ -22,9 +22,10 @@ static void drain(tw_text *text, size_t keep) {
     } else {
         for (; at < held.end - keep; at = held.at) {
             held.at = at;
-            if (take(&held) > GAP) {
+            unsigned kind = take(&held);
+            if (kind > GAP) {
                 place stop =
-                    splits_commands(text) ? command_token_end(&held, at) : token_end(&held, at);
+                    splits_commands(text) ? command_token_end(&held, at, kind) : token_end(&held, at);
                 if (stop > held.end - keep) {
                     break;
                 }
@@ -97,9 +98,25 @@ void tw_text_start(tw_text *text, tw_tagger *tagger, const tw_model *model) {
     start(text, rules_of(model) | (hashes ? HASHES : 0), tag_token, tagger);
 }
 
+TW_NOINLINE void feed_commands(tw_text *text, const char *bytes, size_t length) {
+    for (; length; length--) {
+        uint8_t byte = (uint8_t)*bytes++;
+        if (text->held > sizeof text->bytes - 2) {
+            hold(text, byte);
+        } else if (byte > ' ') {
+            text->bytes[text->held++] = byte;
+        } else {
+            split_command(text, byte);
+        }
+    }
+}
+
 void tw_text_feed(tw_text *text, const char *bytes, size_t length) {
-    /* The bytes up to the last space, with it. */
-    size_t whole = TW_FAST && !splits_commands(text) ? length : 0;
+    if (splits_commands(text)) {
+        feed_commands(text, bytes, length);
+        return;
+    }
+    size_t whole = TW_FAST ? length : 0; /* the bytes up to the last space, with it */
     while (whole && (uint8_t)bytes[whole - 1] > ' ') {
         whole--;
     }

@@ -1,9 +1,10 @@
 /* What `tagwren simulate` runs: the minimum that a user's firmware would do to tag a text. */
+#include "tagwren_commands.h"
 #include "tagwren_text.h"
 
 #define END_OF_SENTENCE 0xFF
 
-/* The host fills in all but `model`. */
+/* The host fills in all up to `tags`. */
 typedef struct {
     const void *model_bytes;
     uint32_t model_size;
@@ -13,10 +14,19 @@ typedef struct {
     uint8_t *tags;
     const tw_model *model;
     uint8_t *next_tag;
+    tw_tagger *tagger;
 } job;
 
 static void keep_tag(void *context, const tw_word *word) {
     *((job *)context)->next_tag++ = word->tag;
+}
+
+/* A command's job includes finding its values. */
+static void read_slots(void *context) {
+    tw_slot slot;
+    for (unsigned index = 0; tw_get_slot(((job *)context)->tagger, index, &slot);) {
+        index++;
+    }
 }
 
 static tw_config config_of(job *work) {
@@ -44,6 +54,7 @@ tw_status harness_tag(job *work, size_t workspace_size) {
         return status;
     }
     work->next_tag = work->tags;
+    tw_on_command(work->tagger = tagger, read_slots);
     for (const uint8_t *next = work->text, *end = work->text_end; next < end;) {
         uint8_t length = *next++;
         if (length == END_OF_SENTENCE) {
@@ -67,6 +78,7 @@ tw_status harness_tag_raw(job *work, size_t workspace_size) {
         return status;
     }
     work->next_tag = work->tags;
+    tw_on_command(work->tagger = tagger, read_slots);
     tw_text_start(&text, tagger, work->model);
     tw_text_feed(&text, (const char *)work->text, (size_t)(work->text_end - work->text));
     tw_text_finish(&text);

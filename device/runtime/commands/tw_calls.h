@@ -11,7 +11,7 @@ void tw_on_command(tw_tagger *tagger, void (*on_command)(void *context)) {
 
 int tw_intent(const tw_tagger *tagger) {
     const tw_commands *commands = (const tw_commands *)tagger;
-    return tw_runs_commands(tagger) && commands->has_intent ? commands->intent : TW_NO_INTENT;
+    return tw_runs_commands(tagger) && commands->has_intent ? (int)commands->intent : TW_NO_INTENT;
 }
 
 int tw_intent_confidence(const tw_tagger *tagger) {
@@ -23,18 +23,11 @@ int tw_get_slot(const tw_tagger *tagger, unsigned index, tw_slot *slot) {
         return 0;
     }
     const tw_commands *commands = (const tw_commands *)tagger;
-    const tw_spoken *words = tw_words_of(commands), *end = words + commands->count;
-    for (const tw_spoken *word = words, *after; word != end; word = after) {
-        for (after = word + 1; after != end && after->type && words + after->first == word;) {
-            after++;
-        }
-        if (word->type && !index--) {
-            const tw_type *type = commands->types + word->type - 1;
-            slot->start = word->start;
-            slot->end = after[-1].end;
-            slot->type = type->slot;
+    const tw_spoken *word = tw_words_of(commands);
+    for (unsigned place = 0; place != commands->count; place++, word++) {
+        if (word->type && word->first == place && !index--) {
+            tw_fill_slot(commands, word, slot);
             slot->confidence = tw_percent_of(word->margin);
-            tw_find_value(commands, type, word, after, slot);
             return 1;
         }
     }
@@ -81,8 +74,8 @@ tw_status tw_use_names(tw_tagger *tagger, void *buffer, size_t size) {
     if ((uintptr_t)buffer & 3) {
         return TW_ERR_ALIGNMENT;
     }
-    commands->names[TW_ADDED].entries = buffer;
-    commands->names[TW_ADDED].count = 0;
+    commands->added.at = buffer;
+    commands->added.size = 0;
     commands->names_end = size < TW_IS_NUMBER ? (uint32_t)size : TW_IS_NUMBER;
     return TW_OK;
 }

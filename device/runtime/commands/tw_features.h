@@ -1,10 +1,10 @@
-/* Private: a word's features, and their weights. */
+/* Private: a word's features, and adding their weights. */
 #ifndef TW_COMMAND_FEATURES_H
 #define TW_COMMAND_FEATURES_H
 
 #include "tw_reading.h"
 
-/* A key's low four bits. The last two are for slots alone, once the intent is known. */
+/* The kinds of feature. The last two are for slots alone, once the intent is known. */
 enum {
     TW_KEY_WORD,
     TW_KEY_NAME_WORD,
@@ -21,86 +21,115 @@ enum {
 /* What stands for a word in a pair, or under TW_KEY_FIXED. */
 enum { TW_EDGE, TW_UNKNOWN, TW_ANY_NAME, TW_ANY_NUMBER };
 
-#define TW_MAX_KEYS (8 + TW_MAX_MATCHES)
+#define TW_NO_COLUMN 255
 
-TW_NOINLINE uint32_t tw_key(uint32_t kind, uint32_t value) {
-    uint32_t key = (value + (kind << 28) + 1) * TW_GOLDEN;
-    return ((key ^ key >> 15) * TW_GOLDEN & ~15u) | kind;
+static inline uint32_t tw_key(uint32_t kind, uint32_t value) {
+    uint32_t key = (value + (kind << 28)) * TW_GOLDEN;
+    return (key ^ key >> 15) * TW_GOLDEN;
 }
 
-TW_NOINLINE uint32_t tw_stand_in(const tw_commands *tagger, unsigned index) {
-    if (index >= tagger->count) {
-        return TW_EDGE;
-    }
-    const tw_spoken *word = tw_words_of(tagger) + index;
-    unsigned kind = tw_kind_of(word);
-    return word->shape & TW_IN_NAME                 ? TW_ANY_NAME
-           : kind - 1 < TW_SCALE || kind == TW_DIGITS ? TW_ANY_NUMBER
-                                                    : word->hash;
-}
-
-/* Writes the keys of a word, or of the edge after the last, and returns their end. */
-TW_NOINLINE uint32_t *tw_keys_of(const tw_commands *tagger, unsigned index, uint32_t *key) {
-    const tw_spoken *word = tw_words_of(tagger) + index;
-    uint32_t identity = tw_stand_in(tagger, index);
-    *key++ = tw_key(TW_KEY_PAIR, tw_stand_in(tagger, index - 1) * TW_GOLDEN + identity);
-    if (index == tagger->count) {
-        *key++ = tw_key(TW_KEY_FIXED, TW_EDGE);
-        return key;
-    }
-    unsigned shape = word->shape;
-    *key++ = tw_key(shape & TW_IN_NAME ? TW_KEY_NAME_WORD : TW_KEY_WORD, word->hash);
-    *key++ = tw_key(TW_KEY_SHAPE, shape + (index ? 0 : 256));
-    /* Affixes need 3, 5 and 4 characters. */
-    for (unsigned part = 0; shape < TW_IN_NAME && part < 3; part++) {
-        if (word->length >= (0x453u >> 4 * part & 15)) {
-            *key++ = tw_key(TW_KEY_PREFIX_3 + part, word->parts[part]);
+/* Returns a key's weights, and sets their `end`, or returns NULL. */
+TW_INLINE const tw_u16 *tw_weights_of(const tw_commands *tagger, uint32_t key, const tw_u16 **end) {
+    const tw_region *directory = tw_region_of(tagger, TW_DIRECTORY);
+    const tw_u16 *bucket =
+        (const tw_u16 *)directory->at + ((key >> 16) * (directory->size / 2 - 1) >> 16);
+    const tw_u16 *at = tw_region_of(tagger, TW_FEATURES)->at, *stop = at + bucket[1];
+    for (at += bucket[0]; at != stop; at = *end) {
+        uint32_t head = *at++, count = head & 15;
+        count = count ? count : *at++;
+        *end = at + count;
+        if (!((head ^ key) << 16 >> 20)) {
+            return at;
         }
+    }
+    return NULL;
+}
+
+TW_NOINLINE void tw_add_to_whole(const tw_commands *tagger, const tw_u16 *at, const tw_u16 *end) {
+    const int8_t *levels = tagger->settings->whole_levels;
+    tw_score *sums = tagger->sums;
+    for (uint32_t weight; at != end && !((weight = *at++) >> TW_ROLE_SHIFT);) {
+        sums[weight >> 4] += levels[weight & 15];
+    }
+}
+
+/* Backwards, since the weights for the whole come first. */
+TW_NOINLINE void tw_add_to_words(const tw_commands *tagger, const tw_u16 *start, const tw_u16 *at) {
+    const uint8_t *column_of = tagger->column_of;
+    for (uint32_t weight; at != start && (weight = *--at) >> TW_ROLE_SHIFT;) {
+        unsigned column = column_of[weight << 21 >> 25];
+        if (column != TW_NO_COLUMN) {
+            /* The role and the part together number the column's cells. */
+            ((tw_score *)&tagger->columns[column])[(weight >> 11) - (TW_PARTS + 1)] +=
+                tagger->settings->word_levels[weight & 15];
+        }
+    }
+}
+
+/* Training defines this, to be told of each feature in place of its being added. */
+#ifndef TW_SEES_FEATURE
+#define TW_SEES_FEATURE(tagger, kind, value) 0
+#endif
+
+/* A word that the table lacks has the weights of all unknown words. */
+TW_NOINLINE void tw_add_key(tw_commands *tagger, uint32_t kind, uint32_t value) {
+    for (; !TW_SEES_FEATURE(tagger, kind, value); kind = TW_KEY_FIXED, value = TW_UNKNOWN) {
+        const tw_u16 *end, *at = tw_weights_of(tagger, tw_key(kind, value), &end);
+        if (at) {
+            tagger->has_intent ? tw_add_to_words(tagger, at, end)
+                               : tw_add_to_whole(tagger, at, end);
+        }
+        if (at || kind != TW_KEY_WORD) {
+            return;
+        }
+    }
+}
+
+TW_NOINLINE void tw_add_rich_features(tw_commands *tagger, const tw_spoken *word) {
+    if (word->shape < TW_IN_NAME && word->length >= 3) {
+        tw_add_key(tagger, TW_KEY_PREFIX_3, word->parts & 0xFFFF);
+        if (word->length >= 4) {
+            tw_add_key(tagger, TW_KEY_SUFFIX_3, word->last_part);
+        }
+        if (word->length >= 5) {
+            tw_add_key(tagger, TW_KEY_PREFIX_5, word->parts >> 16);
+        }
+    }
+    if (tagger->has_intent) {
+        tw_add_key(tagger, TW_KEY_INTENT_WORD, tagger->previous + tagger->intent * TW_GOLDEN);
+    }
+}
+
+/* For each word in turn, and then for the edge after the last, which readies the next pass. */
+TW_NOINLINE void tw_add_features(tw_commands *tagger, unsigned index) {
+    const tw_spoken *word = tw_words_of(tagger) + index;
+    uint32_t before = tagger->previous * TW_GOLDEN;
+    if (index == tagger->count) {
+        tagger->previous = TW_EDGE;
+        tw_add_key(tagger, TW_KEY_FIXED, TW_EDGE);
+        tw_add_key(tagger, TW_KEY_PAIR, before + TW_EDGE);
+        return;
+    }
+    unsigned shape = word->shape, kind = shape >> 4;
+    tagger->previous = shape & TW_IN_NAME                         ? TW_ANY_NAME
+                       : kind - 1 < TW_SCALE || kind == TW_DIGITS ? TW_ANY_NUMBER
+                                                                  : word->hash;
+    tw_add_key(tagger, TW_KEY_PAIR, before + tagger->previous);
+    tw_add_key(tagger, shape & TW_IN_NAME ? TW_KEY_NAME_WORD : TW_KEY_WORD, word->hash);
+    if (shape & ~(unsigned)TW_IN_NAME || !index) {
+        tw_add_key(tagger, TW_KEY_SHAPE, shape + (index ? 0 : 256));
+    }
+    if (tagger->settings->is_rich) {
+        tw_add_rich_features(tagger, word);
     }
     const tw_match *match = tagger->matches;
     for (unsigned left = tagger->match_count; left; left--, match++) {
         if (match->first <= index && index <= match->last) {
-            *key++ = tw_key(TW_KEY_MATCH, match->slot * 8u + match->is_inner * 4u +
-                                              (match->first == index) * 2u +
-                                              (match->last == index));
+            tw_add_key(tagger, TW_KEY_MATCH,
+                           match->slot * 8u + match->is_inner * 4u + (match->first == index) * 2u +
+                               (match->last == index));
         }
     }
-    if (tagger->has_intent) {
-        *key++ = tw_key(TW_KEY_INTENT, tagger->intent);
-        *key++ = tw_key(TW_KEY_INTENT_WORD, identity + tagger->intent * TW_GOLDEN);
-    }
-    return key;
-}
-
-typedef struct {
-    const tw_u16 *at, *end;
-} tw_weights;
-
-/* Returns whether the table has the key. */
-TW_INLINE int tw_search(const tw_commands *tagger, uint32_t key, tw_weights *found) {
-    const tw_u16 *bucket = tagger->directory + ((key >> 16) * tagger->buckets >> 16);
-    const tw_u16 *at = tagger->features + bucket[0], *end = tagger->features + bucket[1];
-    while (at != end) {
-        uint32_t head = *at++, count = head & 15;
-        count = count ? count : *at++;
-        if ((uint16_t)(head ^ key) < 16) {
-            found->at = at, found->end = at + count;
-            return 1;
-        }
-        at += count;
-    }
-    return 0;
-}
-
-/* The same, but a word that the table lacks has the weights of all unknown words. */
-TW_NOINLINE int tw_weights_of(const tw_commands *tagger, uint32_t key, tw_weights *found) {
-    while (!(tagger->settings->kinds_used >> (key & 15) & 1) || !tw_search(tagger, key, found)) {
-        if (key & 15) {
-            return 0;
-        }
-        key = tw_key(TW_KEY_FIXED, TW_UNKNOWN);
-    }
-    return 1;
 }
 
 #endif

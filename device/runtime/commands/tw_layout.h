@@ -1,4 +1,7 @@
-/* Private: the sections of a model with intents, and its tagger's workspace. */
+/* Private: the sections of a model with intents, and its tagger's workspace.
+ *
+ * From a Pico's cold cache, fetching an instruction costs 25 times what running it does. So this
+ * kernel keeps the path of a usual command short, and calls where the others would inline. */
 #ifndef TW_COMMAND_LAYOUT_H
 #define TW_COMMAND_LAYOUT_H
 
@@ -15,9 +18,8 @@ typedef int16_t TW_MAY_ALIAS tw_score; /* in eighths of a bit */
 
 typedef struct TW_MAY_ALIAS {
     uint8_t tag_count, intent_count, type_count, most_types;
-    uint8_t most_words, threshold, decimal_mark, reserved;
-    uint32_t kinds_used; /* a bit for each kind of feature that has weights */
-    int8_t intent_levels[TW_LEVELS], slot_levels[TW_LEVELS];
+    uint8_t most_words, threshold, decimal_mark, is_rich;
+    int8_t whole_levels[TW_LEVELS], word_levels[TW_LEVELS];
 } tw_command_settings;
 
 static inline unsigned tw_slot_count(const tw_command_settings *settings) {
@@ -32,25 +34,20 @@ typedef struct TW_MAY_ALIAS {
 } tw_type;
 enum { TW_READ_TEXT, TW_READ_NUMBER, TW_READ_DURATION, TW_READ_TIME };
 
-/* A weight is 16 bits. From the top: its role (3), an intent (9) or a type + 1 (7) and a part of
- * the span (2), and a level (4). Type 0 stands for every type. */
-enum { TW_FOR_INTENT, TW_FOR_EARLIER, TW_FOR_LATER, TW_FOR_NEAR };
+/* A weight is 16 bits. From the top: its role (3), the sum that it is for (9), and its level (4).
+ * The whole utterance has a sum for each intent, for none, for every type and for each type. In
+ * other roles those bits are a part of a span (2), and a type + 1 or 0 for every type (7). */
+enum { TW_FOR_WHOLE, TW_FOR_NEAR, TW_FOR_OWN = 3, TW_FOR_LATER = 6 };
 enum { TW_INSIDE, TW_BEGIN, TW_END, TW_PARTS };
 #define TW_ROLE_SHIFT 13
-#define TW_NEAR_ROWS 5
 
 /* A number word or a listed name. Their tables are in order of `hash`, and then of `about`. */
 typedef struct TW_MAY_ALIAS {
     uint32_t hash, about;
 } tw_entry;
 
-typedef struct {
-    const tw_entry *entries;
-    uint32_t count;
-} tw_table;
-
-/* A name's `about`, from the top: slot (7), sense (2), whether it is a number (1), and the offset
- * of its canonical form (22). */
+/* A name's `about`, from the top: slot (7), 3 less its sense (2), whether it is a number (1), and
+ * the offset of its canonical form (22). */
 #define TW_SLOT_SHIFT 25
 #define TW_SENSE_SHIFT 23
 #define TW_IS_NUMBER (1u << 22)
@@ -79,12 +76,14 @@ enum { TW_FIRST_UPPER = 1, TW_LATER_UPPER = 2, TW_AFTER_MARK = 4, TW_IN_NAME = 8
 
 /* A token that the model reads. */
 typedef struct TW_MAY_ALIAS {
-    uint32_t start, end, hash;
-    uint16_t parts[3]; /* its affixes or, with a `kind`, a number's two halves and its decimals */
     uint8_t length;
-    uint8_t shape;  /* its kind x 16 + the bits above */
-    uint8_t unread; /* tokens of punctuation just before it */
+    uint8_t shape;               /* its kind x 16 + the bits above */
+    uint8_t unread;              /* tokens of punctuation just before it */
     uint8_t type, first, margin; /* its span's type + 1 and first word, and how sure that is */
+    uint16_t last_part;          /* its suffix or, with a kind, its decimals + 256 if negative */
+    uint32_t parts;              /* its two prefixes or, with a kind, its size */
+    uint32_t start, end;
+    uint32_t hash, power; /* a name's hash becomes that x power + hash with this word */
 } tw_spoken;
 
 /* Words `first` to `last` are a name in a slot's list. An inner one lies within a longer one. */
@@ -92,60 +91,66 @@ typedef struct {
     uint8_t first, last, slot, is_inner;
 } tw_match;
 
-/* A span of one type that may end at the word being decided, or go on. */
+/* The decoder's sums for one type: a row for each role from TW_FOR_NEAR, with a cell to spare. Then
+ * its span that may end at the word being decided, or go on. */
 typedef struct TW_MAY_ALIAS {
-    tw_score score;
+    tw_score rows[TW_FOR_LATER][TW_PARTS + 1];
+    tw_score open;
     uint8_t first, margin;
-} tw_open_span;
+} tw_column;
 
-enum { TW_ADDED, TW_LISTED };
+typedef struct {
+    const void *at;
+    uint32_t size;
+} tw_region;
 
-/* After this come the words, the sums for earlier and later words, and the room that the intents'
- * scores and then the slots' decoder use. */
+/* After this come the words, the columns, the whole utterance's sums, and each type's column. */
 typedef struct TW_MAY_ALIAS {
     tw_tagger base;
-    uint8_t count, match_count, is_too_long, reserved;
-    uint8_t threshold, confidence, intent, has_intent;
     const tw_command_settings *settings;
-    const tw_type *types;
-    const tw_u16 *directory, *features;
-    tw_table names[2], number_words;
+    tw_column *columns;
+    tw_score *sums;
+    uint8_t *column_of;
+    uint32_t count, match_count, has_intent, intent, previous;
+    tw_region sections[TW_KNOWN_SECTIONS - TW_DIRECTORY], added;
     void (*on_command)(void *context);
-    uint32_t buckets, names_end; /* added names' forms fill their buffer down to `names_end` */
+    uint32_t names_end; /* added names' forms fill their buffer down to here */
+    uint8_t threshold, confidence, is_too_long, reserved;
     tw_match matches[TW_MAX_MATCHES];
 } tw_commands;
 
 /* Its size on a 32-bit board, which the host reports. */
-#define TW_COMMANDS_BYTES_32 180
-typedef char tw_commands_size_is_stated[sizeof(void *) != 4 ||
-                                                sizeof(tw_commands) == TW_COMMANDS_BYTES_32
-                                            ? 1
-                                            : -1];
+#define TW_COMMANDS_BYTES_32 240
+typedef char
+    tw_commands_size_is_stated[sizeof(void *) != 4 || sizeof(tw_commands) == TW_COMMANDS_BYTES_32
+                                   ? 1
+                                   : -1];
+
+static inline const tw_region *tw_region_of(const tw_commands *tagger, unsigned section) {
+    return &tagger->sections[section - TW_DIRECTORY];
+}
+
+static inline const tw_type *tw_types_of(const tw_commands *tagger) {
+    return tw_region_of(tagger, TW_TYPES)->at;
+}
 
 static inline void tw_forget_answer(tw_commands *tagger) {
-    tagger->count = tagger->is_too_long = tagger->has_intent = tagger->confidence = 0;
+    tagger->count = tagger->has_intent = tagger->confidence = tagger->is_too_long = 0;
 }
 
 static inline tw_spoken *tw_words_of(const tw_commands *tagger) {
     return (tw_spoken *)(tagger + 1);
 }
 
-/* Two sums for each type, and for every type. */
-static inline tw_score *tw_far_sums(const tw_commands *tagger) {
-    return (tw_score *)(tw_words_of(tagger) + tagger->settings->most_words);
-}
-
-static inline tw_score *tw_room(const tw_commands *tagger) {
-    return tw_far_sums(tagger) + 2 * (tagger->settings->type_count + 1);
+static inline unsigned tw_sum_count(const tw_command_settings *settings) {
+    return settings->intent_count + settings->type_count + 2u;
 }
 
 static inline size_t tw_commands_size(const tw_command_settings *settings) {
-    size_t types = settings->type_count + 1u, columns = settings->most_types + 1u;
-    size_t intents = (settings->intent_count + 1u) * sizeof(tw_score);
-    size_t slots =
-        columns * (TW_NEAR_ROWS * TW_PARTS * sizeof(tw_score) + sizeof(tw_open_span)) + types;
-    return sizeof(tw_commands) + settings->most_words * sizeof(tw_spoken) +
-           2 * types * sizeof(tw_score) + (((intents > slots ? intents : slots) + 3) & ~(size_t)3);
+    return (sizeof(tw_commands) + settings->most_words * sizeof(tw_spoken) +
+            (settings->most_types + 1u) * sizeof(tw_column) +
+            tw_sum_count(settings) * sizeof(tw_score) + settings->type_count + 4) &
+           ~(size_t)3;
 }
 
 #endif

@@ -7,67 +7,75 @@
 
 #define TW_WORD_RADIX 0x01000193u
 
-enum { TW_PREFIX_3, TW_PREFIX_5, TW_SUFFIX_3 };
-
 static inline unsigned tw_kind_of(const tw_spoken *word) {
     return word->shape >> 4;
 }
 
-static inline uint32_t tw_size_of(const tw_spoken *word) {
-    return word->parts[0] | (uint32_t)word->parts[1] << 16;
+/* Most words are no name and no number word, and this spares them the search. */
+TW_INLINE int tw_may_be_listed(const tw_region *filter, uint32_t hash) {
+    hash *= TW_GOLDEN;
+    uint32_t bits = ((const tw_u32 *)filter->at)[(hash >> 16) * (filter->size / 4) >> 16];
+    return bits << (hash >> 11 & 31) >> 31 && bits << (hash >> 6 & 31) >> 31;
 }
 
-/* The first entry whose hash is not below `hash`, or the table's end. */
-TW_NOINLINE const tw_entry *tw_seek(const tw_table *table, uint32_t hash) {
-    const tw_entry *entry = table->entries;
-    for (uint32_t count = table->count; count; count /= 2) {
-        if (entry[count / 2].hash < hash) {
-            entry += count / 2 + 1;
-            count--;
+/* The number of a table's entries that come before this one. */
+TW_NOINLINE uint32_t tw_seek(const tw_region *table, uint32_t hash, uint32_t about) {
+    uint32_t low = 0;
+    for (uint32_t high = table->size / sizeof(tw_entry); low != high;) {
+        uint32_t middle = (low + high) / 2;
+        const tw_entry *entry = (const tw_entry *)table->at + middle;
+        if (entry->hash < hash || (entry->hash == hash && entry->about < about)) {
+            low = middle + 1;
+        } else {
+            high = middle;
         }
     }
-    return entry;
+    return low;
 }
 
-static inline int tw_is_at(const tw_table *table, const tw_entry *entry, uint32_t hash) {
-    return table->count && entry != table->entries + table->count && entry->hash == hash;
+#define TW_NO_ENTRY UINT32_MAX
+
+/* The least `about` of this hash that is not below `least`. */
+TW_NOINLINE uint32_t tw_about(const tw_region *table, uint32_t hash, uint32_t least) {
+    const tw_entry *entries = table->at;
+    uint32_t index = tw_seek(table, hash, least);
+    return index < table->size / sizeof *entries && entries[index].hash == hash
+               ? entries[index].about
+               : TW_NO_ENTRY;
 }
 
 /* Reads a character other than a to z, in lower case. Returns 0 for one that is not read. */
 TW_NOINLINE uint32_t tw_spoken_char(tw_spoken *word, const uint8_t **at, const uint8_t *start,
                                     const uint8_t *end) {
     const uint8_t *here = *at;
-    uint32_t c = *here;
+    uint32_t c = *here, lower = c + ('a' - 'A');
     if (c >= 0x80) {
         c = tw_next_char(at, end);
-        tw_kind kind = tw_char_kind(c);
-        if (kind <= TW_PUNCTUATION || c == 0xB4 || c == 0x2BC || c == TW_MINUS_SIGN) {
+        if (tw_char_kind(c) <= TW_PUNCTUATION || c == 0xB4 || c == 0x2BC || c == TW_MINUS_SIGN) {
             return 0;
         }
-        word->shape |= kind != TW_UPPER ? 0 : here == start ? TW_FIRST_UPPER : TW_LATER_UPPER;
-        return tw_lower(c);
-    }
-    ++*at;
-    if (c - 'A' < 26) {
-        word->shape |= here == start ? TW_FIRST_UPPER : TW_LATER_UPPER;
-        return c + ('a' - 'A');
-    }
-    if (c - ',' < 4 || c == ':') { /* 1/2 is not 12 */
+        lower = tw_lower(c);
+    } else if (++*at, tw_is_digit(c)) {
+        return c;
+    } else if (c - ',' < 4 || c == ':') { /* 1/2 is not 12 */
         return here != start && *at != end && tw_is_digit(here[-1]) && tw_is_digit(**at) ? c : 0;
+    } else if (c - 'A' >= 26) {
+        return c - '$' < 3 || c == '+' ? c : 0;
     }
-    return tw_is_digit(c) || c - '$' < 3 || c == '+' ? c : 0;
+    word->shape |= lower == c ? 0 : here == start ? TW_FIRST_UPPER : TW_LATER_UPPER;
+    return lower;
 }
 
 /* Hashes the characters that are read. A name's hash is that of its words run together. */
-TW_NOINLINE void tw_spell_word(tw_spoken *word, const uint8_t *start, const uint8_t *end) {
-    uint32_t hash = 0, ending = 0, length = 0;
-    word->shape = 0;
+TW_NOINLINE void tw_spell_word(tw_spoken *word, const uint8_t *start, const uint8_t *end,
+                               int with_affixes) {
+    uint32_t hash = 0, power = 1, ending = 0;
+    word->shape = word->length = 0;
+    word->parts = 0;
     for (const uint8_t *at = start; at != end;) {
-        uint32_t c = *at;
-        if (c - 'a' < 26) {
-            at++;
-        } else {
-            const uint8_t *next = at;
+        uint32_t c = *at++;
+        if (c - 'a' >= 26) {
+            const uint8_t *next = at - 1;
             c = tw_spoken_char(word, &next, start, end);
             at = next;
             if (!c) {
@@ -75,37 +83,41 @@ TW_NOINLINE void tw_spell_word(tw_spoken *word, const uint8_t *start, const uint
             }
         }
         hash = hash * TW_WORD_RADIX + c;
-        ending = (ending << 11) + c;
-        if (++length == 3 || length == 5) {
-            word->parts[length / 4] = (uint16_t)(hash * TW_GOLDEN >> 16);
+        power *= TW_WORD_RADIX;
+        word->length++;
+        if (with_affixes) {
+            ending = (ending << 11) + c;
+            word->last_part = (uint16_t)(ending * TW_GOLDEN >> 16);
+            if (word->length == 3 || word->length == 5) {
+                word->parts |= hash * TW_GOLDEN >> 16 << (word->length - 3) * 8;
+            }
         }
     }
-    word->parts[TW_SUFFIX_3] = (uint16_t)(ending * TW_GOLDEN >> 16);
     word->hash = hash;
-    word->length = (uint8_t)length;
+    word->power = power;
 }
 
 /* Notes a word's kind and value, if it is a number or one of the number words. */
-TW_NOINLINE void tw_note_number(const tw_commands *tagger, tw_spoken *word, const uint8_t *start,
-                                const uint8_t *end) {
-    tw_decimal number = {0, 0, 0};
-    unsigned kind = TW_PLAIN;
-    if (tw_is_digit(end[-1])) {
-        kind = tw_read_digits(&number, start, end, tagger->settings->decimal_mark);
-    }
-    if (kind == TW_PLAIN) {
-        const tw_entry *entry = tw_seek(&tagger->number_words, word->hash);
-        if (!tw_is_at(&tagger->number_words, entry, word->hash) ||
-            (kind = entry->about >> TW_KIND_SHIFT) == TW_PLAIN) {
+TW_INLINE void tw_note_number(const tw_commands *tagger, tw_spoken *word, const uint8_t *start,
+                              const uint8_t *end) {
+    tw_decimal number;
+    unsigned kind;
+    if (tw_is_digit(end[-1]) &&
+        (kind = tw_read_digits(&number, start, end, tagger->settings->decimal_mark))) {
+        word->parts = number.size;
+        word->last_part = (uint16_t)(number.decimals | number.is_negative << 8);
+    } else {
+        uint32_t about = tw_may_be_listed(tw_region_of(tagger, TW_FILTER), word->hash)
+                             ? tw_about(tw_region_of(tagger, TW_NUMBER_WORDS), word->hash, 0)
+                             : TW_NO_ENTRY;
+        if (about == TW_NO_ENTRY) {
             return;
         }
-        number.size = entry->about & ((1u << TW_KIND_SHIFT) - 1);
-        number.decimals = number.is_negative = 0;
+        kind = about >> TW_KIND_SHIFT;
+        word->parts = about & ((1u << TW_KIND_SHIFT) - 1);
+        word->last_part = 0;
     }
     word->shape |= (uint8_t)(kind << 4);
-    word->parts[0] = (uint16_t)number.size;
-    word->parts[1] = (uint16_t)(number.size >> 16);
-    word->parts[2] = (uint16_t)(number.decimals | number.is_negative << 8);
 }
 
 #endif

@@ -1,156 +1,120 @@
 /* Private: finding the best spans of the types that the intent allows.
  *
  * A span scores its first word's `begin`, each word's `inside` and its last word's `end`. A word
- * outside scores 0. So Viterbi keeps one open span of each type, and a word costs the types. */
+ * outside scores 0. So Viterbi keeps one open span of each type, and a word costs the types.
+ * Column 0 is for every type, and the others for the intent's own. */
 #ifndef TW_COMMAND_SLOTS_H
 #define TW_COMMAND_SLOTS_H
 
 #include "tw_intent.h"
 
-#define TW_NO_COLUMN 255
-
-/* Column 0 is for every type, and column c for the intent's type number c - 1. */
-typedef struct {
-    tw_score *rows[TW_NEAR_ROWS]; /* from two words before the one being added to two after */
-    tw_score *far;
-    tw_open_span *open;
-    uint8_t *columns;
-    const uint8_t *types;
-    unsigned count;
-} tw_decoder;
-
-TW_NOINLINE void tw_add_for_slots(const tw_decoder *decoder, const tw_weights *weights,
-                                  const int8_t *levels, unsigned first_role) {
-    /* Backwards, since the weights for intents come first. */
-    for (const tw_u16 *at = weights->end; at != weights->at;) {
-        unsigned weight = *--at, role = weight >> TW_ROLE_SHIFT, type = weight >> 6 & 127;
-        if (role >= TW_FOR_NEAR) {
-            unsigned column = decoder->columns[type];
-            if (column != TW_NO_COLUMN) {
-                decoder->rows[role - TW_FOR_NEAR][column * TW_PARTS + (weight >> 4 & 3)] +=
-                    levels[weight & 15];
-            }
-        } else if (role < first_role) {
-            break;
-        } else if (role == TW_FOR_LATER) {
-            decoder->far[2 * type + 1] += levels[weight & 15];
-        } else {
-            decoder->far[2 * type] -= levels[weight & 15];
-        }
-    }
-}
-
-/* Adds the sums of far words to a row: 0 for those after it, and 1 for those before. */
-TW_NOINLINE void tw_add_far(const tw_decoder *decoder, tw_score *row, unsigned side) {
-    row[TW_BEGIN] += decoder->far[side];
-    for (unsigned column = 0; column < decoder->count; column++) {
-        row += TW_PARTS;
-        row[TW_BEGIN] += decoder->far[2 * (decoder->types[column] + 1) + side];
-    }
-}
-
 static inline unsigned tw_lesser(unsigned one, unsigned other) {
     return one < other ? one : other;
 }
 
-/* Notes the best way to end at a word. Scores start again from that one's. */
-TW_NOINLINE void tw_decide_word(const tw_decoder *decoder, tw_spoken *word, unsigned index) {
-    const tw_score *every = decoder->rows[0], *own = every;
-    tw_open_span *span = decoder->open, *end = span + decoder->count, *winner = NULL;
+/* Moves each row to the word before. The row for later words stays, and starts the newest. */
+TW_NOINLINE void tw_shift_rows(tw_column *column, const tw_column *end) {
+    for (; column != end; column++) {
+        volatile tw_u32 *pair = (tw_u32 *)column; /* volatile: no memmove */
+        pair[0] = pair[2], pair[1] = pair[3], pair[2] = pair[4], pair[3] = pair[5];
+        pair[4] = pair[6], pair[5] = pair[7], pair[6] = pair[8], pair[7] = pair[9];
+        pair[8] = pair[10], pair[9] = pair[11];
+    }
+}
+
+/* Takes a type's open span on to the word `index`, or begins a new one, whichever is better than
+ * `before`, the best way to end the words so far. Returns its score if it ends there. */
+TW_NOINLINE int tw_extend_span(tw_column *column, const tw_score *every, int before,
+                               unsigned index) {
+    int score = before + every[TW_BEGIN] + column->rows[0][TW_BEGIN], lead = score - column->open;
+    if (lead > 0 || !index) {
+        column->first = (uint8_t)index;
+        column->margin = (uint8_t)(lead > 255 || !index ? 255 : lead);
+    } else {
+        score = column->open;
+        column->margin = (uint8_t)tw_lesser((unsigned)-lead, column->margin);
+    }
+    score += every[TW_INSIDE] + column->rows[0][TW_INSIDE] - before;
+    column->open = (tw_score)score;
+    return score + every[TW_END] + column->rows[0][TW_END];
+}
+
+/* Notes the best way to end at a word, and returns what that adds to the score. */
+TW_INLINE int tw_decide_word(tw_commands *tagger, const tw_column *end, const uint8_t *type,
+                             int before, unsigned index) {
+    tw_spoken *word = tw_words_of(tagger) + index;
     int best = 0, second = -255;
-    for (; span != end; span++) {
-        own += TW_PARTS;
-        int score = every[TW_BEGIN] + own[TW_BEGIN], lead = index ? score - span->score : 255;
-        if (lead > 0) {
-            span->first = (uint8_t)index;
-            span->margin = (uint8_t)tw_lesser((unsigned)lead, 255);
-        } else {
-            score = span->score;
-            span->margin = (uint8_t)tw_lesser((unsigned)-lead, span->margin);
-        }
-        score += every[TW_INSIDE] + own[TW_INSIDE];
-        span->score = (tw_score)score;
-        score += every[TW_END] + own[TW_END];
+    for (tw_column *column = tagger->columns; ++column != end; type++) {
+        int score = tw_extend_span(column, tagger->columns->rows[0], before, index);
         if (score > best) {
-            second = best, best = score, winner = span;
+            second = best, best = score;
+            word->type = *type + 1, word->first = column->first, word->margin = column->margin;
         } else if (score > second) {
             second = score;
         }
     }
-    word->margin = (uint8_t)tw_lesser((unsigned)(best - second), winner ? winner->margin : 255);
-    if (winner) {
-        word->type = (uint8_t)(decoder->types[winner - decoder->open] + 1);
-        word->first = winner->first;
-        for (span = decoder->open; span != end; span++) {
-            span->score = (tw_score)(span->score - best);
-        }
-    }
+    word->margin = (uint8_t)tw_lesser((unsigned)(best - second), word->margin);
+    return best;
 }
 
 /* From the last word back, gives each span's type, start and margin to all its words. */
-TW_INLINE void tw_trace_back(tw_spoken *words, unsigned count) {
+TW_NOINLINE void tw_trace_back(tw_spoken *words, tw_spoken *word) {
     /* A span is only as sure as the word after it, which might have gone on with it. */
-    for (unsigned after = 255; count;) {
-        const tw_spoken *last = words + --count;
-        if (!last->type) {
-            after = last->margin;
+    for (unsigned after = 255; word != words;) {
+        if (!(--word)->type) {
+            after = word->margin;
             continue;
         }
-        uint8_t margin = words[count].margin = (uint8_t)tw_lesser(last->margin, after);
-        for (after = 255; count > last->first;) {
-            tw_spoken *word = words + --count;
-            word->type = last->type, word->first = last->first, word->margin = margin;
+        word->margin = (uint8_t)tw_lesser(word->margin, after);
+        for (after = 255; word != words + word->first; word--) {
+            word[-1].type = word->type, word[-1].first = word->first;
+            word[-1].margin = word->margin;
         }
     }
 }
 
+/* Starts every row with what the intent and the whole utterance say. Returns the columns' end. */
+TW_NOINLINE tw_column *tw_open_columns(tw_commands *tagger, const uint8_t *type, unsigned count) {
+    const tw_score *sums = tagger->sums + tagger->settings->intent_count + 1;
+    tw_column *column = tagger->columns, *end = column + count + 1;
+    volatile uint8_t *column_of = tagger->column_of; /* volatile: no memset */
+    tw_clear((tw_score *)column, (tw_score *)end);
+    for (unsigned left = tagger->settings->type_count; left; left--) {
+        column_of[left] = TW_NO_COLUMN;
+    }
+    for (unsigned number = 0, own = 0;; own = type[number++] + 1u) {
+        column_of[own] = (uint8_t)number;
+        column[number].rows[TW_FOR_LATER - 1][TW_BEGIN] = sums[own];
+        if (number == count) {
+            break;
+        }
+    }
+    tw_add_key(tagger, TW_KEY_INTENT, tagger->intent);
+    for (unsigned row = 1; row < TW_FOR_LATER; row++) {
+        tw_shift_rows(column, end);
+    }
+    return end;
+}
+
 TW_NOINLINE void tw_find_slots(tw_commands *tagger) {
-    const tw_u16 *allowed = tw_contents(tagger->base.model, TW_ALLOWED);
-    tw_decoder decoder;
-    decoder.types = (const uint8_t *)allowed + allowed[tagger->intent];
-    decoder.count = (unsigned)(allowed[tagger->intent + 1] - allowed[tagger->intent]);
-    if (!decoder.count) {
+    const tw_u16 *allowed = tw_region_of(tagger, TW_ALLOWED)->at;
+    const uint8_t *types = (const uint8_t *)allowed + allowed[tagger->intent];
+    unsigned count = (unsigned)(allowed[tagger->intent + 1] - allowed[tagger->intent]);
+    if (!count) {
         return;
     }
-    unsigned width = TW_PARTS * (decoder.count + 1);
-    tw_score *row = tw_room(tagger);
-    tw_clear(row, TW_NEAR_ROWS * width);
-    for (unsigned index = 0; index < TW_NEAR_ROWS; index++, row += width) {
-        decoder.rows[index] = row;
-    }
-    decoder.far = tw_far_sums(tagger);
-    decoder.open = (tw_open_span *)row;
-    decoder.columns = (uint8_t *)(decoder.open + decoder.count);
-    for (unsigned type = 0; type <= tagger->settings->type_count; type++) {
-        ((volatile uint8_t *)decoder.columns)[type] = type ? TW_NO_COLUMN : 0; /* no memset */
-    }
-    for (unsigned column = 0; column < decoder.count; column++) {
-        decoder.columns[decoder.types[column] + 1] = (uint8_t)(column + 1);
-    }
-    for (unsigned index = 0; index <= tagger->count + 1u; index++) {
-        uint32_t keys[TW_MAX_KEYS];
-        const uint32_t *end = index <= tagger->count ? tw_keys_of(tagger, index, keys) : keys;
-        for (const uint32_t *key = keys; key != end; key++) {
-            tw_weights weights;
-            if (tw_weights_of(tagger, *key, &weights)) {
-                tw_add_for_slots(&decoder, &weights, tagger->settings->slot_levels,
-                                 (*key & 15) < TW_KEY_INTENT ? TW_FOR_EARLIER : TW_FOR_NEAR);
-            }
+    const tw_column *end = tw_open_columns(tagger, types, count);
+    int best = 0;
+    for (unsigned index = 0; index <= tagger->count + 1; index++) {
+        if (index <= tagger->count) {
+            tw_add_features(tagger, index);
         }
-        row = decoder.rows[0];
         if (index >= 2) {
-            tw_add_far(&decoder, row, 0);
-            tw_decide_word(&decoder, tw_words_of(tagger) + index - 2, index - 2);
+            best = tw_decide_word(tagger, end, types, best, index - 2);
         }
-        tw_clear(row, width);
-        tw_add_far(&decoder, row, 1);
-        tw_score *volatile *rows = decoder.rows; /* volatile: no memmove */
-        for (unsigned place = 1; place < TW_NEAR_ROWS; place++) {
-            rows[place - 1] = rows[place];
-        }
-        rows[TW_NEAR_ROWS - 1] = row;
+        tw_shift_rows(tagger->columns, end);
     }
-    tw_trace_back(tw_words_of(tagger), tagger->count);
+    tw_trace_back(tw_words_of(tagger), tw_words_of(tagger) + tagger->count);
 }
 
 #endif

@@ -5,65 +5,86 @@
 #include "tw_names.h"
 #include "tw_slots.h"
 
-TW_NOINLINE void tw_open_table(tw_table *table, const tw_model *model, unsigned type) {
-    const tw_section *section = tw_find_section(model, type);
-    table->entries = (const tw_entry *)((const uint8_t *)model + section->offset);
-    table->count = section->size / sizeof(tw_entry);
-}
-
-TW_NOINLINE void tw_commands_start(tw_commands *tagger) {
+TW_SELDOM void tw_commands_start(tw_commands *tagger) {
     const tw_model *model = tagger->base.model;
-    tagger->settings = tw_contents(model, TW_SETTINGS);
-    tagger->threshold = tagger->settings->threshold;
-    tagger->types = tw_contents(model, TW_TYPES);
-    tagger->directory = tw_contents(model, TW_DIRECTORY);
-    tagger->buckets = tw_find_section(model, TW_DIRECTORY)->size / 2 - 1;
-    tagger->features = tw_contents(model, TW_FEATURES);
-    tw_open_table(&tagger->number_words, model, TW_NUMBER_WORDS);
-    tw_open_table(&tagger->names[TW_LISTED], model, TW_LISTED_NAMES);
+    const tw_command_settings *settings = tagger->settings = tw_contents(model, TW_SETTINGS);
+    tagger->threshold = settings->threshold;
+    tagger->columns = (tw_column *)(tw_words_of(tagger) + settings->most_words);
+    tagger->sums = (tw_score *)(tagger->columns + settings->most_types + 1);
+    tagger->column_of = (uint8_t *)(tagger->sums + tw_sum_count(settings));
+    const tw_section *section = (const tw_section *)(model + 1);
+    for (unsigned left = model->section_count; left; left--, section++) {
+        unsigned index = section->type - (unsigned)TW_DIRECTORY;
+        if (index < TW_KNOWN_SECTIONS - TW_DIRECTORY) {
+            tagger->sections[index].at = (const uint8_t *)model + section->offset;
+            tagger->sections[index].size = section->size;
+        }
+    }
 }
 
 TW_NOINLINE uint8_t tw_percent_of(unsigned margin) {
-    return (uint8_t)tw_divide(100 * tw_odds(0), tw_odds(0) + tw_odds(margin));
+    return (uint8_t)tw_divide(100 * TW_EVEN_ODDS, TW_EVEN_ODDS + tw_odds(margin));
 }
 
-TW_NOINLINE void tw_tell_word(tw_tagger *base, uint32_t start, uint32_t end, unsigned tag,
-                              uint8_t margin) {
-    tw_word word = {start, end, (uint8_t)tag, base->phase == TW_OPENED};
+TW_NOINLINE void tw_tell_word(tw_tagger *base, const tw_spoken *spoken, unsigned tag) {
+    tw_word word = {spoken->start, spoken->end, (uint8_t)tag, base->phase == TW_OPENED};
     base->phase = TW_READING;
-    base->word_point = margin;
+    base->word_point = spoken->margin;
     if (base->config.on_word) {
         base->config.on_word(base->config.context, &word);
+    }
+}
+
+/* Reports tokens that are not scored, each over bytes [start, end). */
+TW_SELDOM void tw_tell_unscored(tw_tagger *base, uint32_t start, uint32_t end, unsigned tag,
+                                uint32_t count) {
+    tw_spoken word;
+    word.start = start, word.end = end, word.margin = TW_CERTAIN;
+    for (; count; count--) {
+        tw_tell_word(base, &word, tag);
+    }
+}
+
+TW_SELDOM void tw_tell_span(tw_commands *tagger, const tw_spoken *word, unsigned begin) {
+    tw_tagger *base = &tagger->base;
+    const tw_spoken *words = tw_words_of(tagger), *next = word + 1;
+    if (next == words + tagger->count || !next->type || next->first != word->first) {
+        tw_span span = {words[word->first].start, word->end, tw_tag_name(base->model, begin) + 2};
+        base->span_point = word->margin;
+        base->config.on_span(base->config.context, &span);
     }
 }
 
 /* Reports the words held. Punctuation is inside a span only between two of its words. */
 TW_NOINLINE void tw_tell_words(tw_commands *tagger) {
     tw_tagger *base = &tagger->base;
-    const tw_spoken *words = tw_words_of(tagger), *word = words;
-    for (unsigned index = 0; index < tagger->count; index++, word++) {
-        unsigned begin = word->type ? tagger->types[word->type - 1].slot + 1u : 0;
-        unsigned inside = begin && word->first != index ? begin + tw_slot_count(tagger->settings) : 0;
-        for (unsigned left = word->unread; left; left--) {
-            tw_tell_word(base, word->start, word->start, inside, TW_CERTAIN);
+    const tw_spoken *word = tw_words_of(tagger);
+    for (unsigned index = 0; index != tagger->count; index++, word++) {
+        unsigned begin = 0, inside = 0;
+        if (word->type) {
+            begin = tw_types_of(tagger)[word->type - 1].slot + 1u;
+            inside = word->first == index ? 0 : begin + tw_slot_count(tagger->settings);
         }
-        tw_tell_word(base, word->start, word->end, inside ? inside : begin, word->margin);
-        if (begin && base->config.on_span &&
-            (index + 1 == tagger->count || !word[1].type || word[1].first != word->first)) {
-            tw_span span = {words[word->first].start, word->end,
-                            tw_tag_name(base->model, begin) + 2};
-            base->span_point = word->margin;
-            base->config.on_span(base->config.context, &span);
+        if (word->unread) {
+            tw_tell_unscored(base, word->start, word->start, inside, word->unread);
+        }
+        tw_tell_word(base, word, inside ? inside : begin);
+        if (base->config.on_span && begin) {
+            tw_tell_span(tagger, word, begin);
         }
     }
-    for (; base->unread; base->unread--) {
-        tw_tell_word(base, base->span_end, base->span_end, 0, TW_CERTAIN);
+    if (base->unread) {
+        tw_tell_unscored(base, base->span_end, base->span_end, 0, base->unread);
+        base->unread = 0;
     }
 }
 
-/* An utterance that is too long to hold is rejected, and its words are reported as they come. */
-TW_NOINLINE void tw_give_up(tw_commands *tagger) {
+/* An utterance that is too long to hold is rejected, and its tokens are reported as they come. */
+TW_SELDOM void tw_give_up(tw_commands *tagger, const tw_spoken *word) {
+    tw_tagger *base = &tagger->base;
+    base->span_end = word->length ? word->start : word->end;
     tw_tell_words(tagger);
+    tw_tell_unscored(base, word->start, word->end, 0, word->length != 0);
     tagger->count = 0;
     tagger->is_too_long = 1;
 }
@@ -75,29 +96,24 @@ TW_NOINLINE void tw_commands_push(tw_commands *tagger, const char *token, size_t
         tw_forget_answer(tagger);
         base->phase = TW_OPENED;
     }
-    const uint8_t *start = (const uint8_t *)token;
-    const uint8_t *end = length ? start + (length < TW_MAX_TOKEN_BYTES ? length : TW_MAX_TOKEN_BYTES) : start;
-    tw_spoken spare, *word = tw_words_of(tagger) + tagger->count;
-    word = tagger->count < tagger->settings->most_words ? word : &spare;
-    tw_spell_word(word, start, end);
-    base->span_end = offset + (uint32_t)length;
-    if (!word->length) {
-        if (++base->unread > UINT8_MAX || tagger->is_too_long) {
-            tw_give_up(tagger);
-        }
-    } else if (word == &spare || tagger->is_too_long) {
-        base->span_end = offset;
-        tw_give_up(tagger);
-        tw_tell_word(base, offset, offset + (uint32_t)length, 0, TW_CERTAIN);
-    } else {
+    /* Past the last word there are the columns, which are not in use yet. */
+    tw_spoken *word = tw_words_of(tagger) + tagger->count;
+    word->start = offset;
+    word->end = base->span_end = offset + (uint32_t)length;
+    const uint8_t *start = (const uint8_t *)(length ? token : "");
+    const uint8_t *end = start + (length < TW_MAX_TOKEN_BYTES ? length : TW_MAX_TOKEN_BYTES);
+    tw_spell_word(word, start, end, tagger->settings->is_rich);
+    if (tagger->is_too_long | (word->length ? (void *)word == tagger->columns
+                                            : ++base->unread > UINT8_MAX)) {
+        tw_give_up(tagger, word);
+    } else if (word->length) {
         word->shape |= base->unread && tagger->count ? TW_AFTER_MARK : 0;
         word->shape = base->model->flags & TW_SPEECH ? 0 : word->shape;
-        tw_note_number(tagger, word, start, end);
-        word->start = offset, word->end = base->span_end;
         word->unread = (uint8_t)base->unread;
         word->type = 0, word->margin = TW_CERTAIN;
         base->unread = 0;
         tagger->count++;
+        tw_note_number(tagger, word, start, end);
     }
 }
 

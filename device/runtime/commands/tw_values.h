@@ -16,7 +16,7 @@ TW_NOINLINE const tw_spoken *tw_read_number(tw_decimal *number, const tw_spoken 
     number->is_negative = tw_kind_of(word) == TW_MINUS;
     for (word += number->is_negative; word != end; previous = tw_kind_of(word++)) {
         unsigned kind = tw_kind_of(word), has_number = after != start;
-        uint32_t value = tw_size_of(word);
+        uint32_t value = word->parts;
         if (kind == TW_AND && !has_point && (has_number || number->is_negative)) {
             continue;
         } else if (kind == TW_POINT && !has_point && !decimals) {
@@ -31,7 +31,7 @@ TW_NOINLINE const tw_spoken *tw_read_number(tw_decimal *number, const tw_spoken 
             room = decimals ? 0 : value;
             has_point = 0;
         } else if (has_point) {
-            if ((kind != TW_ONES && kind != TW_DIGITS) || value > 9 || word->parts[2] ||
+            if ((kind != TW_ONES && kind != TW_DIGITS) || value > 9 || word->last_part ||
                 decimals == TW_MAX_DECIMALS) {
                 break;
             }
@@ -39,8 +39,8 @@ TW_NOINLINE const tw_spoken *tw_read_number(tw_decimal *number, const tw_spoken 
             decimals++;
         } else if (kind == TW_DIGITS && !has_number) {
             size = value, room = 0;
-            decimals = word->parts[2] & 255;
-            number->is_negative |= word->parts[2] >> 8;
+            decimals = word->last_part & 255;
+            number->is_negative |= word->last_part >> 8;
         } else if (kind - TW_ONES < 3 && value < room && (value || !has_number)) {
             size = tw_times_plus(size, 1, value);
             room = kind == TW_ONES ? 0 : kind == TW_TENS ? 10 : 100;
@@ -70,7 +70,7 @@ TW_INLINE int tw_number_of(tw_decimal *number, const tw_spoken *word, const tw_s
     return count == 1;
 }
 
-static void tw_add_units(tw_decimal *total, tw_decimal *count, uint32_t unit) {
+TW_NOINLINE void tw_add_units(tw_decimal *total, tw_decimal *count, uint32_t unit) {
     uint32_t size = tw_times_plus(count->size, unit, 0);
     for (; count->decimals < total->decimals; count->decimals++) {
         size = tw_times_plus(size, 10, 0);
@@ -104,7 +104,7 @@ TW_NOINLINE int tw_duration_of(tw_decimal *total, const tw_spoken *word, const t
                 }
                 count.size = 1, count.decimals = count.is_negative = 0;
             }
-            tw_add_units(total, &count, unit = tw_size_of(word));
+            tw_add_units(total, &count, unit = word->parts);
             has_count = 0;
         }
         word++;
@@ -139,9 +139,9 @@ TW_NOINLINE int tw_time_of(tw_decimal *time, const tw_spoken *word, const tw_spo
             shift = kind == TW_PAST ? TW_DAY + 60 * parts[0] : TW_DAY - 60 * parts[0];
             parts[0] = count = is_counted = 0;
         } else if (kind == TW_CLOCK) {
-            clock = tw_size_of(word), has_clock++;
+            clock = word->parts, has_clock++;
         } else if (kind == TW_PART_OF_DAY && window == TW_DAY) {
-            window = tw_size_of(word);
+            window = word->parts;
         }
         is_counted |= kind == TW_UNIT; /* "in ten minutes" is no time of day */
         word++;
@@ -168,38 +168,73 @@ TW_NOINLINE int tw_time_of(tw_decimal *time, const tw_spoken *word, const tw_spo
     return 1;
 }
 
-TW_NOINLINE void tw_find_value(const tw_commands *tagger, const tw_type *type,
-                               const tw_spoken *word, const tw_spoken *end, tw_slot *slot) {
-    tw_decimal number = {0, 0, 0};
-    int is_number = 0;
-    const char *name = tw_canonical(tagger, type, word, end, &is_number);
-    if (is_number) {
-        is_number = tw_read_digits(&number, (const uint8_t *)name, tw_end_of(name), '.') != 0;
-    } else if (!name && type->reading != TW_READ_TEXT) {
-        is_number = type->reading == TW_READ_NUMBER     ? tw_number_of(&number, word, end)
-                    : type->reading == TW_READ_DURATION ? tw_duration_of(&number, word, end)
-                                                        : tw_time_of(&number, word, end);
+/* Makes the slot a number, if it fits one. */
+TW_NOINLINE void tw_give_number(tw_slot *slot, const tw_decimal *number, unsigned decimals) {
+    uint32_t size = number->size;
+    for (uint32_t tenth; decimals && (tenth = tw_divide(size, 10)) * 10 == size; decimals--) {
+        size = tenth;
+    }
+    if (size != TW_TOO_LARGE && decimals <= TW_MAX_DECIMALS) {
+        slot->kind = TW_VALUE_NUMBER;
+        slot->name = NULL;
+        slot->number = number->is_negative ? -(int32_t)size : (int32_t)size;
+        slot->decimals = (uint8_t)decimals;
+    }
+}
+
+TW_NOINLINE void tw_read_value(tw_slot *slot, const tw_type *type, const tw_spoken *word,
+                               const tw_spoken *end) {
+    tw_decimal number;
+    if (type->reading == TW_READ_NUMBER     ? tw_number_of(&number, word, end)
+        : type->reading == TW_READ_DURATION ? tw_duration_of(&number, word, end)
+                                            : tw_time_of(&number, word, end)) {
         int factor = type->factor;
-        number.size = tw_times_plus(number.size, (uint32_t)(factor < 0 ? -factor : factor), 0);
-        number.is_negative ^= factor < 0;
-        is_number = is_number && number.decimals + type->decimals < 256;
-        number.decimals = (uint8_t)(number.decimals + type->decimals);
-    }
-    is_number = is_number && number.size != TW_TOO_LARGE;
-    for (; is_number && number.decimals; number.decimals--) {
-        uint32_t tenth = tw_divide(number.size, 10);
-        if (tenth * 10 != number.size) {
-            break;
+        if (factor != 1) {
+            number.size = tw_times_plus(number.size, (uint32_t)(factor < 0 ? -factor : factor), 0);
+            number.is_negative ^= factor < 0;
         }
-        number.size = tenth;
+        tw_give_number(slot, &number, (unsigned)number.decimals + type->decimals);
     }
-    is_number = is_number && number.decimals <= TW_MAX_DECIMALS;
-    slot->kind = is_number ? TW_VALUE_NUMBER : name ? TW_VALUE_NAME : TW_VALUE_TEXT;
-    slot->name = is_number ? NULL : name;
-    slot->number = !is_number           ? 0
-                   : number.is_negative ? -(int32_t)number.size
-                                        : (int32_t)number.size;
-    slot->decimals = is_number ? number.decimals : 0;
+}
+
+/* Gives the slot the last of a name's senses that is not after the type's, if the table has it. */
+TW_NOINLINE int tw_find_name(tw_slot *slot, const tw_type *type, uint32_t hash,
+                             const tw_region *table, const char *forms) {
+    uint32_t least = (type->slot * 4u + 3 - type->sense) << TW_SENSE_SHIFT;
+    uint32_t about = tw_about(table, hash, least);
+    if (about >> TW_SLOT_SHIFT != type->slot) {
+        return 0;
+    }
+    slot->kind = TW_VALUE_NAME;
+    slot->name = forms += about & (TW_IS_NUMBER - 1);
+    tw_decimal number;
+    if (about & TW_IS_NUMBER &&
+        tw_read_digits(&number, (const uint8_t *)forms, tw_end_of(forms), '.')) {
+        tw_give_number(slot, &number, number.decimals);
+    }
+    return 1;
+}
+
+/* Fills in the slot that starts at `word`. An added name comes before a listed one. */
+TW_INLINE void tw_fill_slot(const tw_commands *tagger, const tw_spoken *word, tw_slot *slot) {
+    const tw_spoken *end = word, *last = tw_words_of(tagger) + tagger->count;
+    const tw_type *type = tw_types_of(tagger) + word->type - 1;
+    uint32_t hash = 0;
+    do {
+        hash = hash * end->power + end->hash;
+        slot->end = end->end;
+    } while (++end != last && end->type && end->first == word->first);
+    slot->start = word->start;
+    slot->name = NULL;
+    slot->number = slot->decimals = 0;
+    slot->kind = TW_VALUE_TEXT;
+    slot->type = type->slot;
+    if (!(tagger->added.size && tw_find_name(slot, type, hash, &tagger->added, tagger->added.at)) &&
+        !tw_find_name(slot, type, hash, tw_region_of(tagger, TW_LISTED_NAMES),
+                      tw_region_of(tagger, TW_NAME_FORMS)->at) &&
+        type->reading != TW_READ_TEXT) {
+        tw_read_value(slot, type, word, end);
+    }
 }
 
 #endif

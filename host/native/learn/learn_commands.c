@@ -7,9 +7,11 @@
 #include "learn_math.h"
 
 #define MAX_WORDS 256
+#define MAX_KEYS (8 + TW_MAX_MATCHES)
 #define MAX_WIDTH (TW_PARTS * (TW_MAX_TYPES + 1))
 #define MIN_ERROR 0.002f /* less makes no update */
 #define CODES 4096       /* a weight's 16 bits, without its level */
+#define ANYWHERE 128 /* among a kind of key's roles: the whole utterance's sums for types */
 #define STARTS_SPAN 256  /* in a word's label, above its type + 1 */
 
 /* Feature f has weights starts[f] to starts[f + 1], in order of code. */
@@ -36,13 +38,14 @@ typedef struct {
 } pass;
 
 typedef struct {
-    int32_t features[MAX_WORDS][TW_MAX_KEYS];
+    int32_t features[MAX_WORDS][MAX_KEYS];
     int counts[MAX_WORDS];
     int words, width; /* without the edge; and of a row, whose column 0 is for every type */
     int16_t columns[TW_MAX_TYPES + 1];
-    float intents[MAX_TAGS];
+    int32_t bias; /* the intent's own feature, whose weights count for every word */
+    float whole[MAX_TAGS + TW_MAX_TYPES + 1];
     float rows[MAX_WORDS][MAX_WIDTH]; /* scores, and then errors */
-    float far[2][MAX_WORDS + 3][TW_MAX_TYPES + 1];
+    float later[MAX_WORDS][MAX_WIDTH]; /* what counts from each word on, or the errors there */
     double open[MAX_WORDS][TW_MAX_TYPES + 1], growth[MAX_WORDS];
 } utterance;
 
@@ -56,24 +59,24 @@ static void drop_out(utterance *u, const model *m, pass *p, int64_t first) {
                 (float)(p->random >> 40) < p->dropout[p->kinds[at]] * (1 << 24)) {
                 feature = p->kinds[at] == TW_KEY_WORD ? m->unknown : -1;
             }
+            u->bias = p->kinds[at] == TW_KEY_INTENT ? feature : u->bias;
             u->features[word][u->counts[word]] = feature;
             u->counts[word] += feature >= 0;
         }
     }
 }
 
-/* Where a weight of a word's feature is summed, or NULL. */
+/* Where a weight is summed, or NULL. The intent's own feature is at word -3. */
 static inline float *place_of(utterance *u, int word, unsigned code) {
-    int role = (int)(code >> 9), column = u->columns[code >> 2 & 127];
-    if (role == TW_FOR_INTENT) {
-        return &u->intents[code];
-    } else if (column < 0) {
-        return NULL;
-    } else if (role < TW_FOR_NEAR) {
-        return &u->far[role - TW_FOR_EARLIER][word][column];
+    int role = (int)(code >> 9);
+    if (role == TW_FOR_WHOLE) {
+        return &u->whole[code];
     }
-    word += role - TW_FOR_NEAR - 2;
-    return word < 0 || word >= u->words ? NULL : &u->rows[word][column * TW_PARTS + (code & 3)];
+    int column = u->columns[code & 127], cell = column * TW_PARTS + (int)(code >> 7 & 3);
+    word += role - TW_FOR_OWN;
+    return column < 0 || word < 0 || word >= u->words ? NULL
+           : role == TW_FOR_LATER                     ? &u->later[word][cell]
+                                                      : &u->rows[word][cell];
 }
 
 /* Adds the weights to the scores or, with a rate, moves them against the errors. */
@@ -82,10 +85,10 @@ static void visit_weights(utterance *u, const model *m, float rate) {
         for (int index = 0; index < u->counts[word]; index++) {
             int32_t feature = u->features[word][index];
             for (int32_t at = m->starts[feature]; at < m->starts[feature + 1]; at++) {
-                if (!u->width && m->codes[at] >> 9 != TW_FOR_INTENT) {
+                if (!u->width && m->codes[at] > m->intents) {
                     break;
                 }
-                float *place = place_of(u, word, m->codes[at]);
+                float *place = place_of(u, feature == u->bias ? -3 : word, m->codes[at]);
                 if (place && !rate) {
                     *place += m->weights[at];
                 } else if (place && fabsf(*place) > MIN_ERROR) {
@@ -97,29 +100,29 @@ static void visit_weights(utterance *u, const model *m, float rate) {
     }
 }
 
-/* A word's far weights reach the beginnings of words three or more away. */
-static void spread_far_scores(utterance *u) {
-    for (int column = 0; column * TW_PARTS < u->width; column++) {
-        float from_after = 0, from_before = 0;
-        for (int word = u->words - 3; word >= 0; word--) {
-            from_after += u->far[0][word + 3][column];
-            u->rows[word][column * TW_PARTS + TW_BEGIN] += from_after;
+/* `anywhere` is the whole utterance's sums for the types, which count for every beginning. */
+static void spread_scores(utterance *u, const float *anywhere, int types) {
+    for (int type = 0; type <= types; type++) {
+        if (u->columns[type] >= 0) {
+            u->later[0][u->columns[type] * TW_PARTS + TW_BEGIN] += anywhere[type];
         }
-        for (int word = 3; word < u->words; word++) {
-            from_before += u->far[1][word - 3][column];
-            u->rows[word][column * TW_PARTS + TW_BEGIN] += from_before;
+    }
+    for (int word = 0; word < u->words; word++) {
+        for (int cell = 0; cell < u->width; cell++) {
+            u->rows[word][cell] += u->later[word][cell] += word ? u->later[word - 1][cell] : 0;
         }
     }
 }
 
-static void gather_far_errors(utterance *u) {
-    for (int column = 0; column * TW_PARTS < u->width; column++) {
-        int begin = column * TW_PARTS + TW_BEGIN;
-        float before = 0, after = 0;
-        for (int word = 0, mirror = u->words; word <= u->words; word++, mirror--) {
-            u->far[0][word][column] = before += word >= 3 ? u->rows[word - 3][begin] : 0;
-            u->far[1][mirror][column] = after += word > 3 ? u->rows[mirror + 3][begin] : 0;
+static void gather_errors(utterance *u, float *anywhere, int types) {
+    for (int word = u->words - 1; word >= 0; word--) {
+        for (int cell = 0; cell < u->width; cell++) {
+            u->later[word][cell] = u->rows[word][cell] + u->later[word + 1][cell];
         }
+    }
+    for (int type = 0; type <= types; type++) {
+        int column = u->columns[type];
+        anywhere[type] = column < 0 ? 0 : u->later[0][column * TW_PARTS + TW_BEGIN];
     }
 }
 
@@ -164,8 +167,8 @@ static unsigned parts_of(const int16_t *label) {
     return *label <= 0 ? 0 : 1u << TW_INSIDE | (*label >= STARTS_SPAN) << TW_BEGIN | ends << TW_END;
 }
 
-static void find_slot_errors(utterance *u, const int16_t *labels) {
-    spread_far_scores(u);
+static void find_slot_errors(utterance *u, const model *m, const int16_t *labels) {
+    spread_scores(u, u->whole + m->intents + 1, m->types);
     find_chances(u);
     for (int word = 0; word < u->words; word++) {
         float *row = u->rows[word];
@@ -179,7 +182,7 @@ static void find_slot_errors(utterance *u, const int16_t *labels) {
             }
         }
     }
-    gather_far_errors(u);
+    gather_errors(u, u->whole + m->intents + 1, m->types);
 }
 
 static void clear(utterance *u, const model *m, int intent, int has_slots) {
@@ -189,11 +192,11 @@ static void clear(utterance *u, const model *m, int intent, int has_slots) {
         u->columns[m->allowed[at] + 1] = (int16_t)columns++;
     }
     u->width = has_slots && columns > 1 ? columns * TW_PARTS : 0;
-    memset(u->intents, 0, sizeof u->intents);
+    u->bias = -1;
+    memset(u->whole, 0, sizeof u->whole);
     for (int word = 0; u->width && word <= u->words; word++) {
         memset(u->rows[word], 0, (size_t)u->width * sizeof(float));
-        memset(u->far[0][word], 0, (size_t)columns * sizeof(float));
-        memset(u->far[1][word], 0, (size_t)columns * sizeof(float));
+        memset(u->later[word], 0, (size_t)u->width * sizeof(float));
     }
 }
 
@@ -206,11 +209,11 @@ int twl_command_pass(const model *m, pass *p) {
         clear(u, m, p->intents[number], p->labels[first] >= 0);
         drop_out(u, m, p, first);
         visit_weights(u, m, 0);
-        exponentiate(u->intents, m->intents + 1);
-        normalise(u->intents, m->intents + 1);
-        u->intents[p->intents[number]] -= 1;
+        exponentiate(u->whole, m->intents + 1);
+        normalise(u->whole, m->intents + 1);
+        u->whole[p->intents[number]] -= 1;
         if (u->width) {
-            find_slot_errors(u, p->labels + first);
+            find_slot_errors(u, m, p->labels + first);
         }
         visit_weights(u, m, p->rate);
     }
@@ -224,19 +227,23 @@ static void mark(uint64_t *seen, unsigned role, unsigned about) {
     seen[code / 64] |= (uint64_t)1 << code % 64;
 }
 
-/* What a feature of one word is seen with. `roles` has a bit for each role that it may take. */
-static void mark_feature(uint64_t *seen, unsigned roles, const int16_t *labels, int words, int word) {
+/* What a feature at `word` is seen with. `roles` has a bit for each role that it may take, and
+ * ANYWHERE. Only the intent's own feature reaches far with more than a span's beginning. */
+static void mark_feature(uint64_t *seen, const model *m, unsigned roles, const int16_t *labels,
+                         int words, int word) {
     for (int other = 0; other < words && *labels >= 0; other++) {
-        unsigned role = other < word - 2   ? TW_FOR_EARLIER
-                        : other > word + 2 ? TW_FOR_LATER
-                                           : (unsigned)(TW_FOR_NEAR + 2 + other - word);
+        int role = other - word + TW_FOR_OWN < TW_FOR_LATER ? other - word + TW_FOR_OWN : TW_FOR_LATER;
         unsigned parts = parts_of(labels + other), type = labels[other] & 127u;
-        for (unsigned part = 0; part < TW_PARTS && roles >> role & 1; part++) {
-            if (role >= TW_FOR_NEAR) {
-                mark(seen, role, part);
+        if (roles & ANYWHERE && parts >> TW_BEGIN & 1) {
+            mark(seen, TW_FOR_WHOLE, (unsigned)m->intents + 1 + type);
+        }
+        for (unsigned part = 0; part < TW_PARTS && role > 0 && roles >> role & 1; part++) {
+            int is_near = role < TW_FOR_LATER || word < 0;
+            if (is_near) {
+                mark(seen, (unsigned)role, part << 7);
             }
-            if (parts >> part & 1 && (role >= TW_FOR_NEAR || part == TW_BEGIN)) {
-                mark(seen, role, type << 2 | part);
+            if (parts >> part & 1 && (is_near || part == TW_BEGIN)) {
+                mark(seen, (unsigned)role, part << 7 | type);
             }
         }
     }
@@ -257,12 +264,13 @@ void twl_command_candidates(const model *m, const pass *p, const uint8_t *roles,
                     continue;
                 }
                 uint64_t *codes = seen + (int64_t)feature * (CODES / 64);
-                if (allowed >> TW_FOR_INTENT & 1) {
-                    mark(codes, TW_FOR_INTENT, (unsigned)p->intents[number]);
+                if (allowed >> TW_FOR_WHOLE & 1) {
+                    mark(codes, TW_FOR_WHOLE, (unsigned)p->intents[number]);
                 }
                 if (p->intents[number] < m->intents &&
                     m->allowed_starts[p->intents[number]] < m->allowed_starts[p->intents[number] + 1]) {
-                    mark_feature(codes, allowed, p->labels + first, words, word);
+                    int is_bias = is_own && p->kinds[at] == TW_KEY_INTENT;
+ mark_feature(codes, m, allowed, p->labels + first, words, is_bias ? -3 : word);
                 }
             }
         }

@@ -25,13 +25,14 @@ class Section(enum.IntEnum):
     CURVES = 8
     CONTINUING = 9
     INTENTS = 10
-    TYPES = 11
-    ALLOWED = 12
-    DIRECTORY = 13
-    FEATURES = 14
-    NUMBER_WORDS = 15
-    LISTED_NAMES = 16
-    NAME_FORMS = 17
+    DIRECTORY = 11
+    FEATURES = 12
+    FILTER = 13
+    TYPES = 14
+    ALLOWED = 15
+    NUMBER_WORDS = 16
+    LISTED_NAMES = 17
+    NAME_FORMS = 18
     ABOUT = 256
     LISTS = 257
 

@@ -19,21 +19,21 @@ from tagwren.modelfile.commands.model import (
 )
 from tagwren.toolchain.native import CommandPass, CommandWeights, library
 
-P = dict(rate=.3, g0=.3, drop=.25, wdrop=.2, rounds=7, first=3, mid=1, last=4, iw=1., floor=1., charge=0., kpb=2.5, scale=.8, mdrop=0.03)
+P = dict(rate=.3, g0=.3, drop=.25, wdrop=.2, rounds=7, first=3, mid=1, last=4, iw=1., floor=1., charge=0., kpb=2.5, scale=.8, mdrop=0.03, visits=1e9)
 
-_INTENT, _FAR, _OWN, _NEXT, _NEAR = 0x01, 0x06, 0x20, 0x70, 0xF8
+_INTENT, _FAR, _OWN, _NEXT, _NEAR = 0x01, 0xC0, 0x08, 0x1C, 0x3E
 # For each kind of key in tw_features.h: the roles that its weights may take.
 ROLES = [
     _INTENT | _FAR | _NEAR,
     _INTENT | _FAR | _NEAR,
     _INTENT | _NEAR,
-    _INTENT | 0x78,
+    _INTENT | 0x1E,
     _INTENT | _NEXT,
     _INTENT | _FAR | _NEAR,
     _INTENT | _OWN,
     _INTENT | _OWN,
     _INTENT | _OWN,
-    _OWN,
+    0x40,
     _NEXT,
 ]
 _CODES = 4096
@@ -56,7 +56,7 @@ def fit(model: CommandModel, examples: Examples, room: int, seed: int, report: R
 
 class _Descent:
     def __init__(self, model: CommandModel, examples: Examples, seed: int) -> None:
-        self._model, self._examples = model, examples
+        self._model, self._examples, self._epochs = model, examples, 0
         self._random = np.random.RandomState(seed)
         self._allowed = np.array([kind for kinds in model.allowed for kind in kinds], np.uint8)
         self._allowed_starts = np.cumsum([0, *map(len, model.allowed), 0], dtype=np.int32)
@@ -76,6 +76,7 @@ class _Descent:
 
     def run(self, epochs: int) -> None:
         for _ in range(epochs):
+            self._epochs += 1
             if not self._call(library().twl_command_pass):
                 raise TagwrenError("There is too little memory to train. Close other programs.")
 
@@ -99,7 +100,11 @@ class _Descent:
         examples = self._examples
         saliency = self._weights.astype(float) ** 2 * (self._squares - P["g0"])
         saliency *= np.where(self._codes < _FIRST_SLOT_CODE, P["iw"], 1)
-        saliency /= 1 + P["charge"] * examples.uses[self._features] / len(examples.intents)
+        uses = examples.uses[self._features] / len(examples.labels)
+        by_speed = np.argsort(-saliency / uses, kind="stable")
+        visits = np.cumsum(uses[by_speed])
+        excess = max(visits[-1] / P["visits"], 1)
+        saliency[by_speed[visits > P["visits"] * excess**share]] = 0
         ranked = np.argsort(-saliency, kind="stable")
         ranked = ranked[saliency[ranked] > P["floor"] * (0.01 if share else 1) * .01]
         by_feature = np.argsort(self._features[ranked], kind="stable")

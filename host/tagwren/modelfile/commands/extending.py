@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from tagwren.io import TagwrenError
 from tagwren.modelfile.commands.facts import THRESHOLD_AT, describe_commands, slots_of
-from tagwren.modelfile.commands.names import MAX_NAME_WORDS, hash_of, read_names, write_names
+from tagwren.modelfile.commands.names import MAX_NAME_WORDS, hash_of, read_names, write_filter, write_names
 from tagwren.modelfile.sections import Section, read_sections, write_sections
 from tagwren.text.command import Value
 from tagwren.text.tokeniser import COMMAND_RULES, split_words
@@ -53,6 +53,8 @@ def with_names(data: bytes, lists: Mapping[str, _Names]) -> bytes:
                 )
             senses |= {(key, slot): [value] for key, value in reversed(found)}
     sections[Section.LISTED_NAMES], sections[Section.NAME_FORMS] = write_names(senses)
+    tables = sections.get(Section.NUMBER_WORDS, b""), sections[Section.LISTED_NAMES]
+    sections[Section.FILTER] = write_filter(*tables)
     return write_sections(flags, sections)
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tagwren.modelfile.commands.names import ENTRY, Senses, hash_of, write_names
+from tagwren.modelfile.commands.names import ENTRY, Senses, hash_of, write_filter, write_names
 from tagwren.modelfile.commands.number_words import NumberWords
 from tagwren.modelfile.header import ModelFlag
 from tagwren.modelfile.sections import Section, write_sections, write_strings
@@ -62,6 +62,8 @@ class CommandModel:
     number_words: NumberWords
     most_words: int
     speech: bool
+    is_rich: bool = True
+    """Whether words have affixes, and are also joined with the intent."""
     label: str = ""
     reject: str | None = None
     threshold: int = 0
@@ -71,9 +73,8 @@ class CommandModel:
 def write_commands(model: CommandModel) -> bytes:
     tags = ["O", *(f"{prefix}-{slot}" for prefix in "BI" for slot in model.slots)]
     counts = len(tags), len(model.intents), len(model.types), max(map(len, model.allowed))
-    kinds_used = sum(1 << int(kind) for kind in np.unique(model.weights.keys & 15))
     mark = model.number_words.decimal_mark.encode()
-    settings = struct.pack("<6BcxI", *counts, model.most_words, model.threshold, mark, kinds_used)
+    settings = struct.pack("<6Bc?", *counts, model.most_words, model.threshold, mark, model.is_rich)
     types = (
         struct.pack("<4BhBx", t.slot, READINGS.index(t.reading), t.sense, t.is_open, *t.factor)
         for t in model.types
@@ -82,6 +83,7 @@ def write_commands(model: CommandModel) -> bytes:
     allowed = np.array(list(starts), "<u2").tobytes() + b"".join(map(bytes, model.allowed))
     directory, features = _write_features(model.weights)
     listed, forms = write_names(model.senses)
+    number_words = _write_number_words(model.number_words)
     # What an utterance needs comes first, since the runtime reads the table in order.
     sections = {
         Section.SETTINGS: settings + model.weights.levels,
@@ -89,7 +91,8 @@ def write_commands(model: CommandModel) -> bytes:
         Section.ALLOWED: allowed,
         Section.DIRECTORY: directory,
         Section.FEATURES: features,
-        Section.NUMBER_WORDS: _write_number_words(model.number_words),
+        Section.FILTER: write_filter(number_words, listed),
+        Section.NUMBER_WORDS: number_words,
         Section.LISTED_NAMES: listed,
         Section.NAME_FORMS: forms,
         Section.NAMES: write_strings(tags),

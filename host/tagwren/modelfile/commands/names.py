@@ -15,6 +15,7 @@ MAX_SENSES = 4
 MAX_NAME_WORDS = 8
 MAX_NAME_BYTES = 255
 _IS_NUMBER = 1 << 22
+_KEYS_PER_WORD = 3
 
 Senses = dict[tuple[int, int], list[Value]]
 """The values of each name, by its hash and its slot's number. Context chooses among several."""
@@ -31,17 +32,27 @@ def write_names(senses: Mapping[tuple[int, int], Sequence[Value]]) -> tuple[byte
     """The entries, and the canonical forms that they point to."""
     entries, forms, places = [], bytearray(), dict[bytes, int]()
     for (key, slot), values in sorted(senses.items()):
-        for sense, value in enumerate(values[:MAX_SENSES]):
+        for sense, value in reversed(list(enumerate(values[:MAX_SENSES]))):
             text = value if isinstance(value, str) else f"{Decimal(str(value)):f}"
             form = text.replace("\0", "").encode(errors="replace") + b"\0"
             if form not in places:
                 places[form] = len(forms)
                 forms += form
-            about = slot << 25 | sense << 23 | _IS_NUMBER * (not isinstance(value, str))
+            about = slot << 25 | (3 - sense) << 23 | _IS_NUMBER * (not isinstance(value, str))
             entries.append(ENTRY.pack(key, about | places[form] % _IS_NUMBER))
     if len(forms) > _IS_NUMBER:
         raise TagwrenError("The names take over 4 MB, which no model holds. Give shorter lists.")
     return b"".join(entries), bytes(forms)
+
+
+def write_filter(*tables: bytes) -> bytes:
+    """Two bits for each hash in the tables, so that the runtime need not search for most others."""
+    keys = {key for table in tables for key, _ in _whole(table)}
+    words = [0] * min(len(keys) // _KEYS_PER_WORD + 1, 0xFFFF)
+    for key in keys:
+        mixed = key * 0x9E3779B1 & 0xFFFFFFFF
+        words[(mixed >> 16) * len(words) >> 16] |= 1 << (~mixed >> 6 & 31) | 1 << (~mixed >> 11 & 31)
+    return struct.pack(f"<{len(words)}I", *words)
 
 
 def read_names(entries: bytes, forms: bytes) -> Senses:
@@ -51,7 +62,7 @@ def read_names(entries: bytes, forms: bytes) -> Senses:
         text = forms[start : forms.index(0, start)].decode(errors="replace")
         number = about & _IS_NUMBER and text.lstrip("-").replace(".", "", 1).isdecimal()
         value: Value = (float(text) if "." in text else int(text)) if number else text
-        senses.setdefault((key, about >> 25), []).append(value)
+        senses.setdefault((key, about >> 25), []).insert(0, value)
     return senses
 
 
