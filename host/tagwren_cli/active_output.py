@@ -43,8 +43,9 @@ def print_comparison(comparison: Comparison) -> None:
 
 
 def print_status(status: ProjectStatus) -> None:
-    metric = METRIC_TITLES[status.metric]
+    metric = status.metric_title
     guide = "the helper" if parse_strategy(status.strategy).pool else status.learner
+    decision = {"f1": "entity", "accuracy": "correction"}.get(status.metric, "decision")
     facts = [
         ("Strategy", f"{status.strategy}, with {guide}"),
         ("Sentences", _sentences(status)),
@@ -53,8 +54,10 @@ def print_status(status: ProjectStatus) -> None:
             f"{status.tokens_by_person:,} by a person, {status.tokens_by_model:,} by the model",
         ),
         ("Time spent", _time(status)),
-        ("Cost model", _cost(status.cost, "entity" if status.metric == "f1" else "correction")),
+        ("Cost model", _cost(status.cost, decision)),
     ]
+    if status.metric == "intent_accuracy":  # With intents alone, no tagger is at work.
+        facts = [("Strategy", status.strategy), facts[1], *facts[3:]]
     if status.cost.error is not None:
         ahead = status.cost.prediction_error
         before = "" if ahead is None else f", {ahead:.0%} before the answer is known"
@@ -62,12 +65,17 @@ def print_status(status: ProjectStatus) -> None:
     if status.score is not None and status.interval:
         score = f"{status.score:.1%} (95% interval {_range(status.interval)})"
         facts.append((metric, f"{score} on {status.held_out:,} held-out sentences"))
+        if status.metric == "command_accuracy":
+            facts.append(("Intent accuracy", f"{status.intent_accuracy:.1%}"))
     elif status.held_out < MIN_HELD_OUT:
         needed = f"{MIN_HELD_OUT} held-out sentences are labelled"
         facts.append((metric, f"unknown until {needed} ({status.held_out} so far)"))
     else:
         facts.append((metric, "unknown until there are labels to train on and to score"))
     print_facts([*facts, ("Does more pay?", _verdict(status))])
+    if status.intents:
+        click.echo()
+        print_table(["Intent", "Sentences"], [(k, f"{n:,}") for k, n in status.intents.items()])
     if status.curve:
         click.echo()
         rows = [

@@ -18,6 +18,44 @@ _IDLE = """() => new Promise((resolve) => {
     check();
 })"""
 
+# Each visible control that is under 44 px, or that lies off the side of the screen.
+HARD_TO_HIT = """() => [...document.querySelectorAll("button, li, label, #picker-input, .token")]
+    .filter((one) => one.checkVisibility())
+    .filter((one) => {
+        const { width, height, left, right } = one.getBoundingClientRect();
+        return Math.min(width, height) < 44 || left < 0 || right > screen.width;
+    })
+    .map((one) => one.textContent)"""
+
+# What falls short of WCAG AA: 4.5 to 1 for text, and 3 to 1 for the lines that carry meaning.
+LOW_CONTRAST = """() => {
+    const style = getComputedStyle;
+    const parse = (colour) => colour.match(/[\\d.]+/g).map(Number);
+    const over = ([r, g, b, alpha = 1], below, opacity = 1) =>
+        [r, g, b].map((part, at) => below[at] + alpha * opacity * (part - below[at]));
+    const behind = (one) =>
+        one ? over(parse(style(one).backgroundColor), behind(one.parentElement)) : [255, 255, 255];
+    const opacity = (one) => (one ? style(one).opacity * opacity(one.parentElement) : 1);
+    const linear = (part) => (part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4);
+    const luminance = (colour) =>
+        [0.2126, 0.7152, 0.0722].reduce((sum, by, at) => sum + by * linear(colour[at] / 255), 0.05);
+    const faults = [];
+    function check(one, property, least) {
+        const front = over(parse(style(one)[property]), behind(one), opacity(one));
+        const [a, b] = [front, behind(one)].map(luminance);
+        const ratio = Math.max(a / b, b / a);
+        if (!(ratio >= least)) faults.push(`${one.textContent}: ${property} ${ratio.toFixed(2)}`);
+    }
+    for (const one of document.querySelectorAll("body *")) {
+        if (!one.checkVisibility()) continue;
+        const hasText = [...one.childNodes].some((node) => node.data?.trim());
+        if (hasText || one.matches("#picker-input")) check(one, "color", 4.5);
+        if (one.matches("button, #picker-input, .own .word")) check(one, "borderBottomColor", 3);
+        if (one.matches(".selected, [aria-selected=true]")) check(one, "outlineColor", 3);
+    }
+    return faults;
+}"""
+
 expect.set_options(timeout=PATIENCE_MS)
 
 

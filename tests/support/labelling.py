@@ -53,6 +53,44 @@ CORPUS = made_up_corpus()
 GOLD = {sentence.tokens: sentence.labels for sentence in CORPUS}
 
 
+def made_up_commands():
+    """Each command's text, with its intent and its labels. Some are not for the device."""
+    frames = {
+        "lights_on": ("turn on the ROOM lights", "light up the ROOM", "ROOM lamp on please"),
+        "lights_off": ("turn off the ROOM lights", "darken the ROOM", "ROOM lamp off please"),
+        "heat": ("warm the ROOM up", "make the ROOM warmer", "heat the ROOM to -5"),
+        "none": ("my aunt likes WORD", "who bought the WORD", "that WORD was odd"),
+    }
+    rooms = ["kitchen", "hall", "attic", "cellar", "study", "shed", "porch", "den", "loft", "gym"]
+    commands = {}
+    for intent, texts in frames.items():
+        for text, room, word in ((t, r, r[::-1]) for t in texts for r in rooms):
+            labels = tuple("B-room" if token == "ROOM" else "O" for token in text.split())
+            commands[text.replace("ROOM", room).replace("WORD", word)] = intent, labels
+    return commands
+
+
+COMMANDS = made_up_commands()
+INTENTS = ("--intents", "lights_on,lights_off,heat,none")
+
+
+def answer_commands(project, texts, slots=True):
+    """Imports the right answers to these of `COMMANDS`."""
+    lines = []
+    for text in texts:
+        intent, labels = COMMANDS[text]
+        rows = zip(text.split(), labels, strict=True)
+        lines += [f"# intent = {intent}", *(f"{t}\t{tag if slots else 'O'}" for t, tag in rows), ""]
+    project.with_name("given.tsv").write_text("\n".join(lines), encoding="utf-8")
+    cli("active", "import", project, project.with_name("given.tsv"))
+
+
+def intents_by_text(project):
+    with open_project(project) as opened:
+        scheme = opened.scheme()
+    return {" ".join(answer.tokens): scheme.intent(answer.intent) for answer in answers(project)}
+
+
 def start(folder, *options, pool=None, labels=("--spans", "PER,LOC"), name="project.db"):
     """A new project on `pool`'s lines, by default the made-up corpus."""
     lines = [" ".join(tokens) for tokens in GOLD] if pool is None else pool

@@ -50,6 +50,11 @@ def command() -> None:
 @files_argument
 @click.option("--tags", metavar="NAMES", help="A tag for every token: NOUN,VERB or 'NN , .'")
 @click.option("--spans", metavar="NAMES", help="The types of span to mark, such as PER,LOC.")
+@click.option(
+    "--intents",
+    metavar="NAMES",
+    help="An intent for every line, such as lights_on,lights_off,none. --spans gives their slots.",
+)
 @click.option("--time-budget", type=options.DURATION, help="The labelling time you have, as 2h.")
 @click.option("--strategy", type=STRATEGY, default="recommended")
 @learner_option
@@ -75,6 +80,7 @@ def init(
     files: tuple[Path, ...],
     tags: str | None,
     spans: str | None,
+    intents: str | None,
     time_budget: float | None,
     strategy: str,
     learner: str,
@@ -90,26 +96,35 @@ def init(
     \b
     Example:
       tagwren active init names.db news.txt --spans PER,LOC,ORG --time-budget 2h
+      tagwren active init home.db heard.txt --intents lights_on,lights_off,none --spans room
     """
-    if (tags is None) == (spans is None):
-        raise click.UsageError("Give the labels with either --tags or --spans.")
+    if intents is None and (tags is None) == (spans is None):
+        raise click.UsageError("Give the labels with either --tags or --spans, or give --intents.")
+    if intents is not None and (tags is not None or contractions):
+        raise click.UsageError(
+            "--intents goes with neither --tags nor --contractions: a command's slots are --spans, "
+            "and its text is split by rules of its own."
+        )
+    if intents is not None and not intents.replace(",", " ").split():
+        raise click.UsageError("--intents needs their names, such as lights_on,lights_off,none.")
     if held_out > 0.5:
         raise click.UsageError("--held-out can be at most 50%: the rest is what trains the model.")
     from tagwren.active.project.project import create_project
     from tagwren.active.project.records import Settings
     from tagwren.active.selection.scheme import Scheme
     from tagwren.corpus.passages import read_sentences
+    from tagwren.text.tokeniser import COMMAND_RULES, Rules
 
-    scheme = Scheme.typed(tags or spans or "", spans=spans is not None)
-    reading["contractions"] = contractions or "english"
-    reading["format_version"] = LEARNERS[learner].format_version
+    scheme = Scheme.typed(tags or spans or "", spans=tags is None, intents=intents or "")
+    rules = Rules(contractions or "english", LEARNERS[learner].format_version)
+    reading |= (COMMAND_RULES if intents else rules)._asdict()
     pool = (sentence for file in files for sentence in read_sentences(file, **reading))
     settings = Settings(learner, strategy, cost, time_budget, held_out, seed, contractions)
     budget = f" and {format_time(time_budget)} to label in" if time_budget else ""
     size = create_project(project, pool, scheme, settings)
     print_result(
         as_json,
-        {"pool": size, "labels": scheme.names, "spans": scheme.spans},
+        {"pool": size, **scheme.as_json()},
         f"Started {project}, with {size:,} sentences in its pool{budget}.",
     )
 
@@ -164,9 +179,12 @@ def select(project: Path, out: Output, output: str | None, as_json: bool, **choi
     if as_json:
         print_json(asdict(batch))
         return
-    click.echo(f"Wrote {batch.sentences:,} sentences to {out}, asking {batch.tokens:,} tokens.")
+    asked = {"tokens": batch.tokens, "intents": batch.intents}
+    asking = " and ".join(f"{count:,} {what}" for what, count in asked.items() if count)
+    click.echo(f"Wrote {batch.sentences:,} sentences to {out}, asking {asking}.")
     if batch.format != "label-studio":
-        notice("Put a label in place of each ?, then run `tagwren active import`.")
+        answer = "an answer" if batch.intents else "a label"
+        notice(f"Put {answer} in place of each ?, then run `tagwren active import`.")
 
 
 @command.command("import")
@@ -224,11 +242,11 @@ def export(project: Path, out: Output, output: str | None, only: str | None, as_
 @_project
 @click.option("--add", multiple=True, metavar="NAME", help="Add a label.")
 @click.option("--rename", multiple=True, nargs=2, metavar="OLD NEW", help="Rename one everywhere.")
+@click.option("--add-intent", multiple=True, metavar="NAME", help="Add an intent.")
+@click.option("--rename-intent", multiple=True, nargs=2, metavar="OLD NEW", help="Rename one.")
 @json_option
-def labels(
-    project: Path, add: tuple[str, ...], rename: tuple[tuple[str, str], ...], as_json: bool
-) -> None:
-    """List, add or rename a project's labels.
+def labels(project: Path, as_json: bool, **changes: Any) -> None:
+    """List, add or rename a project's labels and intents.
 
     \b
     Example:
@@ -237,10 +255,11 @@ def labels(
     from tagwren.active.project.project import open_project
 
     with open_project(project) as opened:
-        if add or rename:
-            opened.change_labels(add=add, rename=rename)
+        if any(changes.values()):
+            opened.change_labels(**changes)
         scheme = opened.scheme()
-    print_result(as_json, {"labels": scheme.names, "spans": scheme.spans}, "\n".join(scheme.names))
+    lines = [*scheme.names, *(f"intent {name}" for name in scheme.intents)]
+    print_result(as_json, scheme.as_json(), "\n".join(lines))
 
 
 @command.command()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tagwren.active.exchange import label_studio, tables, workbook
-from tagwren.active.exchange.entries import Outgoing
+from tagwren.active.exchange.entries import ASKED, Outgoing
 from tagwren.active.exchange.importing import Importer, total_seconds
 from tagwren.active.exchange.layout import write_layout
 from tagwren.active.exchange.reading import read_entries, sid_of
@@ -39,6 +39,8 @@ class BatchSummary:
     tokens: int
     """Those asked."""
     format: str
+    intents: int = 0
+    """Those asked."""
 
 
 @dataclass(frozen=True)
@@ -99,14 +101,22 @@ def select_batch(
                     project.record_import(output, {})
         _write_layout(output, format, project.scheme())
     held_out = sum(entry.sentence.held_out for entry in entries)
-    return BatchSummary(len(entries), held_out, sum(sum(entry.asked) for entry in entries), format)
+    tokens = sum(sum(entry.asked) for entry in entries)
+    return BatchSummary(len(entries), held_out, tokens, format, len(entries) * project.has_intents)
 
 
 def _outgoing(project: Project, offer: Offer) -> Outgoing:
-    sentence, suggestions = offer.sentence, project.scheme().labels(offer.tags)
-    labels = (None,) * len(offer.tags)
-    sid = sid_of(project, sentence)
-    return Outgoing(sid, sentence, sentence.tokens, labels, suggestions, offer.asked)
+    sentence, scheme, length = offer.sentence, project.scheme(), len(offer.tags)
+    return Outgoing(
+        sid_of(project, sentence),
+        sentence,
+        sentence.tokens,
+        (None,) * length,
+        scheme.labels(offer.tags),
+        offer.asked if scheme.names else (False,) * length,
+        intent=ASKED if scheme.intents else None,
+        suggested_intent=scheme.intent(offer.intent),
+    )
 
 
 def _write_layout(output: Output, format: str, scheme: Scheme) -> None:
@@ -147,6 +157,7 @@ def _exported(project: Project, scheme: Scheme, log: Sequence[Answer]) -> Outgoi
         total_seconds(log),
         # The first answers of a version 1 project have always gone out with no revision.
         len(log) if project.version > 1 or len(log) > 1 else None,
+        scheme.intent(answer.intent),
     )
 
 

@@ -6,6 +6,8 @@ from tagwren.active.project.records import PoolSentence
 
 Labels = tuple[str | None, ...]
 
+ASKED = "?"
+
 
 @dataclass(frozen=True)
 class Outgoing:
@@ -21,6 +23,9 @@ class Outgoing:
     seconds: float | None = None
     revision: int | None = None
     """In an export, which of the sentence's answers this is, from 1."""
+    intent: str | None = None
+    """A person's, or `ASKED`. None in a project without intents."""
+    suggested_intent: str | None = None
 
     @property
     def text(self) -> str:
@@ -39,3 +44,4 @@ class Incoming:
     seconds: float | None
     skipped: bool = False
     revision: int | None = None
+    intent: str | None = None

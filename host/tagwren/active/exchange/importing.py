@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 
-from tagwren.active.exchange.entries import Incoming
+from tagwren.active.exchange.entries import ASKED, Incoming
 from tagwren.active.exchange.reading import locate, tokens_of
-from tagwren.active.exchange.tables import ASKED
 from tagwren.active.project import records
 from tagwren.active.project.project import Project
 from tagwren.active.project.records import Answer, Offer, PoolSentence
-from tagwren.active.selection.scheme import UNLABELLED, Scheme
+from tagwren.active.selection.scheme import OUTSIDE, UNLABELLED, Scheme
 from tagwren.io import StrPath, TagwrenError
 from tagwren.text.spans import is_span_label, to_iob2
 
@@ -99,19 +99,32 @@ def _answer_in(project: Project, scheme: Scheme, entry: Incoming, accept: bool) 
     if offer is None or entry.tokens != sentence.tokens:
         offer = Offer.blank(replace(sentence, tokens=entry.tokens))
     tags = _persons_tags(entry, scheme, offer if accept else None)
-    if max(tags) == UNLABELLED and not entry.skipped:
+    intent = _persons_intent(entry, scheme, offer if accept else None)
+    if not scheme.names:  # With intents alone, no token is asked.
+        tags = [UNLABELLED if intent is None else OUTSIDE] * len(tags)
+    if max(tags) == UNLABELLED and intent is None and not entry.skipped:
         return None
     try:
-        return _answer(sentence, scheme, entry, tags, offer)
+        return _answer(sentence, scheme, entry, tags, intent, offer)
     except TagwrenError as error:
         raise TagwrenError(f"{entry.place}: {error}") from error
 
 
 def _answer(
-    sentence: PoolSentence, scheme: Scheme, entry: Incoming, tags: list[int], offer: Offer
+    sentence: PoolSentence,
+    scheme: Scheme,
+    entry: Incoming,
+    tags: list[int],
+    intent: int | None,
+    offer: Offer,
 ) -> Answer:
     if entry.skipped:
         return records.no_labels(sentence, "skipped", entry.seconds)
+    if intent is not None and max(tags) == UNLABELLED:
+        raise TagwrenError(
+            "The sentence has its intent, but no token has a label. Put one in place of each ?, "
+            "or give --accept."
+        )
     rows = zip(tags, offer.tags, offer.asked, strict=True)
     return records.labelled(
         sentence,
@@ -122,11 +135,28 @@ def _answer(
         suggested=offer.tags,
         seconds=entry.seconds,
         predicted_seconds=offer.predicted_seconds,
+        intent=intent,
+        suggested_intent=offer.intent,
     )
 
 
 def _content(answer: Answer) -> object:
-    return answer.state, answer.tokens, answer.persons_tags
+    return answer.state, answer.tokens, answer.persons_tags, answer.intent
+
+
+def _persons_intent(entry: Incoming, scheme: Scheme, accepted: Offer | None) -> int | None:
+    if not scheme.intents or entry.intent is None:
+        return None
+    if entry.intent == ASKED:
+        return accepted.intent if accepted else None
+    if entry.intent not in scheme.intents:
+        near = get_close_matches(entry.intent, scheme.intents, 1)
+        raise TagwrenError(
+            f"{entry.place}: {entry.intent!r} is not an intent of this project"
+            f"{f', though {near[0]} is' if near else ''}. Correct the file, or add it with "
+            "`tagwren active labels --add-intent`."
+        )
+    return scheme.intents.index(entry.intent)
 
 
 def _persons_tags(entry: Incoming, scheme: Scheme, accepted: Offer | None) -> list[int]:

@@ -32,10 +32,11 @@ def format_tasks(entries: Sequence[Outgoing], scheme: Scheme) -> str:
         if entry.revision:
             data["revision"] = entry.revision
         # A prediction with no region suggests nothing.
-        if result := _regions(entry, entry.suggestions, scheme, "p"):
+        result = _regions(entry, entry.suggestions, scheme, "p")
+        if result := result + _choice(entry.suggested_intent, "p"):
             task["predictions"] = [{"model_version": "tagwren", "result": result}]
         if any(entry.labels):
-            result = _regions(entry, entry.labels, scheme, "a")
+            result = _regions(entry, entry.labels, scheme, "a") + _choice(entry.intent, "a")
             timed = {} if entry.seconds is None else {"lead_time": entry.seconds}
             task["annotations"] = [{"result": result, **timed}]
             if None in entry.labels:
@@ -61,6 +62,11 @@ def _regions(entry: Outgoing, labels: Labels, scheme: Scheme, prefix: str) -> li
         names = {"from_name": "label", "to_name": "text", "type": "labels"}
         regions.append({"id": f"{prefix}{first}", **names, "value": value})
     return regions
+
+
+def _choice(intent: str | None, prefix: str) -> list[Any]:
+    names = {"from_name": "intent", "to_name": "text", "type": "choices"}
+    return [{"id": f"{prefix}-intent", **names, "value": {"choices": [intent]}}] if intent else []
 
 
 def read_tasks(
@@ -115,7 +121,18 @@ def _read_task(task: Any, place: str, scheme: Scheme, pool_tokens: PoolTokens) -
     else:
         names = {index: span.type for span in spans for index in range(span.start, span.end)}
         labels = tuple(map(names.get, range(len(tokens))))
-    return Incoming(place, sid, tokens, labels, places, seconds, revision=revision)
+    intent = _intent(annotation["result"], place) if scheme.intents else None
+    return Incoming(place, sid, tokens, labels, places, seconds, revision=revision, intent=intent)
+
+
+def _intent(result: Any, place: str) -> str | None:
+    """The choice of the control named `intent` or, in another layout, of the only one."""
+    choices = [region for region in result if region.get("type") == "choices"]
+    ours = [region for region in choices if region.get("from_name") == "intent"]
+    names = [name for region in ours or choices for name in region["value"]["choices"]]
+    if len(names) > 1:
+        raise TagwrenError(f"{place} has {len(names)} choices. Keep one, which is its intent.")
+    return unicodedata.normalize("NFC", names[0]) if names else None
 
 
 def _precedence(annotation: Any) -> tuple[bool, bool, str]:

@@ -12,12 +12,20 @@ from tagwren.io import FileKind, Output, TagwrenError
 _log = logging.getLogger(__name__)
 
 
-def format_layout(names: Sequence[str]) -> str:
+def format_layout(names: Sequence[str], intents: Sequence[str]) -> str:
     view = ElementTree.Element("View")
-    labels = ElementTree.SubElement(view, "Labels", name="label", toName="text")
-    for name in names:
-        ElementTree.SubElement(labels, "Label", value=name)
+    if names:
+        labels = ElementTree.SubElement(view, "Labels", name="label", toName="text")
+        for name in names:
+            ElementTree.SubElement(labels, "Label", value=name)
     ElementTree.SubElement(view, "Text", name="text", value="$text")
+    if intents:
+        one = {"choice": "single-radio", "required": "true", "showInline": "true"}
+        choices = ElementTree.SubElement(
+            view, "Choices", {"name": "intent", "toName": "text"} | one
+        )
+        for name in intents:
+            ElementTree.SubElement(choices, "Choice", value=name)
     ElementTree.indent(view)
     return ElementTree.tostring(view, encoding="unicode") + "\n"
 
@@ -30,7 +38,9 @@ def write_layout(tasks: Output, scheme: Scheme) -> Path | None:
     # --force was given for the tasks, not for a file that the user did not name.
     output = replace(tasks, path=tasks.path.with_name(f"{name}.xml"), force=False)
     try:
-        output.write(format_layout(scheme.names), FileKind("a layout", _is_unedited))
+        output.write(
+            format_layout(scheme.names, scheme.intents), FileKind("a layout", _is_unedited)
+        )
     except TagwrenError:
         _log.warning("The layout is not written, since that would replace %s.", output)
         return None
@@ -40,7 +50,8 @@ def write_layout(tasks: Output, scheme: Scheme) -> Path | None:
 def _is_unedited(path: Path) -> bool:
     try:
         text = path.read_text(encoding="utf-8")
-        labels = ElementTree.fromstring(text).iter("Label")
+        view = ElementTree.fromstring(text)
     except (OSError, UnicodeError, ElementTree.ParseError):
         return False
-    return text == format_layout([label.get("value", "") for label in labels])
+    values = ([one.get("value", "") for one in view.iter(tag)] for tag in ("Label", "Choice"))
+    return text == format_layout(*values)

@@ -12,6 +12,7 @@ from tagwren.active.project.project import Project
 from tagwren.active.project.records import PoolSentence
 from tagwren.active.project.store import letters_of
 from tagwren.corpus import catalog
+from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.source import Source
 from tagwren.io import StrPath, TagwrenError, textfile
 from tagwren.io.records import parse_record
@@ -20,6 +21,8 @@ from tagwren.text.tokens import composed
 SID = re.compile(r"tw([0-9a-f]{8})-([0-9]{1,12})")
 
 _LABEL_STUDIO = re.compile(r'\s*(\[\s*(\{\s*"|\]\s*$)|\{(?=.*"data"\s*:\s*\{))', re.DOTALL)
+_NOTE = re.compile(r'^"?#\s*(intent\s*=|sent_id = tw)', re.MULTILINE)
+_WITH_NOTES = ("batch", "columns", "conllu")
 _CONVERTIBLE = re.compile(r"""[-+=@'"]|.*\d|(true|false)$""", re.IGNORECASE)
 
 
@@ -29,16 +32,31 @@ def sid_of(project: Project, sentence: PoolSentence) -> str:
 
 def read_entries(project: Project, file: StrPath, **options: Any) -> Iterator[Incoming]:
     word, label = options.pop("word", None), options.pop("label", None)
+    path = catalog.resolve(file)
+    is_table = options.get("format") in _WITH_NOTES or not (options.get("format") or path.is_dir())
     # A pipe can be read only once, so it is never tested for being a workbook or a list of tasks.
-    if not options.get("format") and (path := catalog.resolve(file)).is_file():
+    if not options.get("format") and path.is_file():
         if workbook.is_workbook(path):
             versions = partial(_versions, project)
             return workbook.read_workbook(path, project.scheme(), versions, word, label)
         encoding = options.get("encoding")
-        if _LABEL_STUDIO.match("".join(islice(textfile.iter_text(path, encoding=encoding), 16))):
+        start = "".join(islice(textfile.iter_text(path, encoding=encoding), 16))
+        if _LABEL_STUDIO.match(start):
             return _read_tasks(project, file, encoding)
+        is_table = bool(_NOTE.search(start))
+    if project.has_intents and not is_table:
+        return _read_commands(file, word=word, label=label, **options)
     source = Source(file, asked=[word, label], labelled=True, **options)
     return tables.read_table(source, project.scheme(), word, label)
+
+
+def _read_commands(file: StrPath, **options: Any) -> Iterator[Incoming]:
+    """A corpus that gives its intents in some other way than by comments."""
+    name = textfile.display_name(file)
+    for number, one in enumerate(read_corpus(file, intents=True, **options).sentences, 1):
+        place = f"{name}, sentence {number}"
+        places = (place,) * len(one.tokens)
+        yield Incoming(place, None, one.tokens, one.labels, places, None, intent=one.intent)
 
 
 def _by_sid(project: Project, sid: str | None) -> PoolSentence | None:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tagwren.active.exchange.entries import Incoming
+from tagwren.active.exchange.entries import ASKED, Incoming
 from tagwren.active.exchange.importing import base_revision
 from tagwren.active.exchange.reading import SID, locate, read_entries, tokens_of
-from tagwren.active.exchange.tables import ASKED
 from tagwren.active.project.project import Project
 from tagwren.active.project.records import PoolSentence
 from tagwren.active.selection.scheme import Scheme
@@ -50,10 +49,14 @@ def _is_imported(
 ) -> bool:
     given = [None if label == ASKED else label for label in entry.labels]
     answers = project.log_of(sentence.id)
-    if not any(given):
+    intent = None if entry.intent == ASKED or not project.has_intents else entry.intent
+    if not any(given) and not intent:
         return bool(answers) or not entry.skipped
     # An answer from before the file's own is a correction back, which has yet to be imported.
     answers = answers[(base_revision(entry, imported, answers) or 1) - 1 :]
+    if intent:
+        naming = schemes[:1] if intent in schemes[0].intents else schemes
+        answers = [a for a in answers if any(s.intent(a.intent) == intent for s in naming)]
     tokens = tokens_of(entry, sentence)
     labels = to_iob2(given) if schemes[0].spans else given
     # A name in use today has today's meaning, even if it once had another.

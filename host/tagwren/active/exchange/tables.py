@@ -1,14 +1,15 @@
 """Batches and answers as columns and as CoNLL-U.
 
 The model's labels are never in the label column, so a file that comes back untouched adds
-nothing. There, `?` marks a token that is asked and `_` one that is not.
+nothing. There, `?` marks a token that is asked and `_` one that is not. An intent is asked
+and answered in a comment, `# intent = ?`.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from tagwren.active.exchange.entries import Incoming, Outgoing
+from tagwren.active.exchange.entries import ASKED, Incoming, Outgoing
 from tagwren.active.selection.scheme import Scheme
 from tagwren.corpus.formats.batch import HEADER
 from tagwren.corpus.formats.conllu import CONLLU, SPAN_KEY, misc_value
@@ -18,11 +19,10 @@ from tagwren.corpus.tables.names import BLANK
 from tagwren.corpus.writing import conllu_column
 from tagwren.io import TagwrenError
 from tagwren.text.offsets import bounds_in
-from tagwren.text.tokeniser import Rules
+from tagwren.text.tokeniser import COMMAND_RULES, Rules
 from tagwren.text.tokens import composed
 
-ASKED = "?"
-
+_INTENT_ROW = re.compile(r"#\s*intent\s*=\s*\??")
 _BREAKS = re.compile(r"[\0\t-\r\x1c-\x1e\x85\u2028\u2029]")
 _LINE_BREAKS = re.compile(r"[\0\n-\r\x1c-\x1e\x85\u2028\u2029]")
 _SPACES = str.maketrans({" ": r"\s", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
@@ -32,7 +32,9 @@ def _comments(entry: Outgoing, text: str) -> list[str]:
     lines = [f"# sent_id = {entry.sid}", f"# text = {text}"]
     lines += ["# held_out = true"] * entry.sentence.held_out
     lines += [] if entry.revision is None else [f"# revision = {entry.revision}"]
-    return lines + ([] if entry.seconds is None else [f"# seconds = {entry.seconds!r}"])
+    lines += [] if entry.seconds is None else [f"# seconds = {entry.seconds!r}"]
+    lines += [f"# suggested_intent = {entry.suggested_intent}"] if entry.suggested_intent else []
+    return lines + ([f"# intent = {entry.intent}"] if entry.intent else [])
 
 
 def _cells(entry: Outgoing) -> Iterator[tuple[str, str, str | None]]:
@@ -89,7 +91,7 @@ def read_table(
     source: Source, scheme: Scheme, word: str | None, label: str | None
 ) -> Iterator[Incoming]:
     """The sentences of a batch that came back, or of any labelled file."""
-    columns, blocks = source.open_table(Rules("none"))
+    columns, blocks = source.open_table(COMMAND_RULES if scheme.intents else Rules("none"))
     if columns is None:
         raise TagwrenError(f"{source.name} holds no labelled sentences. Check its --format.")
     words = columns.word(word)
@@ -115,15 +117,19 @@ def notes_in(comments: Iterable[str]) -> dict[str, str]:
 def incoming(
     notes: dict[str, str], tokens: Sequence[str], labels: Sequence[str], places: Sequence[str]
 ) -> Incoming:
+    intent, place = notes.get("intent", ""), places[0]
+    if len(tokens) > 1 and _INTENT_ROW.fullmatch(tokens[0]):  # It was typed in the next cell.
+        intent, tokens, labels, places = labels[0].strip(), tokens[1:], labels[1:], places[1:]
     cells, revision = (composed(label.strip()) for label in labels), notes.get("revision", "")
     return Incoming(
-        places[0],
+        place,
         notes.get("sent_id"),
         tuple(map(composed, tokens)),
         tuple(None if cell in BLANK else cell for cell in cells),
         tuple(places),
         _seconds(notes.get("seconds"), places[0]),
         revision=int(revision) if re.fullmatch("[0-9]{1,9}", revision) else None,
+        intent=None if intent in ("", "_") else composed(intent),
     )
 
 

@@ -7,12 +7,11 @@ from tagwren.active.project.status import ProjectStatus
 from tagwren.active.project.training import MIN_HELD_OUT
 from tagwren.io import TagwrenError
 from tagwren.io.plotting import COLOURS, new_plot
-from tagwren.tagging.scoring import METRIC_TITLES
 
 
 def plot_status(status: ProjectStatus) -> Figure:
     """A project's score against the time spent."""
-    axis_titles = "Minutes of labelling", METRIC_TITLES[status.metric]
+    axis_titles = "Minutes of labelling", status.metric_title
     if 0 < status.held_out < MIN_HELD_OUT:
         title = f"No score yet: {status.held_out} of the {MIN_HELD_OUT} held-out sentences needed"
         figure, axes = new_plot(title, *axis_titles)

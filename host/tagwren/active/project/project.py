@@ -3,10 +3,10 @@
 import json
 import logging
 import sqlite3
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -15,14 +15,14 @@ from pydantic import Field, Json, ValidationError
 from tagwren.active.project import store, tokenising
 from tagwren.active.project.records import Answer, Offer, PoolSentence, Settings, State
 from tagwren.active.project.store import pack
-from tagwren.active.selection.scheme import UNLABELLED, Scheme
+from tagwren.active.selection.scheme import UNLABELLED, Scheme, changed_names
 from tagwren.active.selection.strategies import check_cost, parse_strategy
 from tagwren.io import EMPTY_FILE, Output, StrPath, TagwrenError, check_writable, locked
 from tagwren.io.records import RecordError, adapter, parse_record
 from tagwren.learn.learners import LEARNERS
 from tagwren.text.offsets import spells
 from tagwren.text.passage import Passage
-from tagwren.text.tokeniser import Rules
+from tagwren.text.tokeniser import COMMAND_RULES, Rules
 
 T = TypeVar("T")
 
@@ -30,8 +30,7 @@ _log = logging.getLogger(__name__)
 
 _SAMPLE_SENTENCES = 2000
 _ANSWERS = """
-    a.state, a.tokens, a.tags, a.by_person, a.seconds, a.predicted_seconds, a.read, a.decisions
-    FROM answers a JOIN sentences s ON s.id = a.sentence"""
+    a.state, a.tokens, a.tags, a.by_person, a.seconds, a.predicted_seconds, a.read, a.decisions"""
 _LATEST = "SELECT max(id) FROM answers GROUP BY sentence"
 _ANSWERED = f"SELECT sentence FROM answers WHERE id IN ({_LATEST}) AND state != 'withdrawn'"
 _WAITING = "SELECT sentence FROM offers WHERE sentence NOT IN (SELECT sentence FROM answers)"
@@ -39,10 +38,11 @@ _WAITING = "SELECT sentence FROM offers WHERE sentence NOT IN (SELECT sentence F
 _Tags = Json[tuple[Annotated[int, Field(ge=UNLABELLED)], ...]]
 _Flags = Json[tuple[bool, ...]]
 _Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+_Seconds = _Amount | None
 _AnswerRow = tuple[
-    State, Json[tuple[str, ...]], _Tags, _Flags, _Amount | None, _Amount | None, _Amount, _Amount
+    State, Json[tuple[str, ...]], _Tags, _Flags, _Seconds, _Seconds, _Amount, _Amount, int | None
 ]
-_OfferRow = tuple[_Tags, Json[tuple[float, ...]], _Flags, _Amount | None]
+_OfferRow = tuple[_Tags, Json[tuple[float, ...]], _Flags, _Seconds, int | None]
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,8 @@ class _Pool:
     labels: tuple[str, ...]
     spans: bool
     former_labels: tuple[tuple[str, ...], ...] = ()
+    intents: tuple[str, ...] = ()
+    former_intents: tuple[tuple[str, ...], ...] = ()
 
 
 def create_project(
@@ -61,11 +63,13 @@ def create_project(
     """Starts a project on `pool`'s sentences, each distinct one once. Returns how many."""
     scheme.check()
     check_cost(parse_strategy(settings.strategy), settings.cost)
-    values = asdict(settings) | {"labels": scheme.names, "spans": scheme.spans}
+    values = asdict(settings) | scheme.as_json()
     check_writable(Path(path).parent)
     with locked(path, wait=False):
         Output.of(path).check(EMPTY_FILE)
+        passages: Iterable[Passage]
         passages = (one if isinstance(one, Passage) else Passage(list(one)) for one in pool)
+        passages = map(tokenising.as_command, passages) if scheme.intents else passages
         size, repeats = store.write_new(path, passages, values)
     if repeats:
         _log.info("Left out %s repeats of sentences already in the pool.", f"{repeats:,}")
@@ -86,7 +90,9 @@ class Project:
         self.path = path
         self._db = db
         self.settings = self._settings(Settings)
-        self.pool_name = self._settings(_Pool).pool
+        pool = self._settings(_Pool)
+        self.pool_name, self.has_intents = pool.pool, bool(pool.intents)
+        self._intent = "intent" if self.has_intents else "NULL"
         self.version: int = db.execute("PRAGMA user_version").fetchone()[0]
         text = "s.text" if self.version > 1 else "NULL"
         self._select = f"SELECT s.id, s.tokens, s.draw, s.held_out, {text}"
@@ -121,6 +127,8 @@ class Project:
 
     def rules(self, contractions: str | None = None) -> Rules:
         """All the rules by which raw text is split for a model of this project's learner."""
+        if contractions == COMMAND_RULES.contractions or (self.has_intents and not contractions):
+            return COMMAND_RULES
         version = LEARNERS[self.settings.learner].format_version
         return Rules(contractions or self.contractions(), version)
 
@@ -128,25 +136,36 @@ class Project:
         return self.schemes()[0]
 
     def schemes(self) -> list[Scheme]:
-        """Today's scheme, then the same tags under each of their earlier names."""
+        """Today's scheme, then the same tags and intents under each of their earlier names."""
         pool = self._settings(_Pool)
-        named = (pool.labels, *pool.former_labels)
-        return [Scheme(names + pool.labels[len(names) :], pool.spans) for names in named]
+        former = zip_longest(pool.former_labels, pool.former_intents, fillvalue=())
+        return [
+            Scheme(names + pool.labels[len(names) :], pool.spans, old + pool.intents[len(old) :])
+            for names, old in ((pool.labels, pool.intents), *former)
+        ]
 
     def change_labels(
-        self, *, add: Sequence[str] = (), rename: Sequence[tuple[str, str]] = ()
+        self,
+        *,
+        add: Sequence[str] = (),
+        rename: Sequence[tuple[str, str]] = (),
+        add_intent: Sequence[str] = (),
+        rename_intent: Sequence[tuple[str, str]] = (),
     ) -> None:
-        """Renames labels, old to new, in every answer at once; then adds others."""
+        """Renames labels and intents, old to new, in every answer at once; then adds others."""
+        if (add_intent or rename_intent) and not self.has_intents:
+            raise TagwrenError(
+                f"{self.path} has no intents. Start a project with `tagwren active init --intents`."
+            )
         with self.transaction():
-            scheme, new_names = self.scheme(), dict(rename)
-            if unknown := [old for old in new_names if old not in scheme.names]:
-                known = ", ".join(scheme.names)
-                raise TagwrenError(f"There is no label {unknown[0]}. The labels are {known}.")
-            renamed = (new_names.get(name, name) for name in scheme.names)
-            names = tuple(unicodedata.normalize("NFC", name) for name in (*renamed, *add))
-            Scheme(names, scheme.spans).check()
-            former = [each.names for each in self.schemes()]
-            rows = [("labels", pack(names)), ("former_labels", pack(former))]
+            former = self.schemes()
+            names = changed_names(former[0].names, add, rename, "label")
+            intents = changed_names(former[0].intents, add_intent, rename_intent, "intent")
+            Scheme(names, former[0].spans, intents).check()
+            values = {"labels": names, "former_labels": [one.names for one in former]}
+            if intents:
+                values |= {"intents": intents, "former_intents": [one.intents for one in former]}
+            rows = [(name, pack(value)) for name, value in values.items()]
             self._db.executemany("INSERT OR REPLACE INTO settings VALUES (?,?)", rows)
 
     def size(self) -> int:
@@ -205,11 +224,14 @@ class Project:
         return self._answers("s.id = ?", sentence)
 
     def _answers(self, condition: str, *values: object) -> list[Answer]:
-        query = f"{self._select}, {_ANSWERS} WHERE {condition} ORDER BY a.id"
+        query = (
+            f"{self._select}, {_ANSWERS}, {self._intent} FROM answers a "
+            f"JOIN sentences s ON s.id = a.sentence WHERE {condition} ORDER BY a.id"
+        )
         rows = self._db.execute(query, values).fetchall()
         answers = [Answer(self._sentence(row), *_parse(_AnswerRow, row[5:])) for row in rows]
-        tag_count = len(self.scheme().tags)
-        _require(all(answer.is_consistent(tag_count) for answer in answers), "an answer")
+        scheme = self.scheme()
+        _require(all(answer.is_consistent(scheme) for answer in answers), "an answer")
         return answers
 
     def log_length(self) -> int:
@@ -218,10 +240,14 @@ class Project:
     def record(self, answer: Answer) -> None:
         lists = map(pack, (answer.tokens, answer.tags, [int(own) for own in answer.by_person]))
         times = answer.seconds, answer.predicted_seconds, answer.read, answer.decisions
-        self._db.execute(
-            "INSERT INTO answers VALUES (NULL,?,?,?,?,?,?,?,?,?)",
-            (answer.sentence.id, answer.state, *lists, *times),
-        )
+        row = answer.sentence.id, answer.state, *lists, *times
+        self._insert("answers", (None, *row), answer.intent)
+
+    def _insert(self, table: str, row: Sequence[object], intent: int | None) -> None:
+        """The last column, `intent`, is one that an earlier project lacks."""
+        width = len(self._db.execute(f"PRAGMA table_info({table})").fetchall())
+        query = f"INSERT OR REPLACE INTO {table} VALUES ({','.join('?' * width)})"
+        self._db.execute(query, (*row, intent)[:width])
 
     def record_batch(self, offers: Iterable[Offer], reclaiming: bool) -> None:
         """Records a batch written to a file, so that its sentences are not chosen again."""
@@ -229,10 +255,8 @@ class Project:
             self._db.execute(f"DELETE FROM offers WHERE sentence IN ({_WAITING})")
         for offer in offers:
             lists = map(pack, (offer.tags, offer.confidence, [int(one) for one in offer.asked]))
-            self._db.execute(
-                "INSERT OR REPLACE INTO offers VALUES (?,?,?,?,?)",
-                (offer.sentence.id, *lists, offer.predicted_seconds),
-            )
+            row = offer.sentence.id, *lists, offer.predicted_seconds
+            self._insert("offers", row, offer.intent)
 
     def imported_from(self, file: StrPath) -> dict[int, int]:
         """For each sentence, the revision that this file held when it was last imported."""
@@ -252,12 +276,16 @@ class Project:
             self._db.executemany("INSERT INTO imports VALUES (?,?,?)", rows)
 
     def offer_for(self, sentence: PoolSentence) -> Offer | None:
-        query = "SELECT tags, confidence, asked, predicted_seconds FROM offers WHERE sentence = ?"
+        columns = f"tags, confidence, asked, predicted_seconds, {self._intent}"
+        query = f"SELECT {columns} FROM offers WHERE sentence = ?"
         if (row := self._db.execute(query, (sentence.id,)).fetchone()) is None:
             return None
-        offer = Offer(sentence, *_parse(_OfferRow, row))
+        tags, confidence, asked, seconds, intent = _parse(_OfferRow, row)
+        intents, scheme = () if intent is None else (intent,), self.scheme()
+        offer = Offer(sentence, tags, confidence, asked, seconds, intents)
+        _require(intent in (None, *range(len(scheme.intents))), "a batch")
         lengths = set(map(len, (sentence.tokens, offer.tags, offer.confidence, offer.asked)))
-        _require(len(lengths) == 1 and max(offer.tags) < len(self.scheme().tags), "a batch")
+        _require(len(lengths) == 1 and max(offer.tags) < len(scheme.tags), "a batch")
         return offer
 
     def waiting(self) -> set[int]:

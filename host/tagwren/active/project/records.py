@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from tagwren.active.project.store import letters_of
-from tagwren.active.selection.costs import work_done
+from tagwren.active.selection.costs import with_intent, work_done
 from tagwren.active.selection.layout import Layout
 from tagwren.active.selection.scheme import UNLABELLED, Scheme, stray_insides, without_clashes
 from tagwren.io import TagwrenError
@@ -46,6 +46,13 @@ class Offer:
     confidence: tuple[float, ...]
     asked: tuple[bool, ...]
     predicted_seconds: float | None = None
+    intents: tuple[int, ...] = ()
+    """The model's likeliest, its suggestion first."""
+    intent_confidence: float = 0.0
+
+    @property
+    def intent(self) -> int | None:
+        return self.intents[0] if self.intents else None
 
     @classmethod
     def blank(cls, sentence: PoolSentence) -> "Offer":
@@ -67,13 +74,18 @@ class Answer:
     predicted_seconds: float | None
     read: float
     decisions: float
+    intent: int | None = None
+    """Always a person's. In a project with intents, each labelled answer has one."""
 
-    def is_consistent(self, tag_count: int) -> bool:
-        length = len(self.tokens)
+    def is_consistent(self, scheme: Scheme) -> bool:
+        length, has_intent = len(self.tokens), self.intent is not None
         return (
             letters_of(self.tokens) == letters_of(self.sentence.tokens)
-            and len(self.tags) == len(self.by_person) == length >= max(self.read, self.decisions)
-            and max(self.tags) < tag_count
+            and len(self.tags) == len(self.by_person) == length
+            and max(self.read, self.decisions - has_intent) <= length
+            and max(self.tags) < len(scheme.tags)
+            and has_intent == (bool(scheme.intents) and self.state == "labelled")
+            and self.intent in (None, *range(len(scheme.intents)))
         )
 
     @property
@@ -105,6 +117,8 @@ def labelled(
     suggested: Sequence[int],
     seconds: float | None,
     predicted_seconds: float | None,
+    intent: int | None = None,
+    suggested_intent: int | None = None,
 ) -> Answer:
     """A checked answer, with the work that it took. Tokens may have been split or merged."""
     _check_seconds(seconds)
@@ -117,6 +131,10 @@ def labelled(
         raise TagwrenError("An answer needs one tag for each token.")
     if not all(UNLABELLED <= tag < len(scheme.tags) for tag in (*tags, *suggested)):
         raise TagwrenError("The answer uses a label that the project does not have.")
+    if intent is None and scheme.intents:
+        raise TagwrenError("The sentence has no intent. Give it one, or skip it.")
+    if intent is not None and not 0 <= intent < len(scheme.intents):
+        raise TagwrenError("The answer uses an intent that the project does not have.")
     layout, numbers = Layout([len(tokens)]), np.array(tags)
     own = np.array(by_person) & (numbers != UNLABELLED)
     if not own.any():
@@ -129,9 +147,11 @@ def labelled(
             at = int(stray.argmax())
             raise TagwrenError(f"{scheme.tags[numbers[at]]} on {tokens[at]!r} continues no span.")
     work = work_done(numbers, np.array(suggested), own, layout, scheme.spans)
+    if scheme.intents:
+        work = with_intent(work, np.array([intent != suggested_intent], float), layout)
     content = tuple(tokens), tuple(numbers.tolist()), tuple(own.tolist())
     counts = float(work.read[0]), float(work.decisions[0])
-    return Answer(sentence, "labelled", *content, seconds, predicted_seconds, *counts)
+    return Answer(sentence, "labelled", *content, seconds, predicted_seconds, *counts, intent)
 
 
 def _check_seconds(seconds: float | None) -> None:

@@ -11,14 +11,13 @@ from tagwren.active.project.records import Answer, Offer, PoolSentence
 from tagwren.active.project.time_spent import account_time
 from tagwren.active.project.training import labelled_in
 from tagwren.active.selection.costs import TOKENS, CostModel
-from tagwren.active.selection.guide import CLUSTERED_SENTENCES, new_guide
+from tagwren.active.selection.guide import CLUSTERED_SENTENCES, Guide, can_guide
 from tagwren.active.selection.layout import Floats, Ints, Layout
 from tagwren.active.selection.ranking import SHORTLIST_FACTOR, pick, rank, score_sentences
-from tagwren.active.selection.scheme import UNLABELLED, flatten
+from tagwren.active.selection.scheme import flatten
 from tagwren.active.selection.strategies import SEED_SENTENCES, Strategy, check_cost, parse_strategy
 from tagwren.io import Progress, TagwrenError, silent
 from tagwren.learn.features import Text, read_text
-from tagwren.learn.incremental import ActiveLearner
 from tagwren.learn.pool.clusters import Clusters
 
 _SENTENCES_AT_ONCE = 10_000
@@ -38,9 +37,10 @@ class _Part:
     encoded: Text
 
 
-def fit(learner: ActiveLearner, answers: Sequence[Answer], strategy: Strategy) -> None:
+def fit(learner: Guide, answers: Sequence[Answer], strategy: Strategy) -> None:
     tags = flatten(a.tags if strategy.trains_on_models_labels else a.persons_tags for a in answers)
-    learner.fit(read_text([answer.tokens for answer in answers]), tags)
+    encoded = read_text([answer.tokens for answer in answers])
+    learner.fit(encoded, tags, [answer.intent for answer in answers])
 
 
 def clusters_of(project: Project) -> Clusters:
@@ -84,8 +84,8 @@ class Selector:
 
     def __init__(self, strategy: str | None = None) -> None:
         self._strategy = strategy
-        self._learner: ActiveLearner | None = None
-        self._tag_count = 0
+        self._learner: Guide | None = None
+        self._sizes = (0, 0)
         self._cache: list[_Part] = []
 
     def choose(
@@ -103,13 +103,14 @@ class Selector:
         log, scheme = project.log(), project.scheme()
         taken = project.taken() - (project.waiting() if reclaim else set())
         answers = labelled_in(log, held_out=False)
-        if len({tag for answer in answers for tag in answer.persons_tags} - {UNLABELLED}) < 2:
+        used = (tag for answer in answers for tag in answer.persons_tags)
+        if not can_guide(used, (answer.intent for answer in answers)):
             return random_batch(project, size, taken)
-        if self._learner is None or self._tag_count != len(scheme.tags):
+        sizes = len(scheme.tags), len(scheme.intents)
+        if self._learner is None or self._sizes != sizes:
             kind, seed = project.settings.learner, project.settings.seed
             clusters = partial(clusters_of, project)
-            self._learner = new_guide(strategy, kind, scheme.tags, clusters, seed)
-            self._tag_count = len(scheme.tags)
+            self._learner, self._sizes = Guide(strategy, kind, scheme, clusters, seed), sizes
         fit(self._learner, answers, strategy)
 
         if whole or len(answers) < SEED_SENTENCES * (1 - project.settings.held_out_share):
@@ -120,11 +121,11 @@ class Selector:
         if strategy.utility == "random":
             shortlist = project.at_random(size, held_out=False, besides=taken)
         else:
-            scored = this_round.score_pool(self._parts(project, self._learner), taken, progress)
+            scored = this_round.score_pool(self._parts(project), taken, progress)
             shortlist = this_round.shortlist(*scored, SHORTLIST_FACTOR * size)
         return _with_held_out(project, this_round.offers(shortlist, size, times), size, taken)
 
-    def _parts(self, project: Project, learner: ActiveLearner) -> Iterator[_Part]:
+    def _parts(self, project: Project) -> Iterator[_Part]:
         if self._cache:
             yield from self._cache
             return
@@ -143,7 +144,7 @@ class _Round:
     """The steps of a selection, once the model has been retrained."""
 
     project: Project
-    learner: ActiveLearner
+    learner: Guide
     strategy: Strategy
     costs: CostModel
     spans: bool
@@ -156,8 +157,10 @@ class _Round:
         columns: list[tuple[Ints, Floats, Floats]] = [(busy[:0], np.zeros(0), np.zeros(0))]
         any_free = False
         for part in parts:
-            prediction = self.learner.predict(part.encoded)
-            scored = score_sentences(prediction, part.layout, self.strategy, self.costs, self.spans)
+            prediction, intents = self.learner.predict(part.encoded)
+            scored = score_sentences(
+                prediction, part.layout, self.strategy, self.costs, self.spans, intents=intents
+            )
             free = ~np.isin(part.ids, busy)
             any_free |= bool(free.any())
             free &= part.layout.sum(scored.asked) > 0
@@ -189,8 +192,10 @@ class _Round:
             return []
         tokens = [sentence.tokens for sentence in shortlist]
         layout = Layout(map(len, tokens))
-        prediction = self.learner.predict(read_text(tokens))
-        scored = score_sentences(prediction, layout, self.strategy, self.costs, self.spans)
+        prediction, intents = self.learner.predict(read_text(tokens))
+        scored = score_sentences(
+            prediction, layout, self.strategy, self.costs, self.spans, intents=intents
+        )
         seconds = times.seconds(scored.work)
         batch = pick(self.strategy, scored, np.arange(len(tokens)), tokens.__getitem__, size)
         return [
@@ -200,6 +205,8 @@ class _Round:
                 tuple(round(one, 4) for one in prediction.confidence[layout.of(index)].tolist()),
                 tuple(scored.asked[layout.of(index)].tolist()),
                 round(float(seconds[index]), 3),
+                tuple(intents.likeliest[index].tolist()) if intents else (),
+                round(float(intents.confidence[index]), 4) if intents else 0.0,
             )
             for index in batch
         ]

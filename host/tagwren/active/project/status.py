@@ -1,5 +1,6 @@
 """A project's status: the time spent, its held-out score, and whether more labelling helps."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -12,17 +13,17 @@ from tagwren.active.project.records import Answer
 from tagwren.active.project.rounds import clusters_of, fit
 from tagwren.active.project.time_spent import CostFit, account_time
 from tagwren.active.project.training import MIN_HELD_OUT, labelled_in
-from tagwren.active.selection.guide import new_guide
+from tagwren.active.selection.guide import Guide
 from tagwren.active.selection.layout import Floats, Layout
-from tagwren.active.selection.scheme import Scheme
+from tagwren.active.selection.scheme import OUTSIDE, Scheme, flatten
 from tagwren.active.selection.strategies import parse_strategy
 from tagwren.io import StrPath
 from tagwren.learn.features import read_text
-from tagwren.learn.incremental import ActiveLearner
-from tagwren.tagging.scoring import score
+from tagwren.tagging.scoring import METRIC_TITLES, score
 
 _SHARES_OF_TIME = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)
 _WORTHWHILE_GAIN = 0.01
+_INTENT_TITLES = {"intent_accuracy": "Intent accuracy", "command_accuracy": "Whole commands"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Stage:
     sentences: int
     score: float
     interval: tuple[float, float]
+    intent_accuracy: float | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,13 @@ class ProjectStatus:
     gain: Gain | None
     still_pays: bool | None
     """None while the held-out sentences cannot tell."""
+    intents: dict[str, int]
+    """How many labelled sentences each intent has."""
+    intent_accuracy: float | None
+
+    @property
+    def metric_title(self) -> str:
+        return (METRIC_TITLES | _INTENT_TITLES)[self.metric]
 
 
 def project_status(path: StrPath) -> ProjectStatus:
@@ -79,6 +88,8 @@ def project_status(path: StrPath) -> ProjectStatus:
         time_spent, answers = account_time(log), latest_answers(log)
         curve, gain = _learning_curve(project, log, np.cumsum(time_spent.charged), scheme)
     held_out = labelled_in(log, held_out=True)
+    uses = Counter(answer.intent for answer in answers)
+    of_commands = "command_accuracy" if scheme.names else "intent_accuracy"
     return ProjectStatus(
         strategy=settings.strategy,
         learner=settings.learner,
@@ -95,12 +106,14 @@ def project_status(path: StrPath) -> ProjectStatus:
         breaks=time_spent.breaks,
         budget_seconds=settings.budget_seconds,
         cost=time_spent.fit,
-        metric=scheme.metric,
+        metric=of_commands if scheme.intents else scheme.metric,
         score=curve[-1].score if curve else None,
         interval=curve[-1].interval if curve else None,
         curve=curve,
         gain=gain,
         still_pays=_verdict(gain) if gain else None,
+        intents={name: uses[number] for number, name in enumerate(scheme.intents)},
+        intent_accuracy=curve[-1].intent_accuracy if curve else None,
     )
 
 
@@ -124,15 +137,16 @@ def _learning_curve(
     for share in _SHARES_OF_TIME:
         entries = int(np.searchsorted(elapsed, share * elapsed[-1], side="right"))
         if answers := labelled_in(log[:entries], held_out=False):
-            learner = new_guide(strategy, settings.learner, scheme.tags, clusters, settings.seed)
+            learner = Guide(strategy, settings.learner, scheme, clusters, settings.seed)
             fit(learner, answers, strategy)
-            right, total = _tally(learner, held_out, scheme)
+            right, total, of_intents = _tally(learner, held_out, scheme)
             if not total.any():
                 continue
             scores[share] = value = float(right.sum() / total.sum())
             resampled[share] = draws @ right / np.maximum(draws @ total, 0.5)
             spread = _widened(interval(resampled[share]), right.sum(), total.sum())
-            stages[len(answers)] = Stage(float(elapsed[entries - 1]), len(answers), value, spread)
+            seconds = float(elapsed[entries - 1])
+            stages[len(answers)] = Stage(seconds, len(answers), value, spread, of_intents)
     gain = None
     # A score that is still zero has not levelled off, so it says nothing about the gain.
     if scores.keys() >= {0.5, 1} and scores[1] > 0:
@@ -141,13 +155,18 @@ def _learning_curve(
 
 
 def _tally(
-    learner: ActiveLearner, held_out: Sequence[Answer], scheme: Scheme
-) -> tuple[Floats, Floats]:
-    """Each sentence's part of the score's numerator, and of its denominator."""
+    learner: Guide, held_out: Sequence[Answer], scheme: Scheme
+) -> tuple[Floats, Floats, float | None]:
+    """Each sentence's part of the score's numerator and of its denominator; the intents' score."""
     tokens = [answer.tokens for answer in held_out]
-    predicted = learner.predict(read_text(tokens)).tags.tolist()
+    layout, (prediction, intents) = Layout(map(len, tokens)), learner.predict(read_text(tokens))
+    if intents:
+        known = intents.likeliest[:, 0] == [answer.intent for answer in held_out]
+        wrong = prediction.tags.clip(OUTSIDE) != flatten(answer.tags for answer in held_out)
+        whole = known & (layout.sum(wrong) == 0)
+        return whole.astype(float), np.ones(len(whole)), float(known.mean())
     rows: list[tuple[float, float]] = []
-    for answer, tags in zip(held_out, Layout(map(len, tokens)).rows(predicted), strict=True):
+    for answer, tags in zip(held_out, layout.rows(prediction.tags.tolist()), strict=True):
         names = [scheme.tags[tag] for tag in tags]
         scores = score([scheme.labels(answer.tags)], [names], spans=scheme.spans)
         if spans := scores.spans:
@@ -155,7 +174,7 @@ def _tally(
         else:
             rows.append((scores.accuracy * scores.tokens, scores.tokens))
     right, total = np.array(rows, dtype=float).T
-    return right, total
+    return right, total, None
 
 
 def _widened(bootstrap: tuple[float, float], right: float, total: float) -> tuple[float, float]:

@@ -50,7 +50,8 @@ CREATE TABLE answers (             -- only ever added to; a sentence's last row 
     seconds REAL,
     predicted_seconds REAL,
     read REAL NOT NULL,
-    decisions REAL NOT NULL
+    decisions REAL NOT NULL,
+    intent INTEGER                 -- a project without intents may lack this column
 );
 CREATE INDEX answers_by_sentence ON answers (sentence);
 CREATE TABLE offers (              -- what was asked, with the model's suggestions
@@ -58,7 +59,8 @@ CREATE TABLE offers (              -- what was asked, with the model's suggestio
     tags TEXT NOT NULL,
     confidence TEXT NOT NULL,
     asked TEXT NOT NULL,
-    predicted_seconds REAL
+    predicted_seconds REAL,
+    intent INTEGER                 -- as in answers
 );
 """
 

@@ -1,20 +1,23 @@
 """Keeping a project's tokens and those of its model the same.
 
 A model's file names the tokeniser's rules, `english` or `none`, by which raw text is split for it.
-The model has to learn from tokens that those rules make.
+The model has to learn from tokens that those rules make. A model with intents has the rules for
+commands, and so does its project.
 """
 
 import logging
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tagwren.active.project.records import Answer, PoolSentence
 from tagwren.active.selection.scheme import Scheme
 from tagwren.corpus.sentence import Sentence
 from tagwren.modelfile.header import CONTRACTIONS
-from tagwren.text.offsets import bounds_in, find_bounds
+from tagwren.text.offsets import bounds_in, find_bounds, spells
+from tagwren.text.passage import Passage
 from tagwren.text.spans import OUTSIDE, to_iob2
-from tagwren.text.tokeniser import Rules, split_words
+from tagwren.text.tokeniser import COMMAND_RULES, Rules, split_words
 from tagwren.text.tokens import composed
 
 _GAP_BEFORE_CLITIC = re.compile(r"(?<=\w) (?=(?:n['’]t|['’](?:s|m|d|re|ve|ll))\b)", re.IGNORECASE)
@@ -30,6 +33,14 @@ def _text(sentence: PoolSentence) -> str:
 
 def _split(text: str, rules: Rules) -> tuple[str, ...]:
     return tuple(map(composed, split_words(text, *rules)))
+
+
+def as_command(passage: Passage) -> Passage:
+    """An utterance in the tokens of a model with intents, however its file had split it."""
+    written = passage.written
+    written = written if written and spells(written, passage.tokens) else None
+    text = _text(PoolSentence(0, tuple(passage.tokens), False, written))
+    return Passage(list(_split(text, COMMAND_RULES)), written=text)
 
 
 def _misfits(sample: Sequence[PoolSentence], rules: Rules) -> list[str]:
@@ -67,7 +78,7 @@ def report_misfits(sample: Sequence[PoolSentence], rules: Rules) -> None:
 def as_tagged(given: Answer, scheme: Scheme, rules: Rules) -> list[Sentence]:
     """A person's labels on the tokens that the model will be given, those of the pool first."""
     source, spans = given.sentence, scheme.spans
-    answer = Sentence(given.tokens, scheme.labels(given.persons_tags))
+    answer = Sentence(given.tokens, scheme.labels(given.persons_tags), scheme.intent(given.intent))
     text = _text(source)
     made = _split(text, rules)
     if made == answer.tokens or find_bounds(text, made) is None:
@@ -101,4 +112,4 @@ def _moved(answer: Sentence, text: str, tokens: tuple[str, ...], spans: bool) ->
             label = f"{'B' if begins else 'I'}-{label[2:]}"
         labels.append(label)
         before = inside[-1]
-    return Sentence(tokens, to_iob2(labels) if spans else tuple(labels))
+    return replace(answer, tokens=tokens, labels=to_iob2(labels) if spans else tuple(labels))

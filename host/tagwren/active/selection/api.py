@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tagwren.active.selection.costs import ASSUMED, TOKENS
-from tagwren.active.selection.guide import CLUSTERED_SENTENCES, new_guide
+from tagwren.active.selection.guide import CLUSTERED_SENTENCES, Guide, can_guide
 from tagwren.active.selection.layout import Layout
 from tagwren.active.selection.ranking import pick, rank, score_sentences
 from tagwren.active.selection.scheme import Scheme, flatten
@@ -32,6 +32,9 @@ class Selected:
     suggested: tuple[str | None, ...]
     """A model's labels. They are None, with no confidence, until two labels have been used."""
     confidence: tuple[float, ...]
+    intent: str | None = None
+    """A model's, if the labelled sentences have intents."""
+    intent_confidence: float = 0.0
 
 
 def select(
@@ -46,7 +49,8 @@ def select(
 ) -> list[Selected]:
     """Up to `size` sentences of `pool`, the best first. None that is in `labelled` is given again.
 
-    In `labelled`, a token that was not asked has the label None.
+    In `labelled`, a token that was not asked has the label None. If those sentences have intents,
+    doubt about the intent counts too.
     """
     chosen, size = parse_strategy(strategy), as_int("size", size or 0, 1)
     check_cost(chosen, cost)
@@ -60,30 +64,37 @@ def select(
     distinct, done = list(places), {(), *(sentence.tokens for sentence in given)}
     shuffled = [distinct[n] for n in np.random.default_rng(seed).permutation(len(distinct))]
     free = [tokens for tokens in shuffled if tokens not in done]
-    answers = list(filter(has_labels, given))
-    if not free or len({label for one in answers for label in one.labels} - {None}) < 2:
+    answers = [one for one in given if has_labels(one) or (one.tokens and one.intent)]
+    used = {label for one in answers for label in one.labels}
+    named = sorted({one.intent for one in answers if one.intent})
+    if not free or not can_guide(used, named):
         return [
             Selected(places[own], own, (True,) * len(own), (None,) * len(own), (0.0,) * len(own))
             for own in free[:size]
         ]
 
-    scheme = Scheme.of(answers)
+    scheme = Scheme((), spans=True) if used <= {"O", None} else Scheme.of(answers)
+    scheme = replace(scheme, intents=tuple(named))
     scheme.check_size()
-    guide = new_guide(
+    guide = Guide(
         chosen,
         learner,
-        scheme.tags,
+        scheme,
         lambda: Clusters(read_text(list(filter(None, shuffled[:CLUSTERED_SENTENCES]))), seed),
         seed,
     )
     labels = (to_iob2(one.labels) if scheme.spans else one.labels for one in answers)
-    guide.fit(read_text([one.tokens for one in answers]), flatten(map(scheme.numbers, labels)))
+    guide.fit(
+        read_text([one.tokens for one in answers]),
+        flatten(map(scheme.numbers, labels)),
+        [named.index(one.intent) if one.intent else None for one in answers],
+    )
     if len(answers) < SEED_SENTENCES:
         chosen = replace(chosen, threshold=None)  # Its confidence means little yet.
     free = free[:size] if chosen.utility == "random" else free
-    layout, prediction = Layout(map(len, free)), guide.predict(read_text(free))
+    layout, (prediction, intents) = Layout(map(len, free)), guide.predict(read_text(free))
     costs = TOKENS if cost == "tokens" else ASSUMED
-    scored = score_sentences(prediction, layout, chosen, costs, scheme.spans)
+    scored = score_sentences(prediction, layout, chosen, costs, scheme.spans, intents=intents)
     ranked = rank(chosen, scored.utility, scored.cost)
     ranked = np.sort(ranked) if chosen.utility == "random" else ranked
     ranked = ranked[layout.sum(scored.asked)[ranked] > 0]
@@ -94,6 +105,8 @@ def select(
             tuple(scored.asked[layout.of(n)].tolist()),
             scheme.labels(prediction.tags[layout.of(n)].tolist()),
             tuple(prediction.confidence[layout.of(n)].tolist()),
+            scheme.intent(intents.likeliest[n, 0]) if intents else None,
+            float(intents.confidence[n]) if intents else 0.0,
         )
         for n in pick(chosen, scored, ranked, free.__getitem__, size)
     ]

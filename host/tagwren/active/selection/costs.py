@@ -20,7 +20,8 @@ _MAD_TO_SIGMA = 1.4826
 class Work(NamedTuple):
     """For each sentence, the tokens read and the decisions made.
 
-    A decision is an entity or, for tags without spans, a suggestion corrected.
+    A decision is an entity or, for tags without spans, a suggestion corrected. So is an intent
+    that was not the one suggested.
     """
 
     read: Floats
@@ -77,6 +78,11 @@ def work_expected(
     else:
         decisions = layout.sum(uncertainty)
     return Work(_tokens_read(asked, layout), decisions)
+
+
+def with_intent(work: Work, wrong: Floats, layout: Layout) -> Work:
+    """An intent needs the whole sentence read. `wrong` is the chance that its suggestion is."""
+    return Work(layout.lengths.astype(np.float64), work.decisions + wrong)
 
 
 def fit_costs(work: Work, seconds: Floats) -> CostModel:

@@ -8,7 +8,8 @@ from itertools import compress
 
 import numpy as np
 
-from tagwren.active.selection.costs import CostModel, Work, work_expected
+from tagwren.active.selection.costs import CostModel, Work, with_intent, work_expected
+from tagwren.active.selection.intents import IntentPrediction
 from tagwren.active.selection.layout import Floats, Ints, Layout, Mask
 from tagwren.active.selection.strategies import Strategy
 from tagwren.learn.incremental import Prediction
@@ -19,6 +20,7 @@ SHORTLIST_FACTOR = 6
 _SPAN_THRESHOLD = 0.95  # `recommended` asks tokens at or below this, and their unsure neighbours.
 _SPAN_COST_POWER = 0.5  # Dividing by the whole cost would use up the cheap sentences too soon.
 _REPEAT_DISCOUNT = 0.3
+_INTENT_WORTH = 10.0  # To `recommended`, in tokens of a known word.
 _MIN_COST = 1e-3
 
 
@@ -32,6 +34,7 @@ class SentenceScores:
     cost: Floats
     work: Work
     layout: Layout
+    intent_value: Floats | None = None
 
 
 def score_sentences(
@@ -41,6 +44,7 @@ def score_sentences(
     costs: CostModel,
     spans: bool,
     true_cost: Callable[[Mask], Floats] | None = None,
+    intents: IntentPrediction | None = None,
 ) -> SentenceScores:
     """`true_cost`, given the tokens asked, takes the place of the prediction from `costs`."""
     asked = _asked(prediction.confidence, layout, strategy, spans)
@@ -57,10 +61,35 @@ def score_sentences(
     else:
         utility = layout.sum(value) / layout.lengths
     work = work_expected(prediction.tags, prediction.confidence, asked, layout, spans)
+    intent_value = None
+    if intents:
+        utility, intent_value = _with_intents(utility, intents, strategy)
+        # An answer holds at least one token, so one is asked where only the intent is in doubt.
+        only_intent = (layout.sum(asked) == 0) & (intents.confidence <= (strategy.threshold or 1))
+        lowest = prediction.confidence <= _lowest(prediction.confidence, layout)
+        asked = asked | (layout.spread(only_intent) & lowest)
+        work = with_intent(work, 1 - intents.confidence, layout)
     cost = costs.seconds(work) if true_cost is None else true_cost(asked)
     if strategy.utility == "recommended" and spans:
         cost = cost**_SPAN_COST_POWER
-    return SentenceScores(asked, value, utility, cost, work, layout)
+    return SentenceScores(asked, value, utility, cost, work, layout, intent_value)
+
+
+def _with_intents(
+    utility: Floats, intents: IntentPrediction, strategy: Strategy
+) -> tuple[Floats, Floats]:
+    """The whole command's utility, from that of its tags; and the value of its intent alone."""
+    value = 1 - (intents.confidence if strategy.utility == "lc" else intents.margin)
+    if strategy.utility == "recommended":
+        value = _INTENT_WORTH * value
+    elif strategy.utility == "lc" or strategy.weighing != "bcr":
+        return 1 - (1 - utility) * (1 - value), value  # The chance that either part is wrong.
+    return utility + value, value
+
+
+def _lowest(confidence: Floats, layout: Layout) -> Floats:
+    """At each token, the least confidence in its sentence."""
+    return layout.spread(np.minimum.reduceat(confidence, layout.offsets[:-1]))
 
 
 def _asked(confidence: Floats, layout: Layout, strategy: Strategy, spans: bool) -> Mask:
@@ -70,7 +99,7 @@ def _asked(confidence: Floats, layout: Layout, strategy: Strategy, spans: bool) 
     if strategy.utility != "recommended":
         return unsure
     # Showing a sentence has a fixed cost, so always ask its least confident token.
-    lowest = layout.spread(np.minimum.reduceat(confidence, layout.offsets[:-1]))
+    lowest = _lowest(confidence, layout)
     asked = confidence <= np.maximum(lowest, _SPAN_THRESHOLD if spans else strategy.threshold)
     if spans:  # Neighbours are read anyway, and they show where a span ends.
         asked |= unsure & (layout.previous(asked, False) | layout.following(asked, False))
@@ -105,7 +134,7 @@ def pick(
     """A batch from the head of `ranked`.
 
     `recommended` avoids near-duplicates: once a word is asked in the batch, asking about it again
-    counts for less.
+    counts for less. The value of an intent is shared among all of the sentence's words.
     """
     if strategy.utility != "recommended":
         return ranked[:size]
@@ -113,9 +142,12 @@ def pick(
     questions = []
     for sentence in shortlist:
         place, tokens = scored.layout.of(sentence), tokens_of(sentence)
-        values = scored.value[place] / np.maximum(scored.cost[sentence], _MIN_COST)
-        pairs = zip(tokens, values.tolist(), strict=True)
-        questions.append(list(compress(pairs, scored.asked[place])))
+        values, asked = scored.value[place], scored.asked[place]
+        if scored.intent_value is not None:
+            values = values * asked + scored.intent_value[sentence] / len(tokens)
+            asked = np.ones_like(asked)
+        values = values / np.maximum(scored.cost[sentence], _MIN_COST)
+        questions.append(list(compress(zip(tokens, values.tolist(), strict=True), asked)))
 
     times_asked: Counter[str] = Counter()
 

@@ -15,6 +15,7 @@ from tagwren.text.spans import is_span_labels
 UNLABELLED = -1
 OUTSIDE = 0
 MAX_TAGS = 255
+MAX_INTENTS = 255
 _MAX_NAME_BYTES = 60
 _PLACEHOLDERS = ("_", "?")
 
@@ -23,11 +24,13 @@ _PLACEHOLDERS = ("_", "?")
 class Scheme:
     """Plain tags, or span types whose tags are O, then B- and I- of each type in turn.
 
-    Adding a name at the end, or changing one, leaves every tag's number as it was.
+    Adding a name at the end, or changing one, leaves every tag's number as it was. The same holds
+    for intents. With intents alone there are no span types, so every token is O.
     """
 
     names: tuple[str, ...]
     spans: bool
+    intents: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, sentences: Iterable[Sentence]) -> "Scheme":
@@ -38,17 +41,15 @@ class Scheme:
         return cls(tuple(sorted(labels)), spans=False)
 
     @classmethod
-    def typed(cls, text: str, *, spans: bool) -> "Scheme":
+    def typed(cls, text: str, *, spans: bool, intents: str = "") -> "Scheme":
         """Names separated by commas or, so that a comma can be a tag, by spaces.
 
         A list like `O,B-PER,I-PER` means spans, whatever `spans` says.
         """
-        words = unicodedata.normalize("NFC", text).split()
-        names = [name for word in words for name in (word.split(",") if word != "," else [word])]
-        names = [name for name in names if name]
+        names = _typed_names(text)
         if is_span_labels(names):
-            return cls(tuple(dict.fromkeys(name[2:] for name in names if name != "O")), spans=True)
-        return cls(tuple(names), spans)
+            names, spans = tuple(dict.fromkeys(name[2:] for name in names if name != "O")), True
+        return cls(names, spans, _typed_names(intents.replace(",", " ")))
 
     @cached_property
     def tags(self) -> tuple[str, ...]:
@@ -59,6 +60,13 @@ class Scheme:
     @property
     def metric(self) -> str:
         return "f1" if self.spans else "accuracy"
+
+    def intent(self, number: int | None) -> str | None:
+        return None if number is None else self.intents[number]
+
+    def as_json(self) -> dict[str, object]:
+        intents = {"intents": self.intents} if self.intents else {}
+        return {"labels": self.names, "spans": self.spans, **intents}
 
     @cached_property
     def _numbers(self) -> dict[str | None, int]:
@@ -75,22 +83,52 @@ class Scheme:
 
     def check(self) -> None:
         """Refuses names that a model, or a batch in a file, could not hold."""
-        for position, name in enumerate(self.names):
-            if name.split() != [name] or not name.isprintable():
-                raise TagwrenError(f"{name!r} cannot be a label: use one word, with no spaces.")
-            if name in _PLACEHOLDERS or (self.spans and name == "O"):
-                raise TagwrenError(f"{name} stands for no label in files: choose another name.")
-            if len(name.encode()) > _MAX_NAME_BYTES:
-                raise TagwrenError(f"The label {name} is over {_MAX_NAME_BYTES} bytes: shorten it.")
-            if name in self.names[:position]:
-                raise TagwrenError(f"There is a label {name} already: choose another name.")
+        _check_names(self.names, "a label", (*_PLACEHOLDERS, "O") if self.spans else _PLACEHOLDERS)
+        _check_names(self.intents, "an intent", _PLACEHOLDERS)
+        if self.intents and not self.spans:
+            raise TagwrenError("A command's slots are spans: give --spans, or --intents alone.")
+        if len(self.intents) == 1 and not self.names:
+            raise TagwrenError("Labelling intents alone needs at least two of them.")
+        if len(self.intents) > MAX_INTENTS:
+            raise TagwrenError(f"A project holds {MAX_INTENTS} intents: give fewer.")
         self.check_size()
 
     def check_size(self) -> None:
-        if len(self.tags) < 2:
+        if len(self.tags) < 2 and not self.intents:
             raise TagwrenError("Labelling needs at least two tags, or one span type.")
         if len(self.tags) > MAX_TAGS:
             raise TagwrenError(f"A model holds {MAX_TAGS} tags or {MAX_TAGS // 2} span types.")
+
+
+def changed_names(
+    names: Sequence[str], add: Sequence[str], rename: Sequence[tuple[str, str]], kind: str
+) -> tuple[str, ...]:
+    """The names of labels or of intents, renamed from old to new, and then with others added."""
+    new_names = {unicodedata.normalize("NFC", old): new for old, new in rename}
+    if unknown := [old for old in new_names if old not in names]:
+        known = f"The {kind}s are {', '.join(names)}." if names else "Add one first."
+        raise TagwrenError(f"There is no {kind} {unknown[0]}. {known}")
+    renamed = (new_names.get(name, name) for name in names)
+    return tuple(unicodedata.normalize("NFC", name) for name in (*renamed, *add))
+
+
+def _typed_names(text: str) -> tuple[str, ...]:
+    words = unicodedata.normalize("NFC", text).split()
+    names = (name for word in words for name in (word.split(",") if word != "," else [word]))
+    return tuple(filter(None, names))
+
+
+def _check_names(names: Sequence[str], one: str, reserved: Sequence[str]) -> None:
+    kind = one.split()[1]
+    for position, name in enumerate(names):
+        if name.split() != [name] or not name.isprintable():
+            raise TagwrenError(f"{name!r} cannot be {one}: use one word, with no spaces.")
+        if name in reserved:
+            raise TagwrenError(f"{name} stands for no {kind} in files: choose another name.")
+        if len(name.encode()) > _MAX_NAME_BYTES:
+            raise TagwrenError(f"The {kind} {name} is over {_MAX_NAME_BYTES} bytes: shorten it.")
+        if name in names[:position]:
+            raise TagwrenError(f"There is {one} {name} already: choose another name.")
 
 
 def stray_insides(tags: Ints, layout: Layout) -> Mask:

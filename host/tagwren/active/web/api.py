@@ -44,6 +44,8 @@ class _AnswerRequest:
     by_person: tuple[bool, ...] = ()
     suggested: tuple[int, ...] = ()
     predicted_seconds: float | None = None
+    intent: int | None = None
+    suggested_intent: int | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class _HistoryRequest:
 class _LabelRequest:
     name: str
     replacing: str | None = None
+    intent: bool = False
 
 
 def _sentence_json(sentence: PoolSentence, revision: int) -> Json:
@@ -76,6 +79,9 @@ def _offer_json(offer: Offer, revision: int) -> Json:
         "confidence": offer.confidence,
         "by_person": offer.asked,
         "predicted_seconds": offer.predicted_seconds,
+        "intent": offer.intent,
+        "intent_confidence": offer.intent_confidence,
+        "likeliest_intents": offer.intents,
     }
 
 
@@ -86,12 +92,12 @@ def _answer_json(answer: Answer, revision: int) -> Json:
         "tokens": answer.tokens,
         "tags": answer.tags,
         "by_person": answer.by_person,
+        "intent": answer.intent,
     }
 
 
 def _labels(project: Project) -> Json:
-    scheme = project.scheme()
-    return {"labels": scheme.names, "spans": scheme.spans}
+    return project.scheme().as_json()
 
 
 def _progress(shared: Shared, project: Project, request: Json) -> Json:
@@ -131,6 +137,8 @@ def _answer(shared: Shared, project: Project, request: _AnswerRequest) -> Json:
             suggested=request.suggested,
             seconds=request.seconds,
             predicted_seconds=request.predicted_seconds,
+            intent=request.intent,
+            suggested_intent=request.suggested_intent,
         )
     else:
         answer = records.no_labels(sentence, request.state, request.seconds)
@@ -138,7 +146,7 @@ def _answer(shared: Shared, project: Project, request: _AnswerRequest) -> Json:
 
 
 def _history(shared: Shared, project: Project, request: _HistoryRequest) -> Json:
-    """The latest answers whose text holds the search, or that have a label of just that name."""
+    """The latest answers whose text holds the search, or with a label or intent of that name."""
     search, scheme, log = request.search.casefold(), project.scheme(), project.log()
     revisions = Counter(answer.sentence.id for answer in log)
 
@@ -146,10 +154,12 @@ def _history(shared: Shared, project: Project, request: _HistoryRequest) -> Json
         return {tag, tag[2:]} - {"o", ""} if scheme.spans else {tag}
 
     named = {n for n, tag in enumerate(scheme.tags) if search.strip() in names(tag.casefold())}
+    intents = {n for n, name in enumerate(scheme.intents) if search.strip() == name.casefold()}
 
     def matches(answer: Answer) -> bool:
         in_text = search in " ".join(answer.tokens).casefold()
-        return request.state in (None, answer.state) and (in_text or bool(named & {*answer.tags}))
+        by_name = bool(named & {*answer.tags}) or answer.intent in intents
+        return request.state in (None, answer.state) and (in_text or by_name)
 
     found = [answer for answer in reversed(latest_answers(log)) if matches(answer)]
     items = [_answer_json(a, revisions[a.sentence.id]) for a in found[:_HISTORY_ROWS]]
@@ -157,10 +167,12 @@ def _history(shared: Shared, project: Project, request: _HistoryRequest) -> Json
 
 
 def _label(shared: Shared, project: Project, request: _LabelRequest) -> Json:
-    if request.replacing is None:
-        project.change_labels(add=[request.name])
+    add = [request.name] if request.replacing is None else []
+    rename = [] if request.replacing is None else [(request.replacing, request.name)]
+    if request.intent:
+        project.change_labels(add_intent=add, rename_intent=rename)
     else:
-        project.change_labels(rename=[(request.replacing, request.name)])
+        project.change_labels(add=add, rename=rename)
     return _labels(project)
 
 

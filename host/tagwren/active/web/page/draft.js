@@ -5,9 +5,11 @@ const LOW_CONFIDENCE = 0.9;
 /** The sentence being labelled: its cells (one per token), the selection, and the edits to undo. */
 export class Draft {
   #undoStack = [];
+  intentChosen = false;
 
   constructor(item) {
     this.item = item;
+    this.intent = item.intent;
     this.hasSuggestions = item.tags.some((tag) => tag !== UNLABELLED);
     const partial = item.by_person.includes(false);
     this.isCorrection = item.state !== "withdrawn";
@@ -23,6 +25,10 @@ export class Draft {
 
   get tags() {
     return this.cells.map((cell) => cell.tag);
+  }
+
+  get doubtsIntent() {
+    return this.item.intent_confidence <= LOW_CONFIDENCE;
   }
 
   get edited() {
@@ -61,6 +67,11 @@ export class Draft {
     this.#set(first, last, (index) => tagOf(label, index === first));
     const next = this.cells.findIndex((cell, index) => index > last && cell.doubtful);
     this.moveTo(scheme.spans || next < 0 ? last + 1 : next);
+  }
+
+  chooseIntent(intent) {
+    this.#pushUndo();
+    Object.assign(this, { intent, intentChosen: true });
   }
 
   clear() {
@@ -106,8 +117,7 @@ export class Draft {
   }
 
   undo() {
-    const { cells, cursor, anchor } = this.#undoStack.pop();
-    Object.assign(this, { cells, cursor, anchor });
+    Object.assign(this, this.#undoStack.pop());
   }
 
   answer() {
@@ -118,6 +128,8 @@ export class Draft {
       by_person: this.cells.map((cell) => cell.own),
       suggested: this.cells.map((cell) => cell.suggested),
       predicted_seconds: this.item.predicted_seconds ?? null,
+      intent: this.intent,
+      suggested_intent: this.item.intent,
     };
   }
 
@@ -148,7 +160,7 @@ export class Draft {
   }
 
   #pushUndo() {
-    const { cells, cursor, anchor } = this;
-    this.#undoStack.push(structuredClone({ cells, cursor, anchor }));
+    const { cells, cursor, anchor, intent, intentChosen } = this;
+    this.#undoStack.push(structuredClone({ cells, cursor, anchor, intent, intentChosen }));
   }
 }

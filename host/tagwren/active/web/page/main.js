@@ -1,8 +1,9 @@
-import { COMMANDS } from "./commands.js";
+import { COMMANDS, applies } from "./commands.js";
 import { byId } from "./dom.js";
+import { shortlist, showIntents } from "./intents.js";
 import { followProgress } from "./progress.js";
 import { Runner } from "./runner.js";
-import { scheme } from "./scheme.js";
+import { intentsAlone, scheme } from "./scheme.js";
 import { Session } from "./session.js";
 import { button, showDraft, showLabels, showNothing } from "./view.js";
 
@@ -10,14 +11,18 @@ const session = new Session();
 const runner = new Runner(session, render);
 
 function render() {
+  document.body.classList.toggle("alone", intentsAlone());
   if (session.draft) showDraft(session.draft);
   else showNothing(session.reason ?? "");
   showLabels((label, event) => runner.perform(labelling(label), event));
+  showIntents(session.draft, (intent, event) => runner.perform(choosing(intent), event));
+  for (const [command, made] of actions) made.hidden = !applies(command);
   byId("leave").hidden = !session.draft?.isCorrection;
 }
 
 const labelling = (label) => ({ run: ({ draft }) => draft.label(label) });
-const named = (key) => COMMANDS.find(({ keys }) => keys.includes(key));
+const choosing = (intent) => ({ run: ({ draft }) => draft.chooseIntent(intent) });
+const named = (key) => COMMANDS.find((one) => one.keys.includes(key) && applies(one));
 
 function commandFor(event) {
   const pressed = event.key.toLowerCase();
@@ -26,6 +31,8 @@ function commandFor(event) {
   // On a Hebrew, Arabic or French keyboard, the key's position is read as a Latin letter or digit.
   const place = event.code.match(/^(?:Key|Digit)(.)$/)?.[1].toLowerCase();
   const key = named(pressed) || /^[a-z1-9]$/.test(pressed) ? pressed : place;
+  const intent = intentsAlone() && session.draft ? shortlist(session.draft)[key - 1] : undefined;
+  if (intent !== undefined) return choosing(intent);
   return /^[1-9]$/.test(key) && key <= scheme.labels.length ? labelling(key - 1) : named(key);
 }
 
@@ -59,7 +66,8 @@ sentence.onpointermove = (event) => void (sentence.hasPointerCapture(event.point
 
 const buttonFor = (command) => button(command.shown, command.button, (event) => runner.perform(command, event));
 const retry = button("Enter", "Try again", (event) => runner.perform(runner.retry, event));
-byId("actions").append(...COMMANDS.filter((one) => one.button).map(buttonFor));
+const actions = new Map(COMMANDS.filter((one) => one.button).map((one) => [one, Object.assign(buttonFor(one), { hidden: !applies(one) })]));
+for (const [{ keys }, made] of actions) byId(keys.includes("i") ? "intents" : "actions").append(made);
 byId("notice").append(
   Object.assign(retry, { id: "retry", hidden: true }),
   Object.assign(buttonFor({ ...named("escape"), button: "Leave it as it was" }), { id: "leave", hidden: true }),

@@ -63,7 +63,7 @@ export class Runner {
   /** A failed command waits until the person edits the sentence, leaves it or gives up. */
   #remember(command, failure, isRetry) {
     const { draft } = this.#session;
-    const work = JSON.stringify([draft?.item, draft?.cells]);
+    const work = JSON.stringify([draft?.item, draft?.cells, draft?.intent]);
     // Enter must go on meaning the skip or the undo, even if a search fails after it.
     const outranked = !command.kind && this.retry?.kind && work === this.#failed.work;
     if (failure && !outranked) {

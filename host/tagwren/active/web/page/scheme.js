@@ -2,11 +2,13 @@
 export const UNLABELLED = -1;
 export const OUTSIDE = 0;
 
-export const scheme = { labels: [], spans: false };
+export const scheme = { labels: [], spans: false, intents: [] };
 
-export function setScheme({ labels, spans }) {
-  Object.assign(scheme, { labels, spans });
+export function setScheme({ labels, spans, intents = [] }) {
+  Object.assign(scheme, { labels, spans, intents });
 }
+
+export const intentsAlone = () => scheme.intents.length > 0 && scheme.labels.length === 0;
 
 /** The position of a tag's label in the list, or -1 if it has none. */
 export const labelOf = (tag) => (scheme.spans ? (tag > OUTSIDE ? (tag - 1) >> 1 : -1) : tag);

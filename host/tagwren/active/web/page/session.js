@@ -84,8 +84,8 @@ export class Session {
 
   /** Stores again what the sentence had at the revision `replaced`. */
   async #restore({ draft, writer, replaced }) {
-    const { sentence, state, tokens, tags, by_person } = draft.item;
-    await writer.write({ state, tokens, tags, by_person, suggested: tags }, 0);
+    const { sentence, state, tokens, tags, by_person, intent } = draft.item;
+    await writer.write({ state, tokens, tags, by_person, suggested: tags, intent, suggested_intent: intent }, 0);
     // If this tab's own save was replaced, it stands again, so it can be undone in its turn.
     for (const save of this.#saves) {
       if (save.draft.item.sentence === sentence && save.writer.revision === replaced) {

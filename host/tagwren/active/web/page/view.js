@@ -1,14 +1,18 @@
 import { mainDirection, runsOf } from "./direction.js";
 import { byId, element } from "./dom.js";
-import { UNLABELLED, colour, continues, labelOf, scheme } from "./scheme.js";
+import { UNLABELLED, colour, continues, intentsAlone, labelOf, scheme } from "./scheme.js";
 
 function taskOf({ item, isCorrection, hasSuggestions, cells }) {
-  const job = scheme.spans ? "Mark every span." : "Tag every token.";
+  const marking = scheme.spans ? "Mark every span." : "Tag every token.";
+  const ofCommand = intentsAlone() ? "Choose the intent." : "Choose the intent, and mark every span.";
+  const job = scheme.intents.length ? ofCommand : marking;
   if (isCorrection) return `Correcting an earlier answer. Esc leaves it as it was.`;
   if (item.held_out) return `${job} This one is for scoring, so it comes without suggestions.`;
-  if (!hasSuggestions) return `${job} Suggestions come once there is a model.`;
-  if (cells.every((cell) => cell.own)) return "Check the whole sentence. Dots mark the model's doubts.";
-  return "Check the dotted tokens. The faded ones can stay as they are.";
+  if (!hasSuggestions && item.intent === null) return `${job} Suggestions come once there is a model.`;
+  if (!hasSuggestions) return intentsAlone() ? "Check the intent." : "Check the intent, and mark every span.";
+  const check = scheme.intents.length ? "Check the intent and" : "Check";
+  if (cells.every((cell) => cell.own)) return `${check} the whole sentence. Dots mark the model's doubts.`;
+  return `${check} the dotted tokens. The faded ones can stay as they are.`;
 }
 
 function tokenBox(draft, tags, index, direction) {
@@ -86,8 +90,8 @@ export function showProgress({ name, labelled, seconds, budget_seconds: budget }
   byId("over-budget").hidden = !budget || seconds < budget;
 }
 
-/** An earlier answer on one line, each label after its tokens. */
-export function summaryOf({ tokens, tags, state }) {
+/** An earlier answer on one line, each label after its tokens, and then any intent. */
+export function summaryOf({ tokens, tags, state, intent }) {
   const line = element("div", { dir: mainDirection(tokens) });
   tokens.forEach((token, index) => {
     const label = labelOf(tags[index]);
@@ -97,6 +101,7 @@ export function summaryOf({ tokens, tags, state }) {
     }
     line.append(" ");
   });
+  if (intent !== null) line.append(element("small", {}, "intent ", element("bdi", {}, scheme.intents[intent])));
   if (state === "skipped") line.append(element("small", {}, "skipped"));
   return line;
 }
