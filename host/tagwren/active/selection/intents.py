@@ -78,4 +78,5 @@ def _keys_of(encoded: Text) -> NDArray[np.uint64]:
     ]
     own = np.array(hashes, np.uint64)[encoded.types]
     before = Layout(np.diff(encoded.offsets)).previous(own[:, 0], 1)
-    return np.column_stack([own, before << np.uint64(32) | own[:, 0]])
+    bias = np.zeros_like(before)  # So that unknown words get the commonest intent.
+    return np.column_stack([own, before << np.uint64(32) | own[:, 0], bias])

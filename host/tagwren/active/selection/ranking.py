@@ -20,7 +20,8 @@ SHORTLIST_FACTOR = 6
 _SPAN_THRESHOLD = 0.95  # `recommended` asks tokens at or below this, and their unsure neighbours.
 _SPAN_COST_POWER = 0.5  # Dividing by the whole cost would use up the cheap sentences too soon.
 _REPEAT_DISCOUNT = 0.3
-_INTENT_WORTH = 10.0  # To `recommended`, in tokens of a known word.
+_INTENT_DISCOUNT = 0.7
+_INTENT_WORTH = 10.0  # In doubtful tokens. More buys a little for intents, and costs the slots.
 _MIN_COST = 1e-3
 
 
@@ -34,7 +35,7 @@ class SentenceScores:
     cost: Floats
     work: Work
     layout: Layout
-    intent_value: Floats | None = None
+    intents: IntentPrediction | None = None
 
 
 def score_sentences(
@@ -61,9 +62,8 @@ def score_sentences(
     else:
         utility = layout.sum(value) / layout.lengths
     work = work_expected(prediction.tags, prediction.confidence, asked, layout, spans)
-    intent_value = None
     if intents:
-        utility, intent_value = _with_intents(utility, intents, strategy)
+        utility = _with_intents(utility, intents, strategy)
         # An answer holds at least one token, so one is asked where only the intent is in doubt.
         only_intent = (layout.sum(asked) == 0) & (intents.confidence <= (strategy.threshold or 1))
         lowest = prediction.confidence <= _lowest(prediction.confidence, layout)
@@ -72,19 +72,22 @@ def score_sentences(
     cost = costs.seconds(work) if true_cost is None else true_cost(asked)
     if strategy.utility == "recommended" and spans:
         cost = cost**_SPAN_COST_POWER
-    return SentenceScores(asked, value, utility, cost, work, layout, intent_value)
+    return SentenceScores(asked, value, utility, cost, work, layout, intents)
 
 
-def _with_intents(
-    utility: Floats, intents: IntentPrediction, strategy: Strategy
-) -> tuple[Floats, Floats]:
-    """The whole command's utility, from that of its tags; and the value of its intent alone."""
-    value = 1 - (intents.confidence if strategy.utility == "lc" else intents.margin)
+def _with_intents(utility: Floats, intents: IntentPrediction, strategy: Strategy) -> Floats:
+    """The whole command's utility, from that of its tags."""
     if strategy.utility == "recommended":
-        value = _INTENT_WORTH * value
-    elif strategy.utility == "lc" or strategy.weighing != "bcr":
-        return 1 - (1 - utility) * (1 - value), value  # The chance that either part is wrong.
-    return utility + value, value
+        return utility + _intent_value(intents)
+    if strategy.utility == "margin" and strategy.weighing == "bcr":
+        return utility + 1 - intents.margin
+    sure = intents.confidence if strategy.utility == "lc" else intents.margin
+    return 1 - (1 - utility) * sure  # The chance that either part is wrong.
+
+
+def _intent_value(intents: IntentPrediction) -> Floats:
+    """By the runner-up's odds against the best. Among many intents, nearly every margin is low."""
+    return _INTENT_WORTH * (1 - intents.margin / intents.confidence) ** 2
 
 
 def _lowest(confidence: Floats, layout: Layout) -> Floats:
@@ -134,25 +137,31 @@ def pick(
     """A batch from the head of `ranked`.
 
     `recommended` avoids near-duplicates: once a word is asked in the batch, asking about it again
-    counts for less. The value of an intent is shared among all of the sentence's words.
+    counts for less. So does a suggested intent.
     """
     if strategy.utility != "recommended":
         return ranked[:size]
     shortlist = ranked[: SHORTLIST_FACTOR * size].tolist()
-    questions = []
+    questions: list[list[tuple[str | int, float]]] = []
+    intents = scored.intents
+    intent_values = _intent_value(intents) if intents else np.zeros(0)
     for sentence in shortlist:
         place, tokens = scored.layout.of(sentence), tokens_of(sentence)
-        values, asked = scored.value[place], scored.asked[place]
-        if scored.intent_value is not None:
-            values = values * asked + scored.intent_value[sentence] / len(tokens)
-            asked = np.ones_like(asked)
-        values = values / np.maximum(scored.cost[sentence], _MIN_COST)
-        questions.append(list(compress(zip(tokens, values.tolist(), strict=True), asked)))
+        cost = np.maximum(scored.cost[sentence], _MIN_COST)
+        pairs = zip(tokens, (scored.value[place] / cost).tolist(), strict=True)
+        questions.append(list(compress(pairs, scored.asked[place])))
+        if intents:
+            suggested = int(intents.likeliest[sentence, 0])
+            questions[-1].append((suggested, float(intent_values[sentence] / cost)))
 
-    times_asked: Counter[str] = Counter()
+    times_asked: Counter[str | int] = Counter()  # Words, and the numbers of intents.
+
+    def discount(asked: str | int) -> float:
+        each = _REPEAT_DISCOUNT if isinstance(asked, str) else _INTENT_DISCOUNT
+        return each ** times_asked[asked]
 
     def entry(index: int) -> tuple[float, int]:
-        merit = sum(value * _REPEAT_DISCOUNT ** times_asked[w] for w, value in questions[index])
+        merit = sum(value * discount(asked) for asked, value in questions[index])
         return -merit, index
 
     # Lazy greedy: merits only fall, so one that still heads the heap once updated is the best.
