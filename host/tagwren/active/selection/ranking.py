@@ -8,7 +8,8 @@ from itertools import compress
 
 import numpy as np
 
-from tagwren.active.selection.costs import CostModel, Work, work_expected
+from tagwren.active.selection.costs import CostModel, Work, with_intent, work_expected
+from tagwren.active.selection.intents import IntentPrediction
 from tagwren.active.selection.layout import Floats, Ints, Layout, Mask
 from tagwren.active.selection.strategies import Strategy
 from tagwren.learn.incremental import Prediction
@@ -19,6 +20,8 @@ SHORTLIST_FACTOR = 6
 _SPAN_THRESHOLD = 0.95  # `recommended` asks tokens at or below this, and their unsure neighbours.
 _SPAN_COST_POWER = 0.5  # Dividing by the whole cost would use up the cheap sentences too soon.
 _REPEAT_DISCOUNT = 0.3
+_INTENT_DISCOUNT = 0.7
+_INTENT_WORTH = 10.0  # In doubtful tokens. More buys a little for intents, and costs the slots.
 _MIN_COST = 1e-3
 
 
@@ -32,6 +35,7 @@ class SentenceScores:
     cost: Floats
     work: Work
     layout: Layout
+    intents: IntentPrediction | None = None
 
 
 def score_sentences(
@@ -41,6 +45,7 @@ def score_sentences(
     costs: CostModel,
     spans: bool,
     true_cost: Callable[[Mask], Floats] | None = None,
+    intents: IntentPrediction | None = None,
 ) -> SentenceScores:
     """`true_cost`, given the tokens asked, takes the place of the prediction from `costs`."""
     asked = _asked(prediction.confidence, layout, strategy, spans)
@@ -57,10 +62,37 @@ def score_sentences(
     else:
         utility = layout.sum(value) / layout.lengths
     work = work_expected(prediction.tags, prediction.confidence, asked, layout, spans)
+    if intents:
+        utility = _with_intents(utility, intents, strategy)
+        # An answer holds at least one token, so one is asked where only the intent is in doubt.
+        only_intent = (layout.sum(asked) == 0) & (intents.confidence <= (strategy.threshold or 1))
+        lowest = prediction.confidence <= _lowest(prediction.confidence, layout)
+        asked = asked | (layout.spread(only_intent) & lowest)
+        work = with_intent(work, 1 - intents.confidence, layout)
     cost = costs.seconds(work) if true_cost is None else true_cost(asked)
     if strategy.utility == "recommended" and spans:
         cost = cost**_SPAN_COST_POWER
-    return SentenceScores(asked, value, utility, cost, work, layout)
+    return SentenceScores(asked, value, utility, cost, work, layout, intents)
+
+
+def _with_intents(utility: Floats, intents: IntentPrediction, strategy: Strategy) -> Floats:
+    """The whole command's utility, from that of its tags."""
+    if strategy.utility == "recommended":
+        return utility + _intent_value(intents)
+    if strategy.utility == "margin" and strategy.weighing == "bcr":
+        return utility + 1 - intents.margin
+    sure = intents.confidence if strategy.utility == "lc" else intents.margin
+    return 1 - (1 - utility) * sure  # The chance that either part is wrong.
+
+
+def _intent_value(intents: IntentPrediction) -> Floats:
+    """By the runner-up's odds against the best. Among many intents, nearly every margin is low."""
+    return _INTENT_WORTH * (1 - intents.margin / intents.confidence) ** 2
+
+
+def _lowest(confidence: Floats, layout: Layout) -> Floats:
+    """At each token, the least confidence in its sentence."""
+    return layout.spread(np.minimum.reduceat(confidence, layout.offsets[:-1]))
 
 
 def _asked(confidence: Floats, layout: Layout, strategy: Strategy, spans: bool) -> Mask:
@@ -70,7 +102,7 @@ def _asked(confidence: Floats, layout: Layout, strategy: Strategy, spans: bool) 
     if strategy.utility != "recommended":
         return unsure
     # Showing a sentence has a fixed cost, so always ask its least confident token.
-    lowest = layout.spread(np.minimum.reduceat(confidence, layout.offsets[:-1]))
+    lowest = _lowest(confidence, layout)
     asked = confidence <= np.maximum(lowest, _SPAN_THRESHOLD if spans else strategy.threshold)
     if spans:  # Neighbours are read anyway, and they show where a span ends.
         asked |= unsure & (layout.previous(asked, False) | layout.following(asked, False))
@@ -105,22 +137,31 @@ def pick(
     """A batch from the head of `ranked`.
 
     `recommended` avoids near-duplicates: once a word is asked in the batch, asking about it again
-    counts for less.
+    counts for less. So does a suggested intent.
     """
     if strategy.utility != "recommended":
         return ranked[:size]
     shortlist = ranked[: SHORTLIST_FACTOR * size].tolist()
-    questions = []
+    questions: list[list[tuple[str | int, float]]] = []
+    intents = scored.intents
+    intent_values = _intent_value(intents) if intents else np.zeros(0)
     for sentence in shortlist:
         place, tokens = scored.layout.of(sentence), tokens_of(sentence)
-        values = scored.value[place] / np.maximum(scored.cost[sentence], _MIN_COST)
-        pairs = zip(tokens, values.tolist(), strict=True)
+        cost = np.maximum(scored.cost[sentence], _MIN_COST)
+        pairs = zip(tokens, (scored.value[place] / cost).tolist(), strict=True)
         questions.append(list(compress(pairs, scored.asked[place])))
+        if intents:
+            suggested = int(intents.likeliest[sentence, 0])
+            questions[-1].append((suggested, float(intent_values[sentence] / cost)))
 
-    times_asked: Counter[str] = Counter()
+    times_asked: Counter[str | int] = Counter()  # Words, and the numbers of intents.
+
+    def discount(asked: str | int) -> float:
+        each = _REPEAT_DISCOUNT if isinstance(asked, str) else _INTENT_DISCOUNT
+        return each ** times_asked[asked]
 
     def entry(index: int) -> tuple[float, int]:
-        merit = sum(value * _REPEAT_DISCOUNT ** times_asked[w] for w, value in questions[index])
+        merit = sum(value * discount(asked) for asked, value in questions[index])
         return -merit, index
 
     # Lazy greedy: merits only fall, so one that still heads the heap once updated is the best.
