@@ -35,13 +35,13 @@ typedef enum {
     TW_ERR_VERSION = 2,   /* a format, or a required section, that this runtime does not know */
     TW_ERR_TRUNCATED = 3, /* fewer bytes than the header states */
     TW_ERR_CHECKSUM = 4,
-    TW_ERR_MALFORMED = 5, /* the checksum is right but the contents are not */
-    TW_ERR_ALIGNMENT = 6, /* a model not on a 4-byte boundary, or a workspace not on a pointer's */
-    TW_ERR_NO_DENSE = 7,  /* a dense model, in a build with TW_NO_DENSE */
-    TW_ERR_WORKSPACE = 8, /* less than tw_workspace_size() */
-    TW_ERR_WINDOW = 9,    /* wwin above TW_MAX_WWIN */
+    TW_ERR_MALFORMED = 5,  /* the checksum is right but the contents are not */
+    TW_ERR_ALIGNMENT = 6,  /* a model not on a 4-byte boundary, or a workspace not on a pointer's */
+    TW_ERR_NO_DENSE = 7,   /* a dense model, in a build with TW_NO_DENSE */
+    TW_ERR_WORKSPACE = 8,  /* less than tw_workspace_size() */
+    TW_ERR_WINDOW = 9,     /* wwin above TW_MAX_WWIN */
     TW_ERR_NO_KERNEL = 10, /* any other model whose kernel the build left out */
-    TW_ERR_FULL = 11, /* no room in the buffer of names */
+    TW_ERR_FULL = 11,      /* no room in the buffer of names */
     TW_ERR_NAME = 12 /* a name with no word or over 255 bytes, or for a slot that the model lacks */
 } tw_status;
 

@@ -53,7 +53,8 @@ tw_status tw_model_open(const tw_model **opened, const void *bytes, size_t size)
         status = check_table(model);
         if (status == TW_OK) {
             status = !(model->flags & TW_COMMANDS) ? tw_cascade_check(model)
-                     : TW_HAS_COMMANDS ? tw_commands_check(model) : TW_ERR_NO_KERNEL;
+                     : TW_HAS_COMMANDS             ? tw_commands_check(model)
+                                                   : TW_ERR_NO_KERNEL;
         }
     }
     if (status == TW_OK) {

@@ -4,8 +4,9 @@
 #include "linear/tw_window.h"
 
 size_t tw_workspace_size(const tw_model *model, const tw_config *config) {
-    return tw_has_intents(model) ? tw_commands_size(tw_contents(model, TW_SETTINGS)) : tw_is_version_2(model) ? tw_cascade_size(model)
-                                  : tw_linear_size((const tw_linear_model *)model, config);
+    return tw_has_intents(model)    ? tw_commands_size(tw_contents(model, TW_SETTINGS))
+           : tw_is_version_2(model) ? tw_cascade_size(model)
+                                    : tw_linear_size((const tw_linear_model *)model, config);
 }
 
 tw_status tw_start(tw_tagger **started, const tw_model *model, const tw_config *config,
@@ -72,7 +73,9 @@ void tw_finish(tw_tagger *tagger) {
 }
 
 static int percent_at(const tw_tagger *tagger, unsigned point) {
-    return tw_runs_cascade(tagger) ? tw_percent_at(tagger, point) : tw_runs_commands(tagger) ? tw_percent_of(point) : TW_NO_CONFIDENCE;
+    return tw_runs_cascade(tagger)    ? tw_percent_at(tagger, point)
+           : tw_runs_commands(tagger) ? tw_percent_of(point)
+                                      : TW_NO_CONFIDENCE;
 }
 
 int tw_word_confidence(const tw_tagger *tagger) {

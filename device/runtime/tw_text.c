@@ -24,8 +24,8 @@ static void drain(tw_text *text, size_t keep) {
             held.at = at;
             unsigned kind = take(&held);
             if (kind > GAP) {
-                place stop =
-                    splits_commands(text) ? command_token_end(&held, at, kind) : token_end(&held, at);
+                place stop = splits_commands(text) ? command_token_end(&held, at, kind)
+                                                   : token_end(&held, at);
                 if (stop > held.end - keep) {
                     break;
                 }

@@ -19,17 +19,18 @@ _label = click.option(
     help="The labels' column: upos, xpos, a header's name, or a number from 1.  "
     "[default: from the content]",
 )
+encoding_option = click.option(
+    "--encoding",
+    type=Parsed("name", check_encoding),
+    help="For text that is not UTF-8 or UTF-16, such as cp1252.",
+)
 _reading = together(
     click.option(
         "--format",
         type=click.Choice(FORMATS.names, case_sensitive=False),
         help="The format of the text.  [default: from the content]",
     ),
-    click.option(
-        "--encoding",
-        type=Parsed("name", check_encoding),
-        help="For text that is not UTF-8 or UTF-16, such as cp1252.",
-    ),
+    encoding_option,
     click.option("--skip-bad", is_flag=True, help="Drop broken sentences, and say how many."),
 )
 

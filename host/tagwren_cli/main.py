@@ -20,6 +20,7 @@ _SECTIONS = {
         "active": "Choose the sentences worth labelling, and label them.",
         "train": "Train one model.",
         "sweep": "Train a model at each of several sizes.",
+        "extend": "Add names to a model with intents.",
         "eval": "Score a model on labelled text.",
         "tag": "Tag text, here or on a board.",
         "inspect": "Show what a model file holds.",

@@ -10,6 +10,8 @@ from tagwren.tagging.tagger import Tagger
 
 
 def templates_of(tagger: Tagger) -> list[str]:
+    if tagger.info.intents:
+        return []  # Its features are fixed.
     from tagwren.modelfile.cascade.model import cascade_templates  # It imports numpy.
 
     read = templates_in if tagger.info.format_version == 1 else cascade_templates
@@ -23,12 +25,13 @@ def json_of(tagger: Tagger) -> dict[str, Any]:
 def facts_of(tagger: Tagger) -> list[tuple[str, str]]:
     info = tagger.info
     kind = "span labels" if info.spans else "tags"
+    task = f"{len(info.tags)} {kind}" + (f", from column {info.label}" if info.label else "")
+    if info.intents:
+        task = f"{len(info.intents)} intents and {len(info.tags) // 2} slots"
+        task += f", rejecting below {info.threshold:.0%} or above {info.most_words} words"
     return [
         ("Learner", ", ".join(dict.fromkeys([info.learner, info.layout, info.decoder]))),
-        (
-            "Task",
-            f"{len(info.tags)} {kind}" + (f", from column {info.label}" if info.label else ""),
-        ),
+        ("Task", task),
         ("Lexicon" if info.layout == "cascade" else "Features", f"{info.features:,}"),
         ("File", f"{format_size(info.bytes)} ({info.bytes:,} bytes), CRC {info.crc32}"),
         ("Workspace", f"{info.ram_bytes:,} bytes of RAM on a 32-bit board"),

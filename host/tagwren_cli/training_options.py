@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from tagwren.corpus.sentence import Sentence
 from tagwren.io import TagwrenError
@@ -14,6 +15,9 @@ from tagwren.modelfile import header
 from tagwren_cli.corpus_options import corpus_options, pop_reading
 from tagwren_cli.job_options import chosen_profile
 from tagwren_cli.options import COUNT, PATH, SIZE, Decorator, seed_option, together
+
+_FOR_INTENTS = ("reject", "threshold", "lists", "values", "numbers")
+_FOR_TAGGERS = ("learner", "templates", "layout", "contractions", "unlabelled", "teacher")
 
 
 def _choice(name: str, choices: Sequence[str], help: str) -> Decorator:
@@ -94,6 +98,11 @@ def read_request(
         raise click.UsageError(
             "The board matters only to --cycles. Give that too, or leave it out."
         )
+    for_intents = {key: given.pop(key, None) for key in _FOR_INTENTS}
+    if given.pop("intents", False):
+        sentences, options = _read_commands(files, dev, given, **for_intents)
+        return sentences, options | limits
+    _refuse(_FOR_INTENTS, "is for a model with intents. Give --intents too.")
     reading = pop_reading(given) | {"format_version": LEARNERS[given["learner"]].format_version}
     data = read_training_data(files, dev, given["contractions"], **reading)
     rules = data.contractions or contractions_of(data.sentences)
@@ -105,3 +114,29 @@ def read_request(
     pool += [] if no_pool else own_pools(files, data.sentences, data.dev or [])
     found = {"dev": data.dev, "label": data.label, "contractions": rules}
     return data.sentences, given | limits | found | {"unlabelled": pool or None}
+
+
+def _refuse(names: Sequence[str], reason: str) -> None:
+    """A usage error for the first of these options that was given."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name in names and source == ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"{option.opts[-1]} {reason}")
+
+
+def _read_commands(
+    files: Sequence[Path], dev: Path | None, given: dict[str, Any], **chosen: Any
+) -> tuple[list[Sentence], dict[str, Any]]:
+    from tagwren.active.project.training import read_training_data
+
+    _refuse(_FOR_TAGGERS, "does not go with --intents, which has a learner of its own.")
+    lists, values = chosen.pop("lists"), dict(chosen.pop("values"))
+    if len(dict(lists)) < len(lists):
+        raise click.UsageError("Two --list options name one type. Put its names in one file.")
+    reading = pop_reading(given) | {"intents": True, "lists": dict(lists), "seed": given["seed"]}
+    data = read_training_data(files, dev, "commands", format_version=2, **reading)
+    options = {key: given[key] for key in ("normalise", "seed")}
+    options |= {key: value for key, value in chosen.items() if value is not None}
+    found = {"dev": data.dev, "label": data.label, "slots": data.slots, "values": values}
+    return data.sentences, options | found | {"intents": True}

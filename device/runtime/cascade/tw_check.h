@@ -107,7 +107,8 @@ static tw_status tw_cascade_check(const tw_model *model) {
     const tw_settings *settings = tw_settings_of(model);
     return model->flags <= (TW_SPEECH | TW_CONTRACTIONS | TW_SPANS) &&
                    size_of(model, TW_SETTINGS) >= sizeof *settings &&
-                   settings_are_valid(model, settings) && strings_are_valid(model, TW_NAMES, settings->tag_count, tw_marks_spans(model)) &&
+                   settings_are_valid(model, settings) &&
+                   strings_are_valid(model, TW_NAMES, settings->tag_count, tw_marks_spans(model)) &&
                    cells_are_valid(model, settings)
                ? TW_OK
                : TW_ERR_MALFORMED;

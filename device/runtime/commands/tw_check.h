@@ -14,7 +14,8 @@ static int types_are_valid(const tw_model *model, const tw_command_settings *set
         return 0;
     }
     for (unsigned type = 0; type < settings->type_count; type++) {
-        if (types[type].slot >= tw_slot_count(settings) || types[type].reading > TW_READ_TIME || types[type].sense > 3) {
+        if (types[type].slot >= tw_slot_count(settings) || types[type].reading > TW_READ_TIME ||
+            types[type].sense > 3) {
             return 0;
         }
     }
@@ -35,7 +36,8 @@ static int types_are_valid(const tw_model *model, const tw_command_settings *set
 static int weight_is_valid(const tw_command_settings *settings, unsigned weight) {
     unsigned role = weight >> TW_ROLE_SHIFT;
     return role == TW_FOR_WHOLE ? weight >> 4 < tw_sum_count(settings)
-               : role <= TW_FOR_LATER && (weight >> 11 & 3) < TW_PARTS && (weight >> 4 & 127) <= settings->type_count;
+                                : role <= TW_FOR_LATER && (weight >> 11 & 3) < TW_PARTS &&
+                                      (weight >> 4 & 127) <= settings->type_count;
 }
 
 static int features_are_valid(const tw_model *model, const tw_command_settings *settings) {
@@ -67,13 +69,15 @@ static int features_are_valid(const tw_model *model, const tw_command_settings *
 }
 
 /* Each `about` is from `least` to below `limit`, and its offset is below `text`. */
-static int entries_are_valid(const tw_model *model, unsigned section, uint32_t least, uint32_t limit, uint32_t text) {
+static int entries_are_valid(const tw_model *model, unsigned section, uint32_t least,
+                             uint32_t limit, uint32_t text) {
     const tw_entry *entry = tw_contents(model, section);
     tw_entry previous = {0, 0};
     for (uint32_t left = size_of(model, section) / sizeof *entry; left; left--, entry++) {
         if (entry->hash < previous.hash ||
             (entry->hash == previous.hash && entry->about < previous.about) ||
-            entry->about < least || entry->about >= limit || (entry->about & (TW_IS_NUMBER - 1)) >= text) {
+            entry->about < least || entry->about >= limit ||
+            (entry->about & (TW_IS_NUMBER - 1)) >= text) {
             return 0;
         }
         previous.hash = entry->hash, previous.about = entry->about;
@@ -92,11 +96,12 @@ static tw_status tw_commands_check(const tw_model *model) {
                    settings->most_types <= settings->type_count && settings->most_words &&
                    strings_are_valid(model, TW_NAMES, settings->tag_count, 1) &&
                    strings_are_valid(model, TW_INTENTS, settings->intent_count, 0) &&
-                   in_16_bits(size_of(model, TW_FILTER) / 4) && types_are_valid(model, settings) && features_are_valid(model, settings) &&
-                   entries_are_valid(model, TW_NUMBER_WORDS, 1u << TW_KIND_SHIFT, (uint32_t)TW_DIGITS << TW_KIND_SHIFT,
-                                  TW_IS_NUMBER) &&
-                   entries_are_valid(model, TW_LISTED_NAMES, 0, tw_slot_count(settings) << TW_SLOT_SHIFT,
-                                  text) &&
+                   in_16_bits(size_of(model, TW_FILTER) / 4) && types_are_valid(model, settings) &&
+                   features_are_valid(model, settings) &&
+                   entries_are_valid(model, TW_NUMBER_WORDS, 1u << TW_KIND_SHIFT,
+                                     (uint32_t)TW_DIGITS << TW_KIND_SHIFT, TW_IS_NUMBER) &&
+                   entries_are_valid(model, TW_LISTED_NAMES, 0,
+                                     tw_slot_count(settings) << TW_SLOT_SHIFT, text) &&
                    !(text && forms[text - 1])
                ? TW_OK
                : TW_ERR_MALFORMED;

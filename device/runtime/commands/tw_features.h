@@ -126,8 +126,8 @@ TW_NOINLINE void tw_add_features(tw_commands *tagger, unsigned index) {
     for (unsigned left = tagger->match_count; left; left--, match++) {
         if (match->first <= index && index <= match->last) {
             tw_add_key(tagger, TW_KEY_MATCH,
-                           match->slot * 8u + match->is_inner * 4u + (match->first == index) * 2u +
-                               (match->last == index));
+                       match->slot * 8u + match->is_inner * 4u + (match->first == index) * 2u +
+                           (match->last == index));
         }
     }
 }

@@ -121,10 +121,8 @@ typedef struct TW_MAY_ALIAS {
 
 /* Its size on a 32-bit board, which the host reports. */
 #define TW_COMMANDS_BYTES_32 240
-typedef char
-    tw_commands_size_is_stated[sizeof(void *) != 4 || sizeof(tw_commands) == TW_COMMANDS_BYTES_32
-                                   ? 1
-                                   : -1];
+typedef char tw_commands_size_is_stated
+    [sizeof(void *) != 4 || sizeof(tw_commands) == TW_COMMANDS_BYTES_32 ? 1 : -1];
 
 static inline const tw_region *tw_region_of(const tw_commands *tagger, unsigned section) {
     return &tagger->sections[section - TW_DIRECTORY];

@@ -30,8 +30,8 @@ TW_INLINE void tw_keep_match(tw_commands *tagger, unsigned first, unsigned last,
 
 TW_NOINLINE void tw_match_in(tw_commands *tagger, const tw_region *table, uint32_t hash,
                              unsigned first, unsigned last) {
-    for (uint32_t slot = 0; (slot = tw_about(table, hash, slot << TW_SLOT_SHIFT) >> TW_SLOT_SHIFT) !=
-                            TW_NO_ENTRY >> TW_SLOT_SHIFT;) {
+    for (uint32_t slot = 0; (slot = tw_about(table, hash, slot << TW_SLOT_SHIFT) >>
+                                    TW_SLOT_SHIFT) != TW_NO_ENTRY >> TW_SLOT_SHIFT;) {
         tw_keep_match(tagger, first, last, slot++);
     }
 }

@@ -103,8 +103,8 @@ TW_NOINLINE void tw_commands_push(tw_commands *tagger, const char *token, size_t
     const uint8_t *start = (const uint8_t *)(length ? token : "");
     const uint8_t *end = start + (length < TW_MAX_TOKEN_BYTES ? length : TW_MAX_TOKEN_BYTES);
     tw_spell_word(word, start, end, tagger->settings->is_rich);
-    if (tagger->is_too_long | (word->length ? (void *)word == tagger->columns
-                                            : ++base->unread > UINT8_MAX)) {
+    if (tagger->is_too_long |
+        (word->length ? (void *)word == tagger->columns : ++base->unread > UINT8_MAX)) {
         tw_give_up(tagger, word);
     } else if (word->length) {
         word->shape |= base->unread && tagger->count ? TW_AFTER_MARK : 0;

@@ -30,8 +30,8 @@ int twh_hash_name(const char *name, size_t size, uint32_t *hash) {
 }
 
 /* Reads an utterance of `count` tokens, each ended by `separator`, and writes the keys of its words
- * and of the edge after them, with how many each has. The intent's key is the edge's last. `places` gets each word's token. Returns the
- * number of words, which is 0 if there are too many. */
+ * and of the edge after them, with how many each has. The intent's key is the edge's last. `places`
+ * gets each word's token. Returns the number of words, which is 0 if there are too many. */
 int twh_command_keys(tw_tagger *tagger, const char *text, int separator, uint32_t count, int intent,
                      uint32_t *keys, uint8_t *key_counts, uint16_t *places) {
     tw_commands *commands = (tw_commands *)tagger;

@@ -44,8 +44,9 @@ size_t twh_session_bytes(const tw_model *model) {
 
 size_t twh_board_ram_bytes(const tw_model *model) {
     size_t size = tw_workspace_size(model, NULL);
-    return tw_has_intents(model) ? size - sizeof(tw_commands) + TW_COMMANDS_BYTES_32 : tw_is_version_2(model) ? size - sizeof(tw_cascade) + TW_CASCADE_BYTES_32
-                                  : size - sizeof(tw_linear) + TW_STATE_BYTES_32;
+    return tw_has_intents(model)    ? size - sizeof(tw_commands) + TW_COMMANDS_BYTES_32
+           : tw_is_version_2(model) ? size - sizeof(tw_cascade) + TW_CASCADE_BYTES_32
+                                    : size - sizeof(tw_linear) + TW_STATE_BYTES_32;
 }
 
 /* `memory` holds twh_session_bytes(). */
@@ -151,7 +152,9 @@ static int look_up_spoken(const tw_commands *tagger, const char *token, size_t l
     tw_spoken word;
     const tw_u16 *end;
     tw_spell_word(&word, (const uint8_t *)token, (const uint8_t *)token + tw_bytes_read(length), 0);
-    return !word.length ? UNREAD : tw_weights_of(tagger, tw_key(TW_KEY_WORD, word.hash), &end) ? KNOWN : UNKNOWN;
+    return !word.length                                                  ? UNREAD
+           : tw_weights_of(tagger, tw_key(TW_KEY_WORD, word.hash), &end) ? KNOWN
+                                                                         : UNKNOWN;
 }
 
 /* Leaves the session as it is. */

@@ -19,8 +19,7 @@ size_t twh_text_size(void) {
 
 void twh_text_start(collector *state, int flags, int format_version) {
     /* The tokeniser reads no other part of a model. */
-    const tw_model header = {.version = (uint16_t)format_version,
-                             .flags = (uint8_t)flags};
+    const tw_model header = {.version = (uint16_t)format_version, .flags = (uint8_t)flags};
     tw_text_start_tokens_for(&state->text, &header, collect, state);
 }
 

@@ -11,7 +11,7 @@
 #define MAX_WIDTH (TW_PARTS * (TW_MAX_TYPES + 1))
 #define MIN_ERROR 0.002f /* less makes no update */
 #define CODES 4096       /* a weight's 16 bits, without its level */
-#define ANYWHERE 128 /* among a kind of key's roles: the whole utterance's sums for types */
+#define ANYWHERE 128     /* among a kind of key's roles: the whole utterance's sums for types */
 #define STARTS_SPAN 256  /* in a word's label, above its type + 1 */
 
 /* Feature f has weights starts[f] to starts[f + 1], in order of code. */
@@ -44,7 +44,7 @@ typedef struct {
     int16_t columns[TW_MAX_TYPES + 1];
     int32_t bias; /* the intent's own feature, whose weights count for every word */
     float whole[MAX_TAGS + TW_MAX_TYPES + 1];
-    float rows[MAX_WORDS][MAX_WIDTH]; /* scores, and then errors */
+    float rows[MAX_WORDS][MAX_WIDTH];  /* scores, and then errors */
     float later[MAX_WORDS][MAX_WIDTH]; /* what counts from each word on, or the errors there */
     double open[MAX_WORDS][TW_MAX_TYPES + 1], growth[MAX_WORDS];
 } utterance;
@@ -52,7 +52,8 @@ typedef struct {
 static void drop_out(utterance *u, const model *m, pass *p, int64_t first) {
     for (int word = 0; word <= u->words; word++) {
         u->counts[word] = 0;
-        for (int64_t at = p->word_starts[first + word]; at < p->word_starts[first + word + 1]; at++) {
+        for (int64_t at = p->word_starts[first + word]; at < p->word_starts[first + word + 1];
+             at++) {
             int32_t feature = p->features[at];
             p->random = p->random * 6364136223846793005u + 1442695040888963407u;
             if (feature < 0 || m->starts[feature] == m->starts[feature + 1] ||
@@ -137,7 +138,8 @@ static void find_chances(utterance *u) {
         }
         for (int column = 1; column < columns; column++) {
             const float *odds = row + column * TW_PARTS;
-            double open = (odds[TW_BEGIN] + (word ? u->open[word - 1][column] : 0)) * odds[TW_INSIDE];
+            double open =
+                (odds[TW_BEGIN] + (word ? u->open[word - 1][column] : 0)) * odds[TW_INSIDE];
             growth += (u->open[word][column] = open) * odds[TW_END];
         }
         for (int column = 1; column < columns; column++) {
@@ -232,7 +234,8 @@ static void mark(uint64_t *seen, unsigned role, unsigned about) {
 static void mark_feature(uint64_t *seen, const model *m, unsigned roles, const int16_t *labels,
                          int words, int word) {
     for (int other = 0; other < words && *labels >= 0; other++) {
-        int role = other - word + TW_FOR_OWN < TW_FOR_LATER ? other - word + TW_FOR_OWN : TW_FOR_LATER;
+        int role =
+            other - word + TW_FOR_OWN < TW_FOR_LATER ? other - word + TW_FOR_OWN : TW_FOR_LATER;
         unsigned parts = parts_of(labels + other), type = labels[other] & 127u;
         if (roles & ANYWHERE && parts >> TW_BEGIN & 1) {
             mark(seen, TW_FOR_WHOLE, (unsigned)m->intents + 1 + type);
@@ -268,9 +271,10 @@ void twl_command_candidates(const model *m, const pass *p, const uint8_t *roles,
                     mark(codes, TW_FOR_WHOLE, (unsigned)p->intents[number]);
                 }
                 if (p->intents[number] < m->intents &&
-                    m->allowed_starts[p->intents[number]] < m->allowed_starts[p->intents[number] + 1]) {
+                    m->allowed_starts[p->intents[number]] <
+                        m->allowed_starts[p->intents[number] + 1]) {
                     int is_bias = is_own && p->kinds[at] == TW_KEY_INTENT;
- mark_feature(codes, m, allowed, p->labels + first, words, is_bias ? -3 : word);
+                    mark_feature(codes, m, allowed, p->labels + first, words, is_bias ? -3 : word);
                 }
             }
         }

@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from tagwren.boards.protocol import text_items
 from tagwren.boards.received import Received
 from tagwren.io import Progress, TagwrenError, format_size, silent
-from tagwren.tagging.passages import Percents
+from tagwren.tagging.stream import Percents
 from tagwren.tagging.tagger import Tagger
 from tagwren.text.tokens import encode_token
 
@@ -290,9 +290,11 @@ class Board(AbstractContextManager["Board"]):
     ) -> list[Percents]:
         """The same, with confidences if they are wanted and the model and firmware give them."""
         if not wanted or tagger.info.format_version == 1 or not self._gives_confidence():
-            return [(tags, None, None) for tags in self.tag_many(tagger, sentences)]
+            return [Percents(tags, None, None) for tags in self.tag_many(tagger, sentences)]
         received = self._receive(tagger, sentences, silent, confidence=True).sentences()
-        return [(self._names(tagger, tags), words, spans) for tags, words, spans in received]
+        return [
+            Percents(self._names(tagger, tags), words, spans) for tags, words, spans in received
+        ]
 
     def _receive(
         self,

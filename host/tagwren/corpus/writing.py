@@ -9,6 +9,7 @@ from typing import Any
 from tagwren.corpus.formats.conllu import COLUMNS, SPAN_KEY, misc_value
 from tagwren.corpus.sentence import Sentence
 from tagwren.io import StrPath, write_bytes
+from tagwren.text.command import Answer
 from tagwren.text.passage import Passage
 from tagwren.text.spans import is_span_labels, to_spans
 
@@ -86,7 +87,12 @@ def _new_conllu(passage: Passage, words_before: int) -> list[str]:
 
 
 def _as_json(
-    passage: Passage, tags: Sequence[str], confidence: _Chances, of_spans: _Chances, spans: bool
+    passage: Passage,
+    tags: Sequence[str],
+    confidence: _Chances,
+    of_spans: _Chances,
+    answer: Answer | None,
+    spans: bool,
 ) -> dict[str, Any]:
     """Offsets count the characters of `text`, which for bare tokens is them with spaces between."""
     tokens, text, starts = passage.tokens, passage.text, passage.starts
@@ -94,14 +100,18 @@ def _as_json(
         text = " ".join(tokens)
         starts = list(itertools.accumulate((len(token) + 1 for token in tokens), initial=0))
     ranges = [(start, start + len(token)) for token, start in zip(tokens, starts, strict=False)]
-    found, chances = [], iter(of_spans or ())
+    found, chances, values = [], iter(of_spans or ()), iter(answer.values if answer else ())
     for first, after, kind in to_spans(tags) if spans else []:
         start, end = ranges[first][0], ranges[after - 1][1]
-        span = {"type": kind, "text": text[start:end], "start": start, "end": end}
+        span: dict[str, Any] = {"type": kind, "text": text[start:end], "start": start, "end": end}
+        if answer:
+            span["value"] = span["text"] if (value := next(values, None)) is None else value
         found.append(span | {"confidence": next(chances, None)})
+    whole = {"intent": answer.intent, "intent_confidence": answer.percent / 100} if answer else {}
     return {
         "text": text,
         "text_start": passage.offset,
+        **whole,
         "tokens": tokens,
         "offsets": ranges,
         "tags": list(tags),
@@ -111,25 +121,27 @@ def _as_json(
 
 
 def format_tagged(
-    tagged: Iterable[tuple[Passage, Sequence[str], _Chances, _Chances]],
+    tagged: Iterable[tuple[Passage, Sequence[str], _Chances, _Chances, Answer | None]],
     output: str,
     tag_set: Sequence[str],
     label: str = "",
 ) -> Iterator[str]:
     """The text of each tagged passage in one of `OUTPUTS`, for a model trained on `label`.
 
-    A passage comes with its tags, and any confidences of its words and of its spans.
+    A passage comes with its tags, any confidences of its words and of its spans, and any answer.
     """
     column = conllu_column(tag_set, label)
     words_before = 0
-    for passage, tags, confidence, of_spans in tagged:
+    for passage, tags, confidence, of_spans, answer in tagged:
+        if answer and passage.tokens and output != "json" and not words_before:
+            yield f"# intent = {_cell(answer.intent)}\n"
         if output == "conllu":
-            yield _as_conllu(passage, tags, column, words_before)
-            words_before = words_before + len(tags) if passage.continues else 0
+            yield _as_conllu(passage, tags, SPAN_KEY if answer else column, words_before)
         elif passage.conllu and not passage.tokens:
             continue  # Comments alone are not a sentence.
         elif output == "json":
-            record = _as_json(passage, tags, confidence, of_spans, spans=column == SPAN_KEY)
+            record = _as_json(passage, tags, confidence, of_spans, answer, spans=column == SPAN_KEY)
             yield json.dumps(record, ensure_ascii=False).translate(_LINE_SEPARATORS) + "\n"
         else:
             yield format_columns(passage.tokens, tags, passage.continues)
+        words_before = words_before + len(tags) if passage.continues else 0

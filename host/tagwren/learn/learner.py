@@ -11,6 +11,7 @@ from tagwren.learn.examples import Examples
 from tagwren.learn.limit import Limit
 from tagwren.modelfile.linear import Metadata
 from tagwren.modelfile.templates import PROPERTIES, Template, spell
+from tagwren.tagging.command_scores import TradeOff
 
 Templates = tuple[Template, ...]
 Report = Callable[[float], None]
@@ -38,6 +39,7 @@ class Learned:
     clipped: int = 0
     settings: dict[str, Any] = field(default_factory=dict)
     """What the learner chose, for the manifest."""
+    curve: Sequence[TradeOff] = ()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from tagwren.io import FileKind, Output, Progress, StrPath, TagwrenError, silent
 from tagwren.io.plotting import PLOT_FILE, new_plot, plain, save_plot
 from tagwren.learn.limit import Limit
 from tagwren.learn.presets import NAMED_SETS
-from tagwren.learn.training import Trained, Trainer
+from tagwren.learn.training import CommandTrainer, Trained, Trainer
+from tagwren.modelfile.commands.model import LEARNER
 from tagwren.tagging import manifest
 from tagwren.tagging.loading import MODEL_FILE, SUFFIX, load
 from tagwren.tagging.manifest import MANIFEST_FILE, MANIFEST_NAME, Entry, Manifest
@@ -40,7 +41,11 @@ def sweep(
     out.check_files(files)
     for path in _other_models(out, files):
         load(path)  # A damaged one is refused before training, not after.
-    trainer = Trainer(sentences, progress=progress, **options)
+    trainer: Trainer | CommandTrainer
+    if options.pop("intents", False):
+        trainer = CommandTrainer(sentences, **options)
+    else:
+        trainer = Trainer(sentences, progress=progress, **options)
     models = [trainer.train(limit, progress) for limit in limits_of(features, budgets)]
 
     with out.lock():
@@ -96,7 +101,8 @@ def _family(options: Mapping[str, Any]) -> str:
     unusual += [f"{options[name]}{name}" for name in ("cycles", "ram") if options.get(name)]
     if options.get("cycles") and (board := options.get("board")):
         unusual += [re.sub(r"\W+", "_", getattr(board, "name", str(board)))]
-    return "-".join([options.get("learner", "nb"), *unusual])
+    learner = LEARNER if options.get("intents") else options.get("learner", "nb")
+    return "-".join([learner, *unusual])
 
 
 def _plot_sizes(entries: Sequence[Entry], path: StrPath) -> None:

@@ -125,6 +125,10 @@ class ModelInfo:
     """With intents: a longer utterance is rejected."""
 
 
+def metric_of(info: ModelInfo) -> str:
+    return "command_accuracy" if info.intents else "f1" if info.spans else "accuracy"
+
+
 def kernel_of(info: ModelInfo) -> str:
     return "SPAN_CASCADE" if info.layout == "cascade" and info.spans else info.layout.upper()
 

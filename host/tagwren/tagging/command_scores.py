@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tagwren.corpus.sentence import Sentence
-from tagwren.modelfile.commands.extending import with_threshold
 from tagwren.modelfile.commands.names import hash_of
 from tagwren.tagging.stream import Percents
 from tagwren.tagging.tagger import Tagger
@@ -69,7 +68,9 @@ def score_commands(
     return CommandScores(
         in_scope=len(whole),
         out_of_scope=len(pairs) - len(whole),
-        intent_accuracy=_share([gold == predicted for gold, predicted in pairs if gold is not None]),
+        intent_accuracy=_share(
+            [gold == predicted for gold, predicted in pairs if gold is not None]
+        ),
         rejected_recall=_share([predicted is None for gold, predicted in pairs if gold is None]),
         command_accuracy=_share(whole),
         intent_confusions=tuple(IntentConfusion(*pair, mistakes[pair]) for pair in ranked),
@@ -107,7 +108,7 @@ def hear_all(tagger: Tagger, sentences: Sequence[Sequence[str]]) -> list[Percent
 def trade_off(tagger: Tagger, sentences: Sequence[Sentence], reject: str | None) -> list[TradeOff]:
     """The scores at each threshold from 0 to 100%."""
     labelled = [sentence for sentence in sentences if sentence.intent is not None]
-    found = hear_all(Tagger(with_threshold(tagger.data, 0)), [s.tokens for s in labelled])
+    found = hear_all(tagger.with_threshold(0), [s.tokens for s in labelled])
     inside, outside = [], []
     for sentence, result in zip(labelled, found, strict=True):
         intent, percent, _ = result.answer or NO_ANSWER

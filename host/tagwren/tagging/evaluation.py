@@ -2,14 +2,17 @@
 
 import functools
 import logging
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tagwren.corpus.sentence import Sentence, checked_sentences
 from tagwren.io import TagwrenError
+from tagwren.tagging.command_scores import CommandScores, hear_all, score_commands
 from tagwren.tagging.passages import TagMany
 from tagwren.tagging.scoring import Scores, score
+from tagwren.tagging.stream import Percents
 from tagwren.tagging.tagger import Tagger
 
 _log = logging.getLogger(__name__)
@@ -22,22 +25,69 @@ class Evaluation(Scores):
     sentences: int
     unseen_tokens: int
     unseen_accuracy: float | None
+    commands: CommandScores | None = None
+    """For a model with intents."""
+
+    @property
+    def intent_accuracy(self) -> float | None:
+        return self.commands.intent_accuracy if self.commands else None
+
+    @property
+    def rejected_recall(self) -> float | None:
+        return self.commands.rejected_recall if self.commands else None
+
+    @property
+    def command_accuracy(self) -> float | None:
+        return self.commands.command_accuracy if self.commands else None
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "sentences": self.sentences,
-            "unseen_tokens": self.unseen_tokens,
-            "unseen_accuracy": self.unseen_accuracy,
-        } | super().to_json()
+        return (
+            {
+                "sentences": self.sentences,
+                "unseen_tokens": self.unseen_tokens,
+                "unseen_accuracy": self.unseen_accuracy,
+            }
+            | (self.commands.to_json() if self.commands else {})
+            | super().to_json()
+        )
 
 
 def evaluate(
-    tagger: Tagger, sentences: Iterable[Sentence], *, tag_many: TagMany | None = None
+    tagger: Tagger,
+    sentences: Iterable[Sentence],
+    *,
+    tag_many: TagMany | None = None,
+    reject: str | None = None,
 ) -> Evaluation:
-    """Tags the sentences, here or through `tag_many`, and scores the labelled tokens."""
+    """Tags the sentences, here or through `tag_many`, and scores the labelled tokens.
+
+    Sentences whose intent is `reject`, or by default the model's own such label, are out of scope.
+    """
     sentences = checked_sentences(sentences)
+    tokens = [sentence.tokens for sentence in sentences]
+    if tagger.info.intents and not tag_many:
+        return evaluate_commands(tagger, sentences, hear_all(tagger, tokens), reject)
+    return _evaluate_tags(tagger, sentences, (tag_many or tagger.tag_many)(tokens))
+
+
+def evaluate_commands(
+    tagger: Tagger, sentences: Sequence[Sentence], found: Sequence[Percents], reject: str | None
+) -> Evaluation:
+    """Scores what a model with intents made of the sentences, here or on a board."""
+    reject, known = reject or tagger.info.reject, set(tagger.info.intents)
+    if foreign := Counter(s.intent for s in sentences if s.intent not in {None, reject, *known}):
+        _log.warning(
+            f"{foreign.total():,} sentences have an intent that the model lacks, such as "
+            f"{foreign.most_common(1)[0][0]}. If that means none of them, name it with --reject."
+        )
+    tags = _evaluate_tags(tagger, sentences, [one.tags for one in found])
+    return replace(tags, commands=score_commands(sentences, found, reject))
+
+
+def _evaluate_tags(
+    tagger: Tagger, sentences: Sequence[Sentence], predicted: list[list[str]]
+) -> Evaluation:
     gold = [sentence.labels for sentence in sentences]
-    predicted = (tag_many or tagger.tag_many)([sentence.tokens for sentence in sentences])
     scores = score(gold, predicted)
     if not scores.tokens:
         raise TagwrenError("There is no labelled token to score the model on.")

@@ -10,6 +10,7 @@ from typing import Any
 
 from tagwren.io import FileKind, Output, StrPath, TagwrenError, json_text
 from tagwren.io.records import NonNegative, Share, read_record
+from tagwren.modelfile.header import metric_of
 from tagwren.tagging.loading import SUFFIX, load, locate
 from tagwren.tagging.tagger import Tagger
 
@@ -127,9 +128,10 @@ def write_manifest(manifest: Manifest, folder: StrPath) -> None:
 
 def describe(tagger: Tagger, path: Path, **recorded: Any) -> Entry:
     info = tagger.info
-    tags = hashlib.sha256("\0".join(sorted(info.tags)).encode()).hexdigest()[:6]
+    tags = hashlib.sha256("\0".join(sorted(info.tags + info.intents)).encode()).hexdigest()[:6]
     task = f"{info.label or 'label'} ({len(info.tags)} tags, set {tags})"
-    metric = "f1" if info.spans else "accuracy"
+    task = f"commands ({len(info.intents)} intents, set {tags})" if info.intents else task
+    metric = metric_of(info)
     facts = (info.learner, info.layout, info.features, info.bytes, info.crc32)
     return Entry(path.stem, path, task, metric, *facts, tags=tuple(info.tags), **recorded)
 

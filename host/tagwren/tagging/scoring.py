@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from tagwren.io import TagwrenError
 from tagwren.text.spans import Span, is_span_labels, to_spans
 
-METRIC_NAMES = {"f1": "F1", "accuracy": "accuracy"}
-METRIC_TITLES = {"f1": "F1", "accuracy": "Accuracy"}
+METRIC_NAMES = {"f1": "F1", "accuracy": "accuracy", "command_accuracy": "command accuracy"}
+METRIC_TITLES = {"f1": "F1", "accuracy": "Accuracy", "command_accuracy": "Command accuracy"}
 
 
 def _ratio(part: int, whole: int) -> float:

@@ -51,7 +51,9 @@ class Stream:
         library().twh_keep_confidences(self.session, words, spans)
         tags = self.feed([tokens], finish=True)
         count = sum(tag.startswith("B-") for tag in tags)
-        return Percents(tags, words.raw, spans.raw[:count], self.answer() if self._intents else None)
+        return Percents(
+            tags, words.raw, spans.raw[:count], self.answer() if self._intents else None
+        )
 
     def answer(self) -> Answer:
         """For the last utterance that had a token."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tagwren.io import TagwrenError
 from tagwren.modelfile import header
 from tagwren.modelfile.cascade.facts import describe_cascade
+from tagwren.modelfile.commands import extending
 from tagwren.modelfile.commands.facts import describe_commands
 from tagwren.modelfile.header import ModelInfo
 from tagwren.tagging.stream import Stream
@@ -56,6 +57,12 @@ class Command(NamedTuple):
     """None if the utterance was rejected. Then there are no slots."""
     confidence: float
     slots: list[Slot]
+
+
+def as_percent(threshold: float) -> int:
+    if not 0 <= threshold <= 1:
+        raise TagwrenError(f"A threshold is from 0 to 100%, and {threshold:.0%} is not.")
+    return round(100 * threshold)
 
 
 class Tagger:
@@ -121,8 +128,7 @@ class Tagger:
 
     def understand(self, text: str) -> Command:
         """The intent, slots and values of one utterance, from a model with intents."""
-        if not self.info.intents:
-            raise TagwrenError(f"{self.name or 'The model'} has no intents. Train with --intents.")
+        self._require_intents()
         tokens = list(chain.from_iterable(tokenise(text, "commands", format_version=2)))
         found = self.stream().feed_with_percents([token.text for token in tokens])
         intent, percent, values = found.answer or NO_ANSWER
@@ -131,6 +137,23 @@ class Tagger:
             said = text[tokens[span.start].start : tokens[span.end - 1].end]
             slots.append(Slot(span.type, said if value is None else value, said, sure / 100))
         return Command(intent, percent / 100, slots)
+
+    def with_names(self, slot: str, names: Iterable[str | tuple[str, Value]]) -> "Tagger":
+        """A copy that knows more names. A pair is a synonym and its canonical form."""
+        self._require_intents()
+        if isinstance(names, str):
+            raise TypeError("Give a list of names, not one string.")
+        pairs = [(name, name) if isinstance(name, str) else name for name in names]
+        return Tagger(extending.with_names(self.data, slot, pairs), self.name)
+
+    def with_threshold(self, threshold: float) -> "Tagger":
+        """A copy that rejects below this confidence, from 0 to 1."""
+        self._require_intents()
+        return Tagger(extending.with_threshold(self.data, as_percent(threshold)), self.name)
+
+    def _require_intents(self) -> None:
+        if not self.info.intents:
+            raise TagwrenError(f"{self.name or 'The model'} has no intents. Train with --intents.")
 
     def knows(self, token: str) -> bool:
         """Whether the model holds anything for this exact word."""

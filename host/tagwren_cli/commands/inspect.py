@@ -28,7 +28,9 @@ def command(model: Path, as_json: bool) -> None:
             *facts_of(tagger),
             ("Text", f"normalise {info.normalise}, contractions {info.contractions}"),
             ("Format", f"version {info.format_version}"),
-            ("Templates", " ".join(templates_of(tagger))),
+            ("Intents", " ".join(info.intents))
+            if info.intents
+            else ("Templates", " ".join(templates_of(tagger))),
             ("Tag names", " ".join(info.tags)),
         ]
     )

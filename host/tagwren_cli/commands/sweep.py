@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from tagwren.io import Output, format_size
+from tagwren_cli.command_options import command_options
 from tagwren_cli.job_options import board_options, chosen_profile
 from tagwren_cli.options import COUNT, DURATION, SIZE, json_option, list_of
 from tagwren_cli.output import notice, print_json, print_table, progress_bar
@@ -27,6 +28,7 @@ from tagwren_cli.training_options import read_request, training_options
     help="For one labelling project: train each size on what these times bought, such as 30min,2h.",
 )
 @training_options
+@command_options
 @board_options
 @json_option
 @writes
@@ -48,6 +50,8 @@ def command(
         raise click.UsageError("Give the sizes, as --features 1000,3000 or --budget 8KB,16KB.")
     if labelling and len(given["files"]) != 1:
         raise click.UsageError("--labelling takes one labelling project, and no other FILE.")
+    if labelling and given["intents"]:
+        raise click.UsageError("--labelling cannot train models with intents yet. Leave one out.")
     sentences, options = read_request(**given)
     options |= {"features": features or (), "budgets": budget or ()}
     if labelling:

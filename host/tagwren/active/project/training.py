@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from tagwren.active.selection.strategies import parse_strategy
 from tagwren.corpus.passages import read_tokens
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.sentence import Sentence
+from tagwren.corpus.slots import Slots, read_names
 from tagwren.io import StrPath, TagwrenError
 from tagwren.learn.pool.labelling import MAX_SENTENCES, not_among
 from tagwren.learn.training import contractions_of
@@ -93,6 +94,7 @@ class TrainingData:
     dev: list[Sentence] | None
     label: str
     contractions: str | None = None
+    slots: Slots = field(default_factory=Slots)
 
 
 def read_training_data(
@@ -103,21 +105,27 @@ def read_training_data(
 ) -> TrainingData:
     """`reading` is for `read_corpus`. Without `dev_path`, a project's held-out ones are dev."""
     projects = [path for path in paths if is_project(path)]
-    sentences, label = list[Sentence](), ""
+    sentences, label, slots, own_dev = list[Sentence](), "", Slots(), list[Sentence]()
     if files := [path for path in paths if path not in projects]:
         corpus = read_corpus(files, **reading)
-        sentences, label = corpus.sentences, corpus.label
+        sentences, label, slots, own_dev = corpus.sentences, corpus.label, corpus.slots, corpus.dev
+    else:
+        for name, file in (reading.get("lists") or {}).items():
+            slots.add_list(name, read_names(file, reading.get("encoding")))
     rules = contractions or _contractions_for(projects, sentences)
     answered = [one for path in projects for one in training_sentences(path, contractions=rules)]
+    if not reading.get("intents") and any(sentence.intent for sentence in answered):
+        _log.info(f"{projects[0]}: its intents were left out. --intents learns them.")
     sentences = answered + sentences
     if dev_path is None:
         dev = [sentence for path in projects for sentence in held_out_sentences(path, rules)]
         if 0 < len(dev) < MIN_HELD_OUT:
             _log.warning(f"The dev score rests on only {len(dev)} held-out sentences.")
+        dev += own_dev
     else:
         tags = {tag for sentence in sentences for tag in sentence.labels if tag is not None}
-        dev = read_corpus(dev_path, usual_label=label, tags=tags, **reading).sentences
-    return TrainingData(sentences, dev or None, label, rules)
+        dev = read_corpus(dev_path, usual_label=label, tags=tags, part="dev", **reading).sentences
+    return TrainingData(sentences, dev or None, label, rules, slots)
 
 
 def _contractions_for(projects: Sequence[StrPath], others: Sequence[Sentence]) -> str | None:

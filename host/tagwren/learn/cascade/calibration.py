@@ -30,7 +30,7 @@ def calibrate(
     tagger = Tagger(write_cascade(replace(model, curves=points)))
     seen = np.zeros((256, 2))
     for sentence, wanted in zip(tokens, labels, strict=True):
-        tags, of_words, of_spans = tagger.stream().feed_with_percents(sentence)
+        tags, of_words, of_spans, _ = tagger.stream().feed_with_percents(sentence)
         right = set(to_spans(wanted))
         words = zip(of_words, tags, wanted, strict=True)
         spans = zip(of_spans, to_spans(tags) if model.tags.spans else [], strict=True)

@@ -19,7 +19,7 @@ from tagwren.modelfile.commands.number_words import Kind, NumberWords
 from tagwren.modelfile.tagset import MAX_TAG_BYTES
 from tagwren.text.spans import is_span_label
 
-_LEAST_WORDS = 32
+_LEAST_WORDS = 24
 _log = logging.getLogger(__name__)
 
 
@@ -70,7 +70,10 @@ class Scheme:
             return Utterance([Run(sentence.tokens)], len(self._intents))
         runs, done = [], 0
         for span in filled_slots(sentence):
-            runs += [Run(sentence.tokens[done : span.start]), Run(span.tokens, self._type_number(span))]
+            runs += [
+                Run(sentence.tokens[done : span.start]),
+                Run(span.tokens, self._type_number(span)),
+            ]
             done = span.end
         runs.append(Run(sentence.tokens[done:]))
         return Utterance(runs, self._intents[sentence.intent or ""], None not in sentence.labels)
@@ -87,8 +90,8 @@ class Scheme:
         """The lists' names, and any that the corpus gives a value. The commonest sense is first."""
         senses: Senses = {}
         for slot in slots.names.keys() & self._slots.keys():
-            for key, value in listed(slot, slots.names[slot]):
-                known = senses.setdefault((key, self._slots[slot]), [])
+            for hashed, value in listed(slot, slots.names[slot]):
+                known = senses.setdefault((hashed, self._slots[slot]), [])
                 known += [value] * (value not in known)
         counts = Counter[tuple[object, ...]]()
         for span, count in spans.items():

@@ -6,33 +6,40 @@ words that it happened to see.
 
 import functools
 import random
+import string
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from tagwren.corpus.slots import Slots
 from tagwren.learn.commands.scheme import Scheme, is_digits
 from tagwren.learn.commands.utterances import Run, Utterance
+from tagwren.modelfile.commands.number_words import Kind
 from tagwren.text.tokeniser import COMMAND_RULES, split_words
 
 _Words = tuple[str, ...]
 _Added = list[tuple[int, str]]
-_MOST_LISTED = 2000
 
-P = dict(new=.45, closed=.06, unlisted=.1, two=.1, swap=.25, filler=.08, chatter=.12, listed=.2)
+_LEAST_UTTERANCES, _MOST_COPIES, _FEW_COPIES_ABOVE = 24_000, 60, 30_000
+_MOST_LISTED = 2000
+_CHATTER = 0.12
+"""As a share of the utterances. The rest are the chances of each change."""
+_NEW_NAME, _NEW_FIXED_WORD, _UNLISTED, _IN_TWO_LISTS = 0.45, 0.06, 0.1, 0.1
+_OTHER_SPAN, _OTHER_NUMBER, _FILLER = 0.25, 0.15, 0.08
 
 
 class Variation:
     def __init__(
         self, scheme: Scheme, slots: Slots, utterances: Sequence[Utterance], seed: int
     ) -> None:
-        self._scheme, self._model, self._random = scheme, scheme.model, random.Random(seed)
+        self._scheme, self._model, self._utterances = scheme, scheme.model, utterances
+        self._random = random.Random(seed)
         self._split = functools.cache(lambda text: tuple(split_words(text, *COMMAND_RULES)))
-        self._open = sorted({kind.slot for kind in self._model.types if kind.is_open})
-        self._listed = {
-            slot: [self._split(name.spoken) for name in self._some(slots.names.get(label, []))]
-            for slot, label in enumerate(self._model.slots)
-            if slot in self._open
-        }
+        self._listed: dict[int, list[_Words]] = {}
+        for slot, label in enumerate(self._model.slots):
+            if self._model.types[slot].is_open:
+                names = slots.names.get(label, [])
+                some = self._random.sample(names, min(len(names), _MOST_LISTED))
+                self._listed[slot] = [self._split(name.spoken) for name in some]
         self._seen = defaultdict[int | None, list[_Words]](list)
         for utterance in utterances:
             for run in utterance.runs:
@@ -41,80 +48,93 @@ class Variation:
         self._outside = sorted({word.lower() for run in self._seen[None] for word in run})
         self._in_names = [word for names in self._listed.values() for n in names for word in n]
 
-    def vary(self, utterance: Utterance) -> Utterance:
+    def __iter__(self) -> Iterator[Utterance]:
+        """The corpus, its copies and the chatter."""
+        count = len(self._utterances)
+        is_large = count > _FEW_COPIES_ABOVE
+        plain = self._utterances[:: 1 + is_large]
+        copies = 1 if is_large else min(max(_LEAST_UTTERANCES // count, 2), _MOST_COPIES)
+        yield from plain
+        for _ in range(copies):
+            yield from map(self._vary, self._utterances)
+        for _ in range(int(_CHATTER * (len(plain) + copies * count))):
+            yield self._chatter()
+
+    def _vary(self, utterance: Utterance) -> Utterance:
         added: _Added = []
-        runs = [self._fill(run, added) for run in utterance.runs]
-        if self._chance(P["filler"]):
-            place = self._random.choice([0, len(runs)])
-            runs.insert(place, Run(self._made_up(self._random.randint(1, 3))))
+        runs = [run._replace(tokens=self._fill(run, added)) for run in utterance.runs]
+        if self._chance(_FILLER):
+            filler = Run(self._made_up(self._random.randint(1, 3)))
+            runs.insert(self._random.choice([0, len(runs)]), filler)
         # A corpus's own tokens, such as what's, may be coarser than those of raw text.
         if self._chance(0.6):
             runs = [run._replace(tokens=self._split(" ".join(run.tokens))) for run in runs]
         if self._chance(0.4):
-            runs = [Run(tuple(t.lower() for t in run.tokens if t not in ",.?!"), run.type) for run in runs]
+            runs = [run._replace(tokens=_as_recognised(run.tokens)) for run in runs]
         return utterance._replace(runs=runs, added=added)
 
-    def chatter(self) -> Utterance:
+    def _chatter(self) -> Utterance:
         """Unknown words, among known ones in no order."""
-        unknown, length = self._random.uniform(0.3, 1), int(self._random.triangular(1, 24, 1))
-        words = [self._made_up(1)[0]]
-        for _ in range(length - 1):
-            words += self._made_up(1) if self._chance(unknown) else [self._random.choice(self._words)]
+        unknown, words = self._random.uniform(0.3, 1), list(self._made_up(1))
+        for _ in range(int(self._random.triangular(0, 23, 0))):
+            words += self._made_up(1) if self._chance(unknown) else self._any_of(self._words)
         self._random.shuffle(words)
         return Utterance([Run(tuple(words))], len(self._model.intents))
 
-    def _fill(self, run: Run, added: _Added) -> Run:
+    def _fill(self, run: Run, added: _Added) -> _Words:
         if run.type is None:
-            return run
-        kind = self._model.types[run.type]
-        is_listed = self._scheme.is_listed(run)
+            return run.tokens
+        kind, is_listed = self._model.types[run.type], self._scheme.is_listed(run)
         if kind.reading != "text" and not is_listed:
-            return Run(tuple(word for token in run.tokens for word in self._number(token)), run.type)
-        if kind.is_open and (is_listed or self._model.slots[kind.slot] not in self._wild()):
-            if self._chance(P["new"]):
-                return Run(self._new_name(kind.slot, added), run.type)
-            if not is_listed and self._listed[kind.slot] and self._chance(0.5):
-                return Run(self._random.choice(self._listed[kind.slot]), run.type)
-        elif is_listed and self._chance(P["closed"]) and not kind.sense:
+            return tuple(word for token in run.tokens for word in self._number(token))
+        if kind.is_open and self._chance(_NEW_NAME):
+            return self._new_name(kind.slot, added)
+        if kind.is_open and self._listed[kind.slot] and not is_listed and self._chance(0.5):
+            return self._random.choice(self._listed[kind.slot])
+        if is_listed and not kind.is_open and not kind.sense and self._chance(_NEW_FIXED_WORD):
             added.append((kind.slot, " ".join(name := self._made_up(self._random.randint(1, 2)))))
-            return Run(name, run.type)
-        if not is_listed and self._chance(P["swap"]):
-            return Run(self._random.choice(self._seen[run.type]), run.type)
-        return run
-
-    def _wild(self):
-        return ()
+            return name
+        if not is_listed and self._chance(_OTHER_SPAN):
+            return self._random.choice(self._seen[run.type])
+        return run.tokens
 
     def _number(self, token: str) -> Sequence[str]:
+        """A token of a number, in digits or in words, and perhaps another number."""
+        numbers = self._model.number_words
         if not is_digits(token):
-            word = self._model.number_words.words.get(token.lower())
-            is_count = word and word[0] <= 3 and self._chance(0.1)
-            return self._number(str(word[1])) if word and is_count else [token]
-        if self._chance(0.15):
-            token = str(int(10 ** self._random.uniform(0, 3.5)))
-            token = "-" * self._chance(0.3) + token + f".{self._random.randrange(100)}" * self._chance(0.3)
-        spelt = self._chance(0.5) and self._model.number_words.spell(token, self._chance(0.5))
-        return spelt or [token]
+            kind, value = numbers.words.get(token.lower(), (Kind.AND, 0))
+            if kind > Kind.HUNDREDS or self._chance(0.7):
+                return [token]
+            token = str(value)
+        if self._chance(_OTHER_NUMBER):
+            sign, whole = "-" * self._chance(0.3), int(10 ** self._random.uniform(0, 3.5))
+            token = f"{sign}{whole}" + f".{self._random.randrange(100)}" * self._chance(0.3)
+        return (self._chance(0.5) and numbers.spell(token, joined=self._chance(0.5))) or [token]
 
     def _new_name(self, slot: int, added: _Added) -> _Words:
         """Users' names mix new words with those of other names, and of the commands themselves."""
-        words = []
-        for _ in range(self._random.choice([1, 1, 2, 2, 2, 3, 3, 4])):
-            source = self._random.choice([None, None, None, self._in_names, self._in_names, self._outside])
-            words.append(self._random.choice(source) if source else self._made_up(1)[0])
-        words[self._random.randrange(len(words))] = self._made_up(1)[0]
-        if not self._chance(P["unlisted"]):
-            slots = [slot, *[self._random.choice(self._open)] * self._chance(P["two"])]
-            added += [(other, " ".join(words)) for other in slots]
-        return tuple(word.capitalize() for word in words) if self._chance(0.3) else tuple(words)
+        sources = [[], [], [], self._in_names, self._in_names, self._outside]
+        words = list(self._made_up(1))
+        for _ in range(self._random.choice([0, 0, 1, 1, 1, 2, 2, 3])):
+            words += self._any_of(self._random.choice(sources))
+        self._random.shuffle(words)
+        if not self._chance(_UNLISTED):
+            others = [self._random.choice(list(self._listed))] * self._chance(_IN_TWO_LISTS)
+            added += [(listing, " ".join(words)) for listing in [slot, *others]]
+        return tuple(map(str.capitalize, words)) if self._chance(0.3) else tuple(words)
+
+    def _any_of(self, words: Sequence[str]) -> _Words:
+        return (self._random.choice(words),) if words else self._made_up(1)
 
     def _made_up(self, count: int) -> _Words:
-        letters, lengths = "abcdefghijklmnopqrstuvwxyz", range(4, 10)
         choose = self._random.choices
-        return tuple("".join(choose(letters, k=length)) for length in choose(lengths, k=count))
-
-    def _some(self, names: list) -> list:
-        return names if len(names) <= _MOST_LISTED else self._random.sample(names, _MOST_LISTED)
+        lengths = choose(range(4, 10), k=count)
+        return tuple("".join(choose(string.ascii_lowercase, k=length)) for length in lengths)
 
     def _chance(self, share: float) -> bool:
         return self._random.random() < share
+
+
+def _as_recognised(tokens: _Words) -> _Words:
+    """As a speech recogniser writes them."""
+    return tuple(token.lower() for token in tokens if token not in (",", ".", "?", "!"))

@@ -2,11 +2,17 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from tagwren.io import TagwrenError
 from tagwren.modelfile.commands.facts import THRESHOLD_AT, describe_commands, slots_of
-from tagwren.modelfile.commands.names import MAX_NAME_WORDS, hash_of, read_names, write_filter, write_names
+from tagwren.modelfile.commands.names import (
+    MAX_NAME_WORDS,
+    hash_of,
+    read_names,
+    write_filter,
+    write_names,
+)
 from tagwren.modelfile.sections import Section, read_sections, write_sections
 from tagwren.text.command import Value
 from tagwren.text.tokeniser import COMMAND_RULES, split_words
@@ -33,28 +39,26 @@ def listed(slot: str, names: _Names) -> Iterator[tuple[int, Value]]:
         )
 
 
-def with_names(data: bytes, lists: Mapping[str, _Names]) -> bytes:
-    """Each list is named for a slot, or as in training. A name given again takes its new value."""
+def with_names(data: bytes, name: str, names: _Names) -> bytes:
+    """`name` is a slot's, or a list's in training. A name given again takes its new value."""
     flags, _, _, sections = read_sections(data)
     slots = slots_of(describe_commands(data, 0))
     fills = {slot: [slot] for slot in slots} | _open_lists(sections.get(Section.LISTS, b""), slots)
-    senses = read_names(sections.get(Section.LISTED_NAMES, b""), sections.get(Section.NAME_FORMS, b""))
-    trained = {slot for _, slot in senses}
-    for name, names in lists.items():
-        if name not in fills:
-            known = f"It has {', '.join(sorted(fills))}." if fills else "It has intents alone."
-            raise TagwrenError(f"The model has no slot or list {name!r}. {known}")
-        found = list(listed(name, names))
-        for slot in map(slots.index, fills[name]):
-            if slot not in trained:
-                _log.warning(
-                    f"The model was trained with no list for {slots[slot]}, so these names give "
-                    f"values but do not help to find the slot. Train with --list {name}=FILE."
-                )
-            senses |= {(key, slot): [value] for key, value in reversed(found)}
-    sections[Section.LISTED_NAMES], sections[Section.NAME_FORMS] = write_names(senses)
-    tables = sections.get(Section.NUMBER_WORDS, b""), sections[Section.LISTED_NAMES]
-    sections[Section.FILTER] = write_filter(*tables)
+    if name not in fills:
+        known = f"It has {', '.join(sorted(fills))}." if fills else "It has intents alone."
+        raise TagwrenError(f"The model has no slot or list {name!r}. {known}")
+    entries, forms = (sections.get(one, b"") for one in (Section.LISTED_NAMES, Section.NAME_FORMS))
+    senses, found = read_names(entries, forms), list(listed(name, names))
+    for slot in map(slots.index, fills[name]):
+        if all(slot != other for _, other in senses):
+            _log.warning(
+                f"The model was trained with no list for {slots[slot]}, so these names give "
+                f"values but do not help to find the slot. Train with --list {name}=FILE."
+            )
+        senses |= {(key, slot): [value] for key, value in reversed(found)}
+    entries, sections[Section.NAME_FORMS] = write_names(senses)
+    sections[Section.LISTED_NAMES] = entries
+    sections[Section.FILTER] = write_filter(sections.get(Section.NUMBER_WORDS, b""), entries)
     return write_sections(flags, sections)
 
 

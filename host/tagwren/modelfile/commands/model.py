@@ -15,10 +15,12 @@ from tagwren.modelfile.header import ModelFlag
 from tagwren.modelfile.sections import Section, write_sections, write_strings
 
 LEARNER = "commands"
-MAX_INTENTS, MAX_TYPES, MAX_WORDS = 254, 127, 250
+MAX_INTENTS, MAX_TYPES, MAX_WORDS = 255, 127, 250
 MAX_FEATURE_BYTES = 2 * 0xFFFF
 READINGS = ("text", "number", "duration", "time")
 LEVELS = 16
+FIRST_WORD_CODE = 512
+"""Lower codes are for the whole utterance."""
 SHORT_COUNT = 15
 """A feature with more weights than this takes two bytes more."""
 

@@ -22,7 +22,7 @@ Senses = dict[tuple[int, int], list[Value]]
 
 
 def hash_of(spoken: str) -> int | None:
-    """The same whatever its case, spaces and punctuation. None if it has no word, or is too long."""
+    """The same whatever its case, spaces and punctuation. None with no word, or if too long."""
     data, found = composed(spoken).encode(errors="replace"), ctypes.c_uint32()
     fits = len(data) <= MAX_NAME_BYTES
     return found.value if fits and library().twh_hash_name(data, len(data), found) else None
@@ -51,7 +51,9 @@ def write_filter(*tables: bytes) -> bytes:
     words = [0] * min(len(keys) // _KEYS_PER_WORD + 1, 0xFFFF)
     for key in keys:
         mixed = key * 0x9E3779B1 & 0xFFFFFFFF
-        words[(mixed >> 16) * len(words) >> 16] |= 1 << (~mixed >> 6 & 31) | 1 << (~mixed >> 11 & 31)
+        words[(mixed >> 16) * len(words) >> 16] |= 1 << (~mixed >> 6 & 31) | 1 << (
+            ~mixed >> 11 & 31
+        )
     return struct.pack(f"<{len(words)}I", *words)
 
 
