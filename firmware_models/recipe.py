@@ -50,19 +50,24 @@ TASKS = {
         | _budgets("cascade", "32KB")
         | {"crf-speech-32KB": {"learner": "crf", "budget": "32KB", "normalise": "speech"}},
     ),
+    "home-assistant": Task(
+        "home-assistant", None, "CC BY 4.0", {"commands-32KB": {"intents": True, "budget": "32KB"}}
+    ),
 }
 
 
 def build(folder: str, name: str, out: Path = HERE) -> Entry:
     task = TASKS[folder]
+    intents = task.models[name].get("intents", False)
     parts = {
-        part: tagwren.read_corpus(path, label=task.label)
+        part: tagwren.read_corpus(path, label=task.label, intents=intents, part=part)
         for part, path in catalog.get(task.corpus).items()
     }
     trained = tagwren.train(
         parts["train"].sentences,
         dev=parts["dev"].sentences if "dev" in parts else None,
         label=parts["train"].label,
+        slots=parts["train"].slots,
         **task.models[name],
     )
     path = out / folder / f"{name}.twm"

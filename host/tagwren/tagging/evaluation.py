@@ -40,6 +40,14 @@ class Evaluation(Scores):
     def command_accuracy(self) -> float | None:
         return self.commands.command_accuracy if self.commands else None
 
+    @property
+    def metric(self) -> str:
+        return "command_accuracy" if self.commands else super().metric
+
+    @property
+    def main(self) -> float:
+        return (self.command_accuracy or 0.0) if self.commands else super().main
+
     def to_json(self) -> dict[str, Any]:
         return (
             {

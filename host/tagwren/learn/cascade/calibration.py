@@ -32,8 +32,8 @@ def calibrate(
     for sentence, wanted in zip(tokens, labels, strict=True):
         tags, of_words, of_spans, _ = tagger.stream().feed_with_percents(sentence)
         right = set(to_spans(wanted))
-        words = zip(of_words, tags, wanted, strict=True)
-        spans = zip(of_spans, to_spans(tags) if model.tags.spans else [], strict=True)
+        words = zip(of_words or b"", tags, wanted, strict=True)
+        spans = zip(of_spans or b"", to_spans(tags) if model.tags.spans else [], strict=True)
         for point, is_right in chain(
             ((point, tag == label) for point, tag, label in words if label is not None),
             ((point, span in right) for point, span in spans if None not in wanted),
