@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,10 +55,13 @@ _KINDS = {
     "intent and word": (_NEXT, 1),
 }
 _CODES = 4096
-_FIRST_EPOCHS, _LAST_EPOCHS = 3, 4
+_FIRST_EPOCHS, _ROUND_EPOCHS, _LAST_EPOCHS = (1, 1, 0.5), (0.7,), (1, 0.7, 0.4, 0.2)
+"""The rate of each, as a share of the recipe's."""
 _FIRST_SQUARES = 0.3
 _LEAST_SALIENCY = 0.01
 _MOST_EXCESS = 16
+_INTENT_WORTH = 3
+"""A wrong intent loses the slots too."""
 # Scores are in eighths of a bit. Dropout makes weights too large by about a quarter.
 _SCORE_UNIT = 0.8 * 8 / math.log(2)
 
@@ -72,7 +76,7 @@ def fit(
     for left in reversed(range(recipe.rounds)):
         report(1 - 0.7 * (left + 1) / recipe.rounds)
         descent.prune(room, excess_kept=left / (left + 1))
-        descent.run(1 if left else _LAST_EPOCHS)
+        descent.run(_ROUND_EPOCHS if left else _LAST_EPOCHS)
     return descent.quantised(room)
 
 
@@ -99,12 +103,12 @@ class _Descent:
         self._weights = np.zeros(len(places), np.float32)
         self._squares = np.full(len(places), _FIRST_SQUARES, np.float32)
 
-    def run(self, epochs: int) -> None:
-        for _ in range(epochs):
-            if not self._call(library().twl_command_pass):
+    def run(self, epochs: Sequence[float]) -> None:
+        for share in epochs:
+            if not self._call(library().twl_command_pass, rate=share * self._recipe.rate):
                 raise TagwrenError("There is too little memory to train. Close other programs.")
 
-    def _call(self, function: Any, *more: Any) -> Any:
+    def _call(self, function: Any, *more: Any, rate: float = 0) -> Any:
         seen, model = self._examples, self._model
         starts = np.searchsorted(self._features, np.arange(len(seen.keys) + 1)).astype(np.int32)
         order = self._random.permutation(len(seen.intents)).astype(np.int64)
@@ -116,13 +120,14 @@ class _Descent:
         epoch = CommandPass(
             *_addresses(seen.features, seen.kinds, seen.word_starts, seen.utterance_starts),
             *_addresses(order, seen.labels, seen.intents, self._dropout),
-            *(len(order), self._random.randint(2**31), self._recipe.rate),
+            *(len(order), self._random.randint(2**31), rate),
         )
         return function(ctypes.byref(weights), ctypes.byref(epoch), *more)
 
     def prune(self, room: int, excess_kept: float) -> None:
         """Keeps the most salient weights, and a power of the excess over each limit for now."""
         saliency = self._weights.astype(float) ** 2 * (self._squares - _FIRST_SQUARES)
+        saliency *= np.where(self._codes < len(self._model.intents) + 1, _INTENT_WORTH, 1)
         uses = self._examples.uses[self._features] / len(self._examples.labels)
         by_speed = np.argsort(-saliency / uses, kind="stable")
         ranked = by_speed[_within(uses[by_speed], self._recipe.visits, excess_kept)]

@@ -33,8 +33,8 @@ from tagwren.tagging.tagger import Tagger
 
 DEFAULT_BUDGET = 64 << 10
 
-_RICH = Recipe(True, 60, dropout=0.25, word_dropout=0.2, rate=0.3, rounds=7, keys_per_bucket=2.5)
-_LEAN = Recipe(False, 10, dropout=0.05, word_dropout=0.1, rate=0.5, rounds=12, keys_per_bucket=1.2)
+_RICH = Recipe(True, 60, dropout=0.3, word_dropout=0.15, rate=0.35, rounds=7, keys_per_bucket=2.5)
+_LEAN = Recipe(False, 10, dropout=0.05, word_dropout=0.05, rate=0.5, rounds=12, keys_per_bucket=1.2)
 _SLOW_TO_QUICK = (
     _RICH,
     replace(_RICH, visits=25),
@@ -44,7 +44,7 @@ _SLOW_TO_QUICK = (
 )
 _LEAST_FOR_WEIGHTS = 1024
 _FEWEST_WORDS = 8
-_MOST_DEV = 5000
+_LIFELIKE_DEV, _MOST_DEV = 300, 5000
 _HEADROOM = 1.02
 
 _log = logging.getLogger(__name__)
@@ -104,9 +104,13 @@ class CommandLearner:
             )
 
         recipe, scored, settings = self._quick_enough(lambda recipe: fitted(0, recipe), limit)
-        threshold = self._options.threshold
+        threshold, curve = (
+            self._options.threshold,
+            trade_off(scored, self.dev, self._options.reject),
+        )
         if threshold is None:
-            threshold = choose_threshold(trade_off(scored, self.dev, self._options.reject))
+            is_lifelike = not self._is_closed and len(self.dev) >= _LIFELIKE_DEV
+            threshold = choose_threshold(curve, is_lifelike)
         scored = Tagger(with_threshold(scored.data, threshold))
         final = fitted(1, recipe) if len(self._parts) > 1 else scored
         scores = self._scores(scored)
@@ -114,7 +118,7 @@ class CommandLearner:
             with_threshold(final.data, threshold),
             scores.get("command_accuracy"),
             settings=settings | {"threshold": threshold / 100, "dev": scores},
-            curve=trade_off(scored, self.dev, self._options.reject),
+            curve=curve,
         )
 
     def _shorter_and_shorter(self) -> Iterator[CommandModel]:
@@ -128,7 +132,7 @@ class CommandLearner:
     ) -> Tagger:
         seed, utterances = self._options.seed, list(map(self._scheme.utterance, self._parts[part]))
         examples = read_examples(
-            model, Variation(self._scheme, self._options.slots, utterances, seed)
+            model, Variation(self._scheme, self._options.slots, utterances, self._is_closed, seed)
         )
         if not (examples.intents < len(model.intents)).any():
             raise TagwrenError(f"No sentence has from 1 to {model.most_words} words to learn from.")
