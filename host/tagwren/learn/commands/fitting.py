@@ -34,6 +34,8 @@ class Recipe:
     rate: float
     rounds: int
     keys_per_bucket: float
+    intent_worth: float
+    """How much more the intents' weights count in pruning, since a wrong one loses the slots too."""
 
 
 # A bit for each role that a weight may take, as learn_commands.c numbers them.
@@ -60,8 +62,6 @@ _FIRST_EPOCHS, _ROUND_EPOCHS, _LAST_EPOCHS = (1, 1, 0.5), (0.7,), (1, 0.7, 0.4, 
 _FIRST_SQUARES = 0.3
 _LEAST_SALIENCY = 0.01
 _MOST_EXCESS = 16
-_INTENT_WORTH = 3
-"""A wrong intent loses the slots too."""
 # Scores are in eighths of a bit. Dropout makes weights too large by about a quarter.
 _SCORE_UNIT = 0.8 * 8 / math.log(2)
 
@@ -127,7 +127,9 @@ class _Descent:
     def prune(self, room: int, excess_kept: float) -> None:
         """Keeps the most salient weights, and a power of the excess over each limit for now."""
         saliency = self._weights.astype(float) ** 2 * (self._squares - _FIRST_SQUARES)
-        saliency *= np.where(self._codes < len(self._model.intents) + 1, _INTENT_WORTH, 1)
+        saliency *= np.where(
+            self._codes < len(self._model.intents) + 1, self._recipe.intent_worth, 1
+        )
         uses = self._examples.uses[self._features] / len(self._examples.labels)
         by_speed = np.argsort(-saliency / uses, kind="stable")
         ranked = by_speed[_within(uses[by_speed], self._recipe.visits, excess_kept)]

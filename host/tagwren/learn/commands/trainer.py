@@ -33,8 +33,26 @@ from tagwren.tagging.tagger import Tagger
 
 DEFAULT_BUDGET = 64 << 10
 
-_RICH = Recipe(True, 60, dropout=0.3, word_dropout=0.15, rate=0.35, rounds=7, keys_per_bucket=2.5)
-_LEAN = Recipe(False, 10, dropout=0.05, word_dropout=0.05, rate=0.5, rounds=12, keys_per_bucket=1.2)
+_RICH = Recipe(
+    True,
+    60,
+    dropout=0.3,
+    word_dropout=0.15,
+    rate=0.35,
+    rounds=7,
+    keys_per_bucket=2.5,
+    intent_worth=3,
+)
+_LEAN = Recipe(
+    False,
+    10,
+    dropout=0.05,
+    word_dropout=0.05,
+    rate=0.5,
+    rounds=12,
+    keys_per_bucket=1.2,
+    intent_worth=1,
+)
 _SLOW_TO_QUICK = (
     _RICH,
     replace(_RICH, visits=25),
