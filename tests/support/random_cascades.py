@@ -173,7 +173,7 @@ class Cascade:
 
     def ignorable_sections(self):
         rng = self.rng
-        kinds = rng.choices((10, 11, 255, 257, 0x8000, 0xFFFF), k=rng.choice((0, 0, 1, 3)))
+        kinds = rng.choices((19, 20, 255, 257, 0x8000, 0xFFFF), k=rng.choice((0, 0, 1, 3)))
         unknown = [
             (kind, rng.choice((0, 0xFFFE)), rng.randbytes(rng.randrange(9))) for kind in kinds
         ]

@@ -21,7 +21,7 @@ SECTIONS = (
     *("settings", "names", "pilots", "entries", "cells"),
     *("candidates", "templates", "weights", "curves", "continuing"),
 )
-ABOUT, REQUIRED, SURE, LEAST_SIZE = 256, 1, 6, 60
+KNOWN_TYPES, ABOUT, REQUIRED, SURE, LEAST_SIZE = 19, 256, 1, 6, 60
 APOSTROPHES = str.maketrans("\u2019\u00b4\u02bc", "'''")
 NOT_SPOKEN = ("space", "punctuation", "symbol")
 
@@ -121,8 +121,8 @@ def whole_items(layout, data):
     return list(struct.iter_unpack(layout, data[: len(data) - len(data) % struct.calcsize(layout)]))
 
 
-def read_sections(data):
-    """The header's flags, and the bytes of each known section by its name."""
+def read_sections(data, names):
+    """The header's flags, and the bytes of each section that `names` has a name for, by type."""
     require(MAGIC.startswith(data[:4]), "magic")
     require(len(data) >= LEAST_SIZE, "truncated")
     _, version, flags, count, size, crc = HEADER.unpack_from(data)
@@ -135,16 +135,25 @@ def read_sections(data):
     for kind, _, offset, length in table:
         require(offset >= end and offset % 4 == 0 and offset + length <= size)
         end = offset + length
-        if kind < len(SECTIONS):
-            require(SECTIONS[kind] not in found)
-            found[SECTIONS[kind]] = data[offset:end]
-    require(all(kind < len(SECTIONS) or not own & REQUIRED for kind, own, *_ in table), "version")
-    return flags, dict.fromkeys(SECTIONS, b"") | found
+        if kind < KNOWN_TYPES:
+            require(kind not in found)
+            found[kind] = data[offset:end]
+    require(all(kind < KNOWN_TYPES or not own & REQUIRED for kind, own, *_ in table), "version")
+    return flags, {name: found.get(kind, b"") for kind, name in names.items()}
+
+
+def names_in(section, count, spans):
+    require(len(section) > 2 * count and section[-1] == 0)
+    offsets = struct.unpack_from(f"<{count}H", section)
+    require(all(offset < len(section) for offset in offsets))
+    names = [section[offset : section.index(0, offset)] for offset in offsets]
+    require(not spans or all(len(name) >= 2 for name in names[1:]))
+    return names
 
 
 class CascadeReference:
     def __init__(self, data):
-        self.flags, sections = read_sections(data)
+        self.flags, sections = read_sections(data, dict(enumerate(SECTIONS)))
         require(self.flags < 8 and len(sections["settings"]) >= SETTINGS.size)
         (
             self.tag_count, self.first_inside, self.filler_tag, self.reach,
@@ -165,7 +174,7 @@ class CascadeReference:
         self.rows = len(self.weights) // 8 - -(-self.tag_count // 8) + 1
         self.check_settings()
         self.read_plans(whole_items(TEMPLATE.format, sections["templates"]))
-        self.read_names(sections["names"])
+        self.names = names_in(sections["names"], self.tag_count, self.flags & SPANS)
         self.read_cells(whole_items(CELL.format, sections["cells"]))
 
     def check_settings(self):
@@ -187,13 +196,6 @@ class CascadeReference:
         require(all(len(plan) <= 16 for plan in self.plans))
         if not self.flags & SPANS:
             require(all(len(self.plans[p] + self.plans[p + 1]) <= 16 for p in (0, 2, 4)))
-
-    def read_names(self, names):
-        require(len(names) > 2 * self.tag_count and names[-1] == 0)
-        offsets = struct.unpack_from(f"<{self.tag_count}H", names)
-        require(all(offset < len(names) for offset in offsets))
-        self.names = [names[offset : names.index(0, offset)] for offset in offsets]
-        require(not self.flags & SPANS or all(len(name) >= 2 for name in self.names[1:]))
 
     def read_cells(self, cells):
         count = 2 * (self.guess_classes + self.word_classes)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from support import ROOT, micropython, run_sanitised
 from support.reference import SPANS, SPEECH, Reference, RefusedError
 from support.reference_cascade import CascadeReference
+from support.reference_commands import INTENTS, CommandReference
 
 DRIVERS = ROOT / "tests/device/runtime"
 STATUSES = (
@@ -124,8 +125,10 @@ def run_micropython(folder, cases, variant):
 
 @functools.lru_cache(16)
 def read_reference(model):
-    """The reference reader for the file's version. Either refuses a version that is neither's."""
-    return (CascadeReference if model[4:6] == b"\2\0" else Reference)(model)
+    """The reference reader for the file. Each refuses a version that is not its own."""
+    if model[4:6] != b"\2\0":
+        return Reference(model)
+    return (CommandReference if model[6:] and model[6] & INTENTS else CascadeReference)(model)
 
 
 def reference_outcome(model, sentences):
