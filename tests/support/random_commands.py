@@ -239,8 +239,7 @@ class Commands:
             if rng.random() < share:
                 count = self.size(3, 1, 2, 3, 4, 5, 6, 15, 16)
                 chosen[key] = sorted(map(self.weight, rng.choices(roles, k=count)))
-        # An entry that came first could pass for an intent's.
-        return dict(sorted(chosen.items(), key=lambda item: item[0] not in for_intents))
+        return chosen
 
     def features(self):
         buckets = [[] for _ in range(self.size(7, 1, 2, 64, 64, 500))]

@@ -77,6 +77,10 @@ class Command(NamedTuple):
     percents: list
     slots: list
 
+    @property
+    def answer(self):
+        return Answer(self.tags, self.percents, [slot.percent for slot in self.slots])
+
 
 def encoded(token):
     return token if isinstance(token, bytes) else unicodedata.normalize("NFC", token).encode()
@@ -216,11 +220,6 @@ class CommandReference:
             all(len(set(some)) == len(some) for some in self.allowed)
             and all(t.is_open == self.types[t.slot].is_open for t in self.types)
             and all(map(self.passes, [*self.number_words, *self.listed]))
-            and all(
-                role == 6
-                for intent in range(len(self.intents))
-                for role, *_ in self.weights(INTENT, intent)
-            )
         )
 
     def with_threshold(self, percent):
@@ -247,8 +246,7 @@ class CommandReference:
         return bool(spell(token)[0])
 
     def answer(self, tokens):
-        command = self.understand(tokens)
-        return Answer(command.tags, command.percents, [slot.percent for slot in command.slots])
+        return self.understand(tokens).answer
 
     def understand(self, tokens):
         tags, percents = [0] * len(tokens), [100] * len(tokens)

@@ -1,19 +1,24 @@
-"""Running many cases at once through the sanitised C API or the MicroPython port."""
+"""Running many cases at once through the C API, sanitised or on ARM, or the MicroPython port."""
 
 import functools
 import struct
 from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import NamedTuple
 
 from support import ROOT, micropython, run_sanitised
 from support.reference import SPANS, SPEECH, Reference, RefusedError
 from support.reference_cascade import CascadeReference
 from support.reference_commands import INTENTS, CommandReference
+from tagwren.power.profile_file import load_profile
+from tagwren.sim.program import SPARE_RAM, boot, build_program
 
 DRIVERS = ROOT / "tests/device/runtime"
 STATUSES = (
     *("ok", "magic", "version", "truncated", "checksum", "malformed"),
-    *("alignment", "no dense", "workspace", "window", "no kernel"),
+    *("alignment", "no dense", "workspace", "window", "no kernel", "full", "name"),
 )
+SOURCES = [DRIVERS / "driver.c", *sorted((ROOT / "device/runtime").glob("*.c"))]
 NOWHERE = (None, None)
 HOST_REFUSALS = {
     "magic": "not a Tagwren model",
@@ -26,7 +31,10 @@ HOST_REFUSALS = {
 
 @dataclass
 class Case:
-    """Tokens are placed as if a space followed each. `text` is raw, and comes after them."""
+    """Tokens are placed as if a space followed each. `text` is raw, and comes after them.
+
+    `calls` are any of driver.c's records, and come first.
+    """
 
     model: bytes
     sentences: list = field(default_factory=list)
@@ -34,6 +42,7 @@ class Case:
     windows: tuple = (0, 0)
     callbacks: tuple = (True, True)
     misuse: bool = False
+    calls: list = field(default_factory=list)
 
     def tokens(self):
         return [[t if isinstance(t, bytes) else t.encode() for t in s] for s in self.sentences]
@@ -50,6 +59,7 @@ class Case:
     def records(self):
         yield b"C", struct.pack("<HH??", *self.windows, *self.callbacks)
         yield b"M", self.model
+        yield from self.calls
         for sentence in self.tokens():
             yield from ((b"T", token) for token in sentence)
             yield b"E", b""
@@ -60,6 +70,14 @@ class Case:
             yield b"?", b""
 
 
+class Heard(NamedTuple):
+    """An utterance's answer. A slot is (number, start, end, percent, the reference's value)."""
+
+    intent: int | None
+    percent: int
+    slots: list
+
+
 @dataclass
 class Outcome:
     status: str
@@ -68,6 +86,9 @@ class Outcome:
     percents: list = field(default_factory=list)
     span_percents: list = field(default_factory=list)
     misuse: list = field(default_factory=list)
+    commands: list = field(default_factory=list)
+    reported: list = field(default_factory=list)  # The words and spans before each command.
+    results: list = field(default_factory=list)  # What `calls` returned.
 
     @property
     def tags(self):
@@ -78,39 +99,63 @@ class Outcome:
         """What every runtime reports for sentences of tokens."""
         return self.status, self.tags, self.percents
 
+    def add_command(self, heard):
+        self.commands.append(heard)
+        self.reported.append((len(self.words), len(self.spans)))
+
 
 def _encode(cases):
     records = (record for case in cases for record in case.records())
     return b"".join(letter + struct.pack("<I", len(data)) + data for letter, data in records)
 
 
+def _value(kind, number, decimals, name):
+    assert number % 10 or not decimals, "a number has no trailing zeros"
+    return (None, name, Fraction(number, 10**decimals))[kind]
+
+
 def _decode(lines, cases):
-    """A speech model's empty ranges become NOWHERE, since it may put them anywhere."""
+    """Unread tokens' empty ranges become NOWHERE, since a runtime may put them anywhere."""
     outcomes = []
     for kind, *fields in map(str.split, lines):
+        count = {"span": 2, "slot": 7, "name": 0}.get(kind, len(fields))
+        numbers = [int(one, 0) for one in fields[:count]]
+        name = bytes.fromhex("".join(fields[count:]))
         if kind == "status":
-            outcomes.append(Outcome(STATUSES[int(fields[0])]))
+            outcomes.append(outcome := Outcome(STATUSES[numbers[0]]))
         elif kind == "word":
-            word = list(map(int, fields))
-            if word[1:] and word[1] == word[2] and cases[len(outcomes) - 1].model[6] & SPEECH:
-                word[1:3] = NOWHERE
-            outcomes[-1].words.append(tuple(word))
+            has_unread = cases[len(outcomes) - 1].model[6] & (SPEECH | INTENTS)
+            if numbers[1:] and numbers[1] == numbers[2] and has_unread:
+                numbers[1:3] = NOWHERE
+            outcome.words.append(tuple(numbers))
         elif kind == "span":
-            name = bytes.fromhex("".join(fields[2:]))
-            outcomes[-1].spans.append((int(fields[0]), int(fields[1]), name))
+            outcome.spans.append((*numbers, name))
         elif kind == "percent":
-            outcomes[-1].percents.append(int(fields[0]))
+            outcome.percents += numbers
         elif kind == "span-percent":
-            outcomes[-1].span_percents.append(int(fields[0]))
+            outcome.span_percents += numbers
+        elif kind == "command":
+            outcome.add_command(Heard(None if numbers[0] == -1 else numbers[0], numbers[1], []))
+        elif kind == "slot":
+            outcome.commands[-1].slots.append((*numbers[:4], _value(*numbers[4:], name)))
+        elif kind in ("result", "name"):
+            outcome.results += numbers or [name]
         else:
-            outcomes[-1].misuse = list(map(int, fields))
+            outcome.misuse = numbers
     return outcomes
 
 
 def run_c(folder, cases, flags=()):
-    sources = [DRIVERS / "driver.c", *sorted((ROOT / "device/runtime").glob("*.c"))]
-    output = run_sanitised(sources, folder, flags=flags, stdin=_encode(cases))
+    output = run_sanitised(SOURCES, folder, flags=flags, stdin=_encode(cases))
     return _decode(output.decode().splitlines(), cases)
+
+
+def run_arm(board, cases):
+    core, records = load_profile(board).simulated_core(), _encode(cases)
+    machine, program = boot(build_program(SOURCES, core.cpu, ["drive"]), core)
+    machine.write(SPARE_RAM, records)
+    size = machine.call(program.symbols["drive"], SPARE_RAM, len(records), SPARE_RAM + (30 << 20))
+    return _decode(machine.read(SPARE_RAM + len(records), size).decode().splitlines(), cases)
 
 
 def run_micropython(folder, cases, variant):
@@ -131,15 +176,18 @@ def read_reference(model):
     return (CommandReference if model[6:] and model[6] & INTENTS else CascadeReference)(model)
 
 
-def reference_outcome(model, sentences):
+def reference_outcome(model, sentences, adjust=lambda reference: reference):
     """All that a runtime should report, for sentences of (token, offset)."""
     try:
-        reference = read_reference(model)
+        reference = adjust(read_reference(model))
     except RefusedError as refusal:
         return Outcome(refusal.args[0])
     outcome = Outcome("ok")
     for placed in sentences:
-        tags, percents, span_percents = reference.answer([token for token, _ in placed])
+        tokens, command = [token for token, _ in placed], None
+        if tokens and reference.flags & INTENTS:
+            command = reference.understand(tokens)
+        tags, percents, span_percents = command.answer if command else reference.answer(tokens)
         outcome.percents += percents
         outcome.span_percents += span_percents
         for index, ((token, start), tag) in enumerate(zip(placed, tags, strict=True)):
@@ -152,6 +200,12 @@ def reference_outcome(model, sentences):
                 outcome.spans[-1] = outcome.spans[-1][0], end, outcome.spans[-1][2]
             elif tag and reference.flags & SPANS:
                 outcome.spans.append((start, end, reference.names[tag][2:]))
+        if command:
+            slots = [
+                (slot, placed[first][1], placed[last][1] + len(tokens[last]), percent, value)
+                for slot, first, last, percent, value in command.slots
+            ]
+            outcome.add_command(Heard(command.intent, command.percent, slots))
     return outcome
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import tagwren
 from support.random_cascades import random_cascade
+from support.random_commands import random_commands
 from tagwren.boards.protocol import Command, Frame, encode_frame, text_items, words
 from tagwren.corpus.reading import read_corpus
 from tagwren.modelfile.header import NUMBERED_LEARNERS
@@ -33,6 +34,9 @@ def small_models():
             yield tagwren.train(sentences, **options).tagger
     for seed in range(40):
         yield tagwren.Tagger(random_cascade(seed, plain=seed < 8))
+    for seed in range(24):
+        reading = seed % 4 if seed < 8 else None
+        yield tagwren.Tagger(random_commands(seed, plain=seed < 16, reading=reading))
 
 
 def conversation(tagger):
@@ -69,7 +73,13 @@ def conversation(tagger):
     return b"".join(pieces) + RESTART + bytes([len(raw)]) + raw
 
 
-SEEDS = {"frames": conversation, "model": lambda tagger: tagger.data}
+def with_utterance(tagger):
+    """model.c takes names and an utterance from the input's end."""
+    utterance = b"the owl\0Oslo\0 the owl hunts at half past 7 pm, -1.5 hours and two hundred"
+    return tagger.data + ((b"x\0" + utterance).ljust(160) if tagger.info.intents else b"")
+
+
+SEEDS = {"frames": conversation, "model": with_utterance}
 
 
 def write_seeds(targets, folder):

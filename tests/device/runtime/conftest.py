@@ -21,6 +21,18 @@ def c_api(request, c_builds):
     return c_builds[request.param]
 
 
+BOARDS = [  # One of each core. Each needs a build of its own.
+    "pico",
+    *(pytest.param(name, marks=pytest.mark.long) for name in ("microbit", "cortex-m4", "pxa270")),
+]
+
+
+@pytest.fixture(params=[*C_BUILDS, *BOARDS])
+def any_c(request, c_builds):
+    """Runs cases through the C API under ASan and UBSan, and on emulated ARM."""
+    return c_builds.get(request.param, functools.partial(runtimes.run_arm, request.param))
+
+
 @pytest.fixture(params=[*C_BUILDS, *micropython.VARIANTS])
 def runtime(request, c_builds, tmp_path):
     """Runs cases through each runtime that takes raw bytes."""

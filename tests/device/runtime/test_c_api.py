@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from support.random_cascades import DECODERS, either_version
+from support.random_commands import random_commands
 from support.random_models import WORDS, random_model, random_sentences
 from support.runtimes import STATUSES, Case, Outcome, read_reference, run_c, run_reference
 
@@ -14,6 +15,7 @@ KERNELS = {
     "DENSE": [("dense", False), ("dense", True)],
     "CASCADE": [("cascade", False)],
     "SPAN_CASCADE": [("cascade", True)],
+    "COMMANDS": [("commands", True)],
 }
 KINDS = [
     ("greedy", True),
@@ -84,7 +86,10 @@ def test_a_build_with_one_kernel(tmp_path, kept, optimise):
     cases, expected = [], []
     for kernel, kinds in KERNELS.items():
         for (decoder, spans), seed in itertools.product(kinds, range(20 if kernel == kept else 1)):
-            model = either_version(seed, decoder, spans=spans)
+            is_commands = decoder == "commands"
+            model = (
+                random_commands(seed) if is_commands else either_version(seed, decoder, spans=spans)
+            )
             cases.append(Case(model, [*random_sentences(seed, 4), *PUNCTUATED]))
             refusal = "no dense" if (kernel, kept) == ("DENSE", "PACKED") else "no kernel"
             expected += run_reference(cases[-1:]) if kernel == kept else [Outcome(refusal)]

@@ -99,7 +99,7 @@ def with_stated_size(size):
 
 
 def malformed():
-    later = (10, 0, b"more")
+    later = (19, 0, b"more")
     return {
         "table past the end": sealed(patched(7, b"\xff")(changed())),
         "no sections": sealed(patched(7, b"\0")(changed())),
@@ -114,7 +114,7 @@ def malformed():
         "listed out of order": with_rows_swapped(),
         "type 0 twice": with_others((0, 0, cascade().settings())),
         "type 9 twice": with_others((9, 0, b"")),
-        "a bad table after a required section": with_others((10, 1, b""), (9, 0, b"")),
+        "a bad table after a required section": with_others((19, 1, b""), (9, 0, b"")),
         **{f"no {name}": without(name) for name in SECTIONS},
         **{f"header flag {flag}": changed(flags=flag) for flag in (8, 128)},
         "short settings": with_row(0, SIZE, lambda _: 31),
@@ -164,10 +164,10 @@ def later_versions():
         "version 0": sealed(patched(4, b"\0")(changed())),
         "version 3": sealed(patched(4, b"\3")(changed())),
         "version 258": sealed(patched(5, b"\1")(changed())),
-        "required section": with_others((10, 1, b"more")),
-        "required and empty": with_others((0xFFFF, 0xFFFF, b""), (10, 0, b"")),
+        "required section": with_others((19, 1, b"more")),
+        "required and empty": with_others((0xFFFF, 0xFFFF, b""), (19, 0, b"")),
         "required about": with_others((ABOUT, 1, b"xpos\0cascade\0")),
-        "required, before a bad setting": with_others((10, 1, b""), reach=4),
+        "required, before a bad setting": with_others((19, 1, b""), reach=4),
     }
 
 
@@ -176,7 +176,7 @@ def accepted():
         "words": changed(),
         "spans": changed(True),
         "trailing bytes": changed() + b"\xff" * 9,
-        "ignorable section": with_others((10, 0xFFFE, b"more"), (10, 0, b""), (257, 0, b"x")),
+        "ignorable section": with_others((19, 0xFFFE, b"more"), (19, 0, b""), (257, 0, b"x")),
         "255 sections": with_others(*[(300, 0, b"")] * 245),
         "known section not marked required": with_row(NAMES, FLAGS, lambda _: 0),
         "odd about": with_others((ABOUT, 0, b"\xff"), (ABOUT, 0, b"")),
