@@ -77,7 +77,7 @@ TW_SELDOM tw_status tw_insert_name(tw_commands *tagger, unsigned slot, const cha
     const uint8_t *end = tw_end_of(spoken);
     tw_spell_word(&name, (const uint8_t *)spoken, end, 0);
     if (slot >= tw_slot_count(tagger->settings) || !name.length ||
-        end - (const uint8_t *)spoken > UINT8_MAX) {
+        (size_t)(end - (const uint8_t *)spoken) > UINT8_MAX) {
         return TW_ERR_NAME;
     }
     size_t size = (size_t)(tw_end_of(form) - (const uint8_t *)form) + 1;
