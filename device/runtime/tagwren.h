@@ -48,8 +48,8 @@ typedef enum {
 typedef struct tw_model tw_model;
 typedef struct tw_tagger tw_tagger;
 
-/* A tagged token, which covers bytes [start, end) of the caller's text. A speech model does not
- * read tokens of punctuation alone; it reports each with an empty range. */
+/* A tagged token, which covers bytes [start, end) of the caller's text. A speech model, or one
+ * with intents, does not read tokens of punctuation alone; it reports each with an empty range. */
 typedef struct {
     uint32_t start, end;
     uint8_t tag;

@@ -30,7 +30,8 @@ typedef struct {
     uint8_t confidence; /* in percent */
 } tw_slot;
 
-/* Reads all of a UTF-8 text as one utterance, and returns its intent. */
+/* Reads all of a UTF-8 text as one utterance, and returns its intent. A text with no token gives
+ * TW_NO_INTENT, and no callback. */
 int tw_understand(tw_tagger *tagger, const char *text, size_t length);
 
 /* For tw_push() and tw_text_feed(): `on_command` gets the config's context as each utterance ends,
@@ -60,6 +61,7 @@ tw_status tw_use_names(tw_tagger *tagger, void *buffer, size_t size);
 
 /* Adds a name to a slot's list, between utterances. With a `canonical` form, `spoken` is a synonym
  * of it; NULL means `spoken` itself. This takes 9 bytes of the buffer and the form's length.
+ * A name added again takes its new form, and more room. Only one of up to 8 words can be found.
  * Returns TW_ERR_FULL or TW_ERR_NAME, with nothing changed, if it cannot. */
 tw_status tw_add_name(tw_tagger *tagger, unsigned type, const char *spoken, const char *canonical);
 
