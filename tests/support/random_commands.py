@@ -20,7 +20,7 @@ NUMBER_WORDS = {
     values.TENS: {"twenty": 20, "fifty": 50, "ninety": 90},
     values.HUNDREDS: {"doscientos": 200},
     values.SCALE: {"hundred": 100, "thousand": 1000, "million": 10**6, "trillion": 0},
-    values.FRACTION: {"half": 50, "quarter": 25},
+    values.FRACTION: {"half": 50, "quarter": 25, "3/4": 75, "¼": 25},
     values.MINUS: {"minus": 0},
     values.POINT: {"point": 0},
     values.JOINING: {"and": 0, "an": 0},

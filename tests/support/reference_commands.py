@@ -295,7 +295,7 @@ class CommandReference:
                 meaning = read_digits(token[:96], self.decimal_mark)
                 if not meaning and self.passes(hash_of(text)):
                     meaning = self.number_words.get(hash_of(text))
-                meaning = meaning or Meaning()
+                meaning = (meaning or Meaning())._replace(in_figures=token[0] in b"0123456789\xc2")
                 shape = (0 if self.flags & SPEECH else shape) + 16 * meaning.kind
                 words.append(Word(at, text, shape, meaning))
         return words

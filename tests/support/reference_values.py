@@ -11,12 +11,13 @@ ROOM_AFTER = {ONES: 0, TENS: 10, HUNDREDS: 100}
 
 
 class Meaning(NamedTuple):
-    """A word's kind and value. Only digits have the rest."""
+    """A word's kind and value. Only digits have a sign or decimals."""
 
     kind: int = 0
     value: int = 0
     negative: bool = False
     decimals: int = 0
+    in_figures: bool = False
 
 
 class Number(NamedTuple):
@@ -77,7 +78,7 @@ def read_number(words, first):
     negative = words[first].kind == MINUS
     number, room, pending, end, before = Number(negative=negative), LIMIT, False, None, None
     for at in range(first + negative, len(words)):
-        kind, value, signed, decimals = words[at]
+        kind, value, signed, decimals, in_figures = words[at]
         size, used = number.size, end is not None
         if kind == JOINING and not pending and (used or number.negative):
             before = kind
@@ -104,7 +105,8 @@ def read_number(words, first):
         elif kind in ROOM_AFTER and value < room and (value or not used):
             number, room = number.sized(size + value), ROOM_AFTER[kind]
         elif kind == FRACTION and not number.decimals:
-            size = size * value if used and before != JOINING else 100 * size + value
+            multiplies = used and before != JOINING and not in_figures
+            size = size * value if multiplies else 100 * size + value
             number, room = number.sized(size)._replace(decimals=2), 0
         else:
             break

@@ -115,7 +115,8 @@ TW_INLINE void tw_note_number(const tw_commands *tagger, tw_spoken *word, const 
         }
         kind = about >> TW_KIND_SHIFT;
         word->parts = about & ((1u << TW_KIND_SHIFT) - 1);
-        word->last_part = 0;
+        /* Whether it is a fraction in figures. The signs for those start with this byte. */
+        word->last_part = kind == TW_FRACTION && (tw_is_digit(*start) || *start == 0xC2);
     }
     word->shape |= (uint8_t)(kind << 4);
 }

@@ -44,9 +44,10 @@ TW_NOINLINE const tw_spoken *tw_read_number(tw_decimal *number, const tw_spoken 
         } else if (kind - TW_ONES < 3 && value < room && (value || !has_number)) {
             size = tw_times_plus(size, 1, value);
             room = kind == TW_ONES ? 0 : kind == TW_TENS ? 10 : 100;
-        } else if (kind == TW_FRACTION && !decimals) { /* two and a half, or three quarters */
-            size = has_number && previous != TW_AND ? tw_times_plus(size, value, 0)
-                                                    : tw_times_plus(size, 100, value);
+        } else if (kind == TW_FRACTION && !decimals) { /* three quarters, two and a half, 2 1/2 */
+            size = has_number && previous != TW_AND && !word->last_part
+                       ? tw_times_plus(size, value, 0)
+                       : tw_times_plus(size, 100, value);
             decimals = 2, room = 0;
         } else {
             break;
