@@ -122,7 +122,7 @@ class Commands:
         speech = rng.random() < 0.3 if speech is None else speech
         self.flags = spec.INTENTS | SPANS | speech * SPEECH
         self.draw_settings()
-        slots = ["", *(f"sé{slot}" for slot in range(1, self.slots))][: self.slots]
+        slots = [f"sé{slot}" for slot in range(self.slots)]
         self.sections = {
             "names": name_table(["O", *(f"{side}-{slot}" for side in "BI" for slot in slots)]),
             "intents": name_table([f"Ï{intent}" for intent in range(self.intents)]),

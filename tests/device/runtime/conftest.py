@@ -21,9 +21,9 @@ def c_api(request, c_builds):
     return c_builds[request.param]
 
 
-BOARDS = [  # One of each core. Each needs a build of its own.
-    "pico",
-    *(pytest.param(name, marks=pytest.mark.long) for name in ("microbit", "cortex-m4", "pxa270")),
+BOARDS = [  # One of each core.
+    pytest.param(name, marks=pytest.mark.long)
+    for name in ("pico", "microbit", "cortex-m4", "pxa270")
 ]
 
 

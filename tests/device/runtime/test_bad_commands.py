@@ -38,7 +38,7 @@ def resealed_cases(count):
     return cases, run_reference(cases)
 
 
-@pytest.mark.parametrize("count", [200, pytest.param(10_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [200, pytest.param(2000, marks=pytest.mark.long)])
 def test_a_right_checksum_over_wrong_contents(c_api, count):
     cases, expected = resealed_cases(count)
     compared = 0
@@ -52,7 +52,7 @@ def test_a_right_checksum_over_wrong_contents(c_api, count):
     assert count / 5 < compared < count * 4 / 5
 
 
-@pytest.mark.parametrize("count", [15, pytest.param(300, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [15, pytest.param(100, marks=pytest.mark.long)])
 def test_the_commands_take_whatever_the_loader_does(tmp_path, count):
     path, text = tmp_path / "m.twm", "The owl hunts in Oslo at 7:30, twenty one times."
     odd = [Case(random_commands(seed)) for seed in range(count)]

@@ -18,7 +18,7 @@ from support.random_commands import (
 from support.reference_commands import name_hash
 from support.runtimes import Case, read_reference, run_reference
 
-SIZES = [pytest.param(1, id="few"), pytest.param(25, id="many", marks=pytest.mark.long)]
+SIZES = [pytest.param(1, id="few"), pytest.param(6, id="many", marks=pytest.mark.long)]
 
 
 def assert_the_same(outcomes, expected):

@@ -10,7 +10,7 @@ from support import data_path
 from support.commands import READY, STORED, UTTERANCES
 from support.random_commands import random_commands, random_utterances
 from support.reference_splitter import split_commands
-from support.runtimes import Case, read_reference, reference_outcome
+from support.runtimes import Case, read_reference, reference_outcome, run_arm
 from tagwren.corpus.templates.reading import read_templates
 
 
@@ -56,6 +56,12 @@ def test_c_with_awkward_tokens(any_c, name):
     tokens = [a + b for a, b in zip(starts, random_utterances(0, len(starts)), strict=True)]
     case = Case(model, tokens)
     assert any_c([case]) == [reference_outcome(model, case.placed_tokens())]
+
+
+def test_an_emulated_pico():
+    """The tests on every core are long ones."""
+    case = Case(STORED.read_bytes(), text="\n".join(UTTERANCES).encode())
+    assert run_arm("pico", [case]) == [reference_outcome(case.model, split_commands(case.text))]
 
 
 @functools.cache
