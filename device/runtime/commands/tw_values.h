@@ -161,10 +161,8 @@ TW_NOINLINE int tw_time_of(tw_decimal *time, const tw_spoken *word, const tw_spo
             clock += 12 * TW_HOUR;
         }
     }
-    for (clock += shift; clock >= TW_DAY;) {
-        clock -= TW_DAY;
-    }
-    time->size = clock;
+    clock += shift;
+    time->size = clock - tw_divide(clock, TW_DAY) * TW_DAY;
     time->decimals = time->is_negative = 0;
     return 1;
 }
