@@ -69,7 +69,7 @@ def home_assistant():
     """The ready model, its test sentences, the same as a board gets them, and the answers."""
     tagger = tagwren.load(READY)
     sentences, _ = read_templates(data_path("home-assistant-en"), part="test")
-    texts = [sentence.text for sentence in sentences]
+    texts = [" ".join(sentence.tokens) for sentence in sentences]
     case = Case(tagger.data, text="\n".join(texts).encode())
     expected = reference_outcome(tagger.data, split_commands(case.text))
     assert len(expected.commands) == len(texts) > 1000 and len(expected.spans) > 1000
