@@ -44,9 +44,10 @@ TW_NOINLINE const tw_spoken *tw_read_number(tw_decimal *number, const tw_spoken 
         } else if (kind - TW_ONES < 3 && value < room && (value || !has_number)) {
             size = tw_times_plus(size, 1, value);
             room = kind == TW_ONES ? 0 : kind == TW_TENS ? 10 : 100;
-        } else if (kind == TW_FRACTION && !decimals) { /* two and a half, or three quarters */
-            size = has_number && previous != TW_AND ? tw_times_plus(size, value, 0)
-                                                    : tw_times_plus(size, 100, value);
+        } else if (kind == TW_FRACTION && !decimals) { /* three quarters, two and a half, 2 1/2 */
+            size = has_number && previous != TW_AND && !word->last_part
+                       ? tw_times_plus(size, value, 0)
+                       : tw_times_plus(size, 100, value);
             decimals = 2, room = 0;
         } else {
             break;
@@ -160,10 +161,8 @@ TW_NOINLINE int tw_time_of(tw_decimal *time, const tw_spoken *word, const tw_spo
             clock += 12 * TW_HOUR;
         }
     }
-    for (clock += shift; clock >= TW_DAY;) {
-        clock -= TW_DAY;
-    }
-    time->size = clock;
+    clock += shift;
+    time->size = clock - tw_divide(clock, TW_DAY) * TW_DAY;
     time->decimals = time->is_negative = 0;
     return 1;
 }
