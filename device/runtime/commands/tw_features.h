@@ -60,8 +60,11 @@ TW_NOINLINE void tw_add_to_words(const tw_commands *tagger, const tw_u16 *start,
         unsigned column = column_of[weight << 21 >> 25];
         if (column != TW_NO_COLUMN) {
             /* The role and the part together number the column's cells. */
-            ((tw_score *)&tagger->columns[column])[(weight >> 11) - (TW_PARTS + 1)] +=
-                tagger->settings->word_levels[weight & 15];
+            unsigned cell = (weight >> 11) - TW_ROW_CELLS;
+            if (cell < TW_NEAR_CELLS && (cell += tagger->turn) >= TW_NEAR_CELLS) {
+                cell -= TW_NEAR_CELLS;
+            }
+            tagger->columns[column].cells[cell] += tagger->settings->word_levels[weight & 15];
         }
     }
 }
@@ -71,18 +74,16 @@ TW_NOINLINE void tw_add_to_words(const tw_commands *tagger, const tw_u16 *start,
 #define TW_SEES_FEATURE(tagger, kind, value) 0
 #endif
 
-/* A word that the table lacks has the weights of all unknown words. */
-TW_NOINLINE void tw_add_key(tw_commands *tagger, uint32_t kind, uint32_t value) {
-    for (; !TW_SEES_FEATURE(tagger, kind, value); kind = TW_KEY_FIXED, value = TW_UNKNOWN) {
-        const tw_u16 *end, *at = tw_weights_of(tagger, tw_key(kind, value), &end);
-        if (at) {
-            tagger->has_intent ? tw_add_to_words(tagger, at, end)
-                               : tw_add_to_whole(tagger, at, end);
-        }
-        if (at || kind != TW_KEY_WORD) {
-            return;
-        }
+/* Returns whether the table has it. */
+TW_NOINLINE int tw_add_key(tw_commands *tagger, uint32_t kind, uint32_t value) {
+    if (TW_SEES_FEATURE(tagger, kind, value)) {
+        return 1;
     }
+    const tw_u16 *end, *at = tw_weights_of(tagger, tw_key(kind, value), &end);
+    if (at) {
+        tagger->has_intent ? tw_add_to_words(tagger, at, end) : tw_add_to_whole(tagger, at, end);
+    }
+    return at != NULL;
 }
 
 TW_NOINLINE void tw_add_rich_features(tw_commands *tagger, const tw_spoken *word) {
@@ -115,7 +116,10 @@ TW_NOINLINE void tw_add_features(tw_commands *tagger, unsigned index) {
                        : kind - 1 < TW_SCALE || kind == TW_DIGITS ? TW_ANY_NUMBER
                                                                   : word->hash;
     tw_add_key(tagger, TW_KEY_PAIR, before + tagger->previous);
-    tw_add_key(tagger, shape & TW_IN_NAME ? TW_KEY_NAME_WORD : TW_KEY_WORD, word->hash);
+    if (!tw_add_key(tagger, shape & TW_IN_NAME ? TW_KEY_NAME_WORD : TW_KEY_WORD, word->hash) &&
+        !(shape & TW_IN_NAME)) {
+        tw_add_key(tagger, TW_KEY_FIXED, TW_UNKNOWN);
+    }
     if (shape & ~(unsigned)TW_IN_NAME || !index) {
         tw_add_key(tagger, TW_KEY_SHAPE, shape + (index ? 0 : 256));
     }

@@ -13,15 +13,16 @@ TW_NOINLINE uint32_t tw_odds(uint32_t behind) {
     return behind < TW_NO_ODDS ? (uint32_t)eighths[behind % 8] >> behind / 8 : 0;
 }
 
-TW_NOINLINE void tw_clear(volatile tw_score *at, const tw_score *end) { /* volatile: no memset */
-    while (at != end) {
+/* Clears whole words, so perhaps two bytes past `end`. */
+TW_NOINLINE void tw_clear(void *start, const void *end) {
+    for (volatile tw_u32 *at = start; (const char *)at < (const char *)end;) { /* no memset */
         *at++ = 0;
     }
 }
 
 TW_NOINLINE void tw_choose_intent(tw_commands *tagger) {
     tw_score *sums = tagger->sums;
-    tw_clear(sums, (const tw_score *)tagger->column_of);
+    tw_clear(sums, tagger->column_of);
     for (unsigned index = 0; index <= tagger->count; index++) {
         tw_add_features(tagger, index);
     }

@@ -40,6 +40,8 @@ enum { TW_READ_TEXT, TW_READ_NUMBER, TW_READ_DURATION, TW_READ_TIME };
 enum { TW_FOR_WHOLE, TW_FOR_NEAR, TW_FOR_OWN = 3, TW_FOR_LATER = 6 };
 enum { TW_INSIDE, TW_BEGIN, TW_END, TW_PARTS };
 #define TW_ROLE_SHIFT 13
+#define TW_ROW_CELLS 4
+#define TW_NEAR_CELLS (TW_ROW_CELLS * (TW_FOR_LATER - TW_FOR_NEAR))
 
 /* A number word or a listed name. Their tables are in order of `hash`, and then of `about`. */
 typedef struct TW_MAY_ALIAS {
@@ -91,10 +93,10 @@ typedef struct {
     uint8_t first, last, slot, is_inner;
 } tw_match;
 
-/* The decoder's sums for one type: a row for each role from TW_FOR_NEAR, with a cell to spare. Then
- * its span that may end at the word being decided, or go on. */
+/* The decoder's sums for one type: a row for each near word and one for later words, each with a
+ * cell to spare. Then its span that may end at the word being decided, or go on. */
 typedef struct TW_MAY_ALIAS {
-    tw_score rows[TW_FOR_LATER][TW_PARTS + 1];
+    tw_score cells[TW_NEAR_CELLS + TW_ROW_CELLS];
     tw_score open;
     uint8_t first, margin;
 } tw_column;
@@ -108,10 +110,13 @@ typedef struct {
 typedef struct TW_MAY_ALIAS {
     tw_tagger base;
     const tw_command_settings *settings;
+    tw_spoken *words;
     tw_column *columns;
     tw_score *sums;
     uint8_t *column_of;
-    uint32_t count, match_count, has_intent, intent, previous;
+    uint32_t count, match_count, has_intent, intent;
+    uint32_t previous; /* the last word's stand-in */
+    uint32_t turn;     /* the near rows are a ring, which has turned by this many cells */
     tw_region sections[TW_KNOWN_SECTIONS - TW_DIRECTORY], added;
     void (*on_command)(void *context);
     uint32_t names_end; /* added names' forms fill their buffer down to here */
@@ -120,7 +125,7 @@ typedef struct TW_MAY_ALIAS {
 } tw_commands;
 
 /* Its size on a 32-bit board, which the host reports. */
-#define TW_COMMANDS_BYTES_32 240
+#define TW_COMMANDS_BYTES_32 248
 typedef char tw_commands_size_is_stated
     [sizeof(void *) != 4 || sizeof(tw_commands) == TW_COMMANDS_BYTES_32 ? 1 : -1];
 
@@ -137,7 +142,7 @@ static inline void tw_forget_answer(tw_commands *tagger) {
 }
 
 static inline tw_spoken *tw_words_of(const tw_commands *tagger) {
-    return (tw_spoken *)(tagger + 1);
+    return tagger->words;
 }
 
 static inline unsigned tw_sum_count(const tw_command_settings *settings) {

@@ -30,9 +30,10 @@ TW_INLINE void tw_keep_match(tw_commands *tagger, unsigned first, unsigned last,
 
 TW_NOINLINE void tw_match_in(tw_commands *tagger, const tw_region *table, uint32_t hash,
                              unsigned first, unsigned last) {
-    for (uint32_t slot = 0; (slot = tw_about(table, hash, slot << TW_SLOT_SHIFT) >>
-                                    TW_SLOT_SHIFT) != TW_NO_ENTRY >> TW_SLOT_SHIFT;) {
-        tw_keep_match(tagger, first, last, slot++);
+    const tw_entry *entries = table->at;
+    for (uint32_t index = tw_seek(table, hash, 0);
+         index < table->size / sizeof *entries && entries[index].hash == hash; index++) {
+        tw_keep_match(tagger, first, last, entries[index].about >> TW_SLOT_SHIFT);
     }
 }
 
@@ -75,7 +76,7 @@ TW_SELDOM tw_status tw_insert_name(tw_commands *tagger, unsigned slot, const cha
     tw_region *table = &tagger->added;
     tw_spoken name;
     const uint8_t *end = tw_end_of(spoken);
-    tw_spell_word(&name, (const uint8_t *)spoken, end, 0);
+    tw_spell_word(&name, (const uint8_t *)spoken, end);
     if (slot >= tw_slot_count(tagger->settings) || !name.length ||
         (size_t)(end - (const uint8_t *)spoken) > UINT8_MAX) {
         return TW_ERR_NAME;

@@ -67,11 +67,10 @@ TW_NOINLINE uint32_t tw_spoken_char(tw_spoken *word, const uint8_t **at, const u
 }
 
 /* Hashes the characters that are read. A name's hash is that of its words run together. */
-TW_NOINLINE void tw_spell_word(tw_spoken *word, const uint8_t *start, const uint8_t *end,
-                               int with_affixes) {
-    uint32_t hash = 0, power = 1, ending = 0;
-    word->shape = word->length = 0;
-    word->parts = 0;
+TW_INLINE void tw_spell(tw_spoken *word, const uint8_t *start, const uint8_t *end,
+                        int with_affixes) {
+    uint32_t hash = 0, power = 1, ending = 0, length = 0;
+    word->shape = 0;
     for (const uint8_t *at = start; at != end;) {
         uint32_t c = *at++;
         if (c - 'a' >= 26) {
@@ -84,17 +83,27 @@ TW_NOINLINE void tw_spell_word(tw_spoken *word, const uint8_t *start, const uint
         }
         hash = hash * TW_WORD_RADIX + c;
         power *= TW_WORD_RADIX;
-        word->length++;
+        length++;
         if (with_affixes) {
             ending = (ending << 11) + c;
             word->last_part = (uint16_t)(ending * TW_GOLDEN >> 16);
-            if (word->length == 3 || word->length == 5) {
-                word->parts |= hash * TW_GOLDEN >> 16 << (word->length - 3) * 8;
+            if (length == 3 || length == 5) {
+                uint32_t prefix = hash * TW_GOLDEN >> 16;
+                word->parts = length == 3 ? prefix : word->parts | prefix << 16;
             }
         }
     }
     word->hash = hash;
     word->power = power;
+    word->length = (uint8_t)length;
+}
+
+TW_NOINLINE void tw_spell_word(tw_spoken *word, const uint8_t *start, const uint8_t *end) {
+    tw_spell(word, start, end, 0);
+}
+
+TW_NOINLINE void tw_spell_with_affixes(tw_spoken *word, const uint8_t *start, const uint8_t *end) {
+    tw_spell(word, start, end, 1);
 }
 
 /* Notes a word's kind and value, if it is a number or one of the number words. */

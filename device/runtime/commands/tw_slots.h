@@ -8,53 +8,57 @@
 
 #include "tw_intent.h"
 
+/* The spare cell of the row for later words holds the column's type + 1. */
+#define TW_TYPE_CELL (TW_NEAR_CELLS + TW_PARTS)
+
 static inline unsigned tw_lesser(unsigned one, unsigned other) {
     return one < other ? one : other;
 }
 
-/* Moves each row to the word before. The row for later words stays, and starts the newest. */
-TW_NOINLINE void tw_shift_rows(tw_column *column, const tw_column *end) {
-    for (; column != end; column++) {
-        volatile tw_u32 *pair = (tw_u32 *)column; /* volatile: no memmove */
-        pair[0] = pair[2], pair[1] = pair[3], pair[2] = pair[4], pair[3] = pair[5];
-        pair[4] = pair[6], pair[5] = pair[7], pair[6] = pair[8], pair[7] = pair[9];
-        pair[8] = pair[10], pair[9] = pair[11];
+/* Turns the ring by a word. The oldest row starts the newest again, as the row for later words. */
+TW_NOINLINE void tw_turn_rows(tw_commands *tagger, const tw_column *end) {
+    unsigned turn = tagger->turn;
+    tagger->turn = turn == TW_NEAR_CELLS - TW_ROW_CELLS ? 0 : turn + TW_ROW_CELLS;
+    for (tw_column *column = tagger->columns; column != end; column++) {
+        const tw_u32 *later = (const tw_u32 *)(column->cells + TW_NEAR_CELLS);
+        volatile tw_u32 *row = (tw_u32 *)(column->cells + turn); /* volatile: no memcpy */
+        row[0] = later[0], row[1] = later[1];
     }
 }
 
-/* Takes a type's open span on to the word `index`, or begins a new one, whichever is better than
- * `before`, the best way to end the words so far. Returns its score if it ends there. */
-TW_NOINLINE int tw_extend_span(tw_column *column, const tw_score *every, int before,
+/* Notes the best way to end at a word, and returns what that adds to `before`, the last word's.
+ * Each type's open span goes on to the word, or a new one begins, whichever is better. */
+TW_NOINLINE int tw_decide_word(tw_commands *tagger, const tw_column *end, int before,
                                unsigned index) {
-    int score = before + every[TW_BEGIN] + column->rows[0][TW_BEGIN], lead = score - column->open;
-    if (lead > 0 || !index) {
-        column->first = (uint8_t)index;
-        column->margin = (uint8_t)(lead > 255 || !index ? 255 : lead);
-    } else {
-        score = column->open;
-        column->margin = (uint8_t)tw_lesser((unsigned)-lead, column->margin);
-    }
-    score += every[TW_INSIDE] + column->rows[0][TW_INSIDE] - before;
-    column->open = (tw_score)score;
-    return score + every[TW_END] + column->rows[0][TW_END];
-}
-
-/* Notes the best way to end at a word, and returns what that adds to the score. */
-TW_INLINE int tw_decide_word(tw_commands *tagger, const tw_column *end, const uint8_t *type,
-                             int before, unsigned index) {
-    tw_spoken *word = tw_words_of(tagger) + index;
-    int best = 0, second = -255;
-    for (tw_column *column = tagger->columns; ++column != end; type++) {
-        int score = tw_extend_span(column, tagger->columns->rows[0], before, index);
-        if (score > best) {
-            second = best, best = score;
-            word->type = *type + 1, word->first = column->first, word->margin = column->margin;
+    tw_column *column = tagger->columns, *winner = NULL;
+    const tw_score *every = column->cells + tagger->turn, *own = every;
+    int begin = before + every[TW_BEGIN], inside = every[TW_INSIDE] - before;
+    /* These leave out what every type gains by ending here. */
+    int best = -every[TW_END], second = best - 255;
+    while (++column != end) {
+        own += sizeof *column / sizeof *own;
+        int score = column->open, lead = begin + own[TW_BEGIN] - score;
+        if (lead > 0 || !index) {
+            score += lead;
+            column->first = (uint8_t)index;
+            column->margin = (uint8_t)(lead > 255 || !index ? 255 : lead);
+        } else if (-lead < column->margin) {
+            column->margin = (uint8_t)-lead;
+        }
+        column->open = (tw_score)(score += inside + own[TW_INSIDE]);
+        if ((score += own[TW_END]) > best) {
+            second = best, best = score, winner = column;
         } else if (score > second) {
             second = score;
         }
     }
+    tw_spoken *word = tw_words_of(tagger) + index;
+    if (winner) {
+        word->type = (uint8_t)winner->cells[TW_TYPE_CELL];
+        word->first = winner->first, word->margin = winner->margin;
+    }
     word->margin = (uint8_t)tw_lesser((unsigned)(best - second), word->margin);
-    return best;
+    return best + every[TW_END];
 }
 
 /* From the last word back, gives each span's type, start and margin to all its words. */
@@ -78,20 +82,21 @@ TW_NOINLINE tw_column *tw_open_columns(tw_commands *tagger, const uint8_t *type,
     const tw_score *sums = tagger->sums + tagger->settings->intent_count + 1;
     tw_column *column = tagger->columns, *end = column + count + 1;
     volatile uint8_t *column_of = tagger->column_of; /* volatile: no memset */
-    tw_clear((tw_score *)column, (tw_score *)end);
+    tw_clear(column, end);
     for (unsigned left = tagger->settings->type_count; left; left--) {
         column_of[left] = TW_NO_COLUMN;
     }
     for (unsigned number = 0, own = 0;; own = type[number++] + 1u) {
         column_of[own] = (uint8_t)number;
-        column[number].rows[TW_FOR_LATER - 1][TW_BEGIN] = sums[own];
+        column[number].cells[TW_NEAR_CELLS + TW_BEGIN] = sums[own];
+        column[number].cells[TW_TYPE_CELL] = (tw_score)own;
         if (number == count) {
             break;
         }
     }
     tw_add_key(tagger, TW_KEY_INTENT, tagger->intent);
     for (unsigned row = 1; row < TW_FOR_LATER; row++) {
-        tw_shift_rows(column, end);
+        tw_turn_rows(tagger, end);
     }
     return end;
 }
@@ -110,9 +115,9 @@ TW_NOINLINE void tw_find_slots(tw_commands *tagger) {
             tw_add_features(tagger, index);
         }
         if (index >= 2) {
-            best = tw_decide_word(tagger, end, types, best, index - 2);
+            best = tw_decide_word(tagger, end, best, index - 2);
         }
-        tw_shift_rows(tagger->columns, end);
+        tw_turn_rows(tagger, end);
     }
     tw_trace_back(tw_words_of(tagger), tw_words_of(tagger) + tagger->count);
 }

@@ -9,6 +9,7 @@ TW_SELDOM void tw_commands_start(tw_commands *tagger) {
     const tw_model *model = tagger->base.model;
     const tw_command_settings *settings = tagger->settings = tw_contents(model, TW_SETTINGS);
     tagger->threshold = settings->threshold;
+    tagger->words = (tw_spoken *)(tagger + 1);
     tagger->columns = (tw_column *)(tw_words_of(tagger) + settings->most_words);
     tagger->sums = (tw_score *)(tagger->columns + settings->most_types + 1);
     tagger->column_of = (uint8_t *)(tagger->sums + tw_sum_count(settings));
@@ -102,7 +103,8 @@ TW_NOINLINE void tw_commands_push(tw_commands *tagger, const char *token, size_t
     word->end = base->span_end = offset + (uint32_t)length;
     const uint8_t *start = (const uint8_t *)(length ? token : "");
     const uint8_t *end = start + (length < TW_MAX_TOKEN_BYTES ? length : TW_MAX_TOKEN_BYTES);
-    tw_spell_word(word, start, end, tagger->settings->is_rich);
+    tagger->settings->is_rich ? tw_spell_with_affixes(word, start, end)
+                              : tw_spell_word(word, start, end);
     if (tagger->is_too_long |
         (word->length ? (void *)word == tagger->columns : ++base->unread > UINT8_MAX)) {
         tw_give_up(tagger, word);

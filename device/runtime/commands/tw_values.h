@@ -215,7 +215,7 @@ TW_NOINLINE int tw_find_name(tw_slot *slot, const tw_type *type, uint32_t hash,
 }
 
 /* Fills in the slot that starts at `word`. An added name comes before a listed one. */
-TW_INLINE void tw_fill_slot(const tw_commands *tagger, const tw_spoken *word, tw_slot *slot) {
+TW_NOINLINE void tw_fill_slot(const tw_commands *tagger, const tw_spoken *word, tw_slot *slot) {
     const tw_spoken *end = word, *last = tw_words_of(tagger) + tagger->count;
     const tw_type *type = tw_types_of(tagger) + word->type - 1;
     uint32_t hash = 0;

@@ -24,7 +24,7 @@ static int list_key(const tw_commands *tagger, uint32_t kind, uint32_t value) {
 /* Returns how many of the name's characters are read. */
 int twh_hash_name(const char *name, size_t size, uint32_t *hash) {
     tw_spoken word;
-    tw_spell_word(&word, (const uint8_t *)name, (const uint8_t *)name + size, 0);
+    tw_spell_word(&word, (const uint8_t *)name, (const uint8_t *)name + size);
     *hash = word.hash;
     return word.length;
 }

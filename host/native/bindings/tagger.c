@@ -151,7 +151,7 @@ static int look_up_cascade(const tw_cascade *tagger, const char *token, size_t l
 static int look_up_spoken(const tw_commands *tagger, const char *token, size_t length) {
     tw_spoken word;
     const tw_u16 *end;
-    tw_spell_word(&word, (const uint8_t *)token, (const uint8_t *)token + tw_bytes_read(length), 0);
+    tw_spell_word(&word, (const uint8_t *)token, (const uint8_t *)token + tw_bytes_read(length));
     return !word.length                                                  ? UNREAD
            : tw_weights_of(tagger, tw_key(TW_KEY_WORD, word.hash), &end) ? KNOWN
                                                                          : UNKNOWN;
