@@ -94,7 +94,9 @@ static void tag_token(void *tagger, const char *token, size_t length, uint32_t o
 }
 
 void tw_text_start(tw_text *text, tw_tagger *tagger, const tw_model *model) {
-    int hashes = TW_FAST && tw_runs_cascade(tagger) && !(model->flags & TW_SPEECH);
+    /* Not tw_runs_cascade(): the tagger may be another exported library's, with another kernel. */
+    int is_cascade = TW_HAS_CASCADES && tagger->kernel == TW_CASCADE_KERNEL;
+    int hashes = TW_FAST && is_cascade && !(model->flags & TW_SPEECH);
     start(text, rules_of(model) | (hashes ? HASHES : 0), tag_token, tagger);
 }
 
