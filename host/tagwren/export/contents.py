@@ -9,7 +9,7 @@ from typing import Literal
 from tagwren.export.flags import Goal, kernels_for
 from tagwren.io import TagwrenError, bundled
 from tagwren.io.resources import VERSION
-from tagwren.modelfile.header import ModelInfo
+from tagwren.modelfile.header import KERNELS, ModelInfo
 
 Extra = Literal["policy", "store"]
 """A folder of device/ that goes with the runtime."""
@@ -45,6 +45,16 @@ def functions_in(paths: Iterable[Path]) -> list[str]:
     return sorted(name for path in paths for name in _FUNCTION.findall(path.read_text("utf-8")))
 
 
+def command_functions() -> list[str]:
+    return functions_in([bundled("device", "runtime", "tagwren_commands.h")])
+
+
+def _copy(path: Path) -> str:
+    """The store has a private tw_slot, and firmware must be able to include both headers."""
+    text = path.read_text("utf-8")
+    return re.sub(r"\btw_slot\b", "tw_store_slot", text) if path.parent.name == "store" else text
+
+
 @dataclass(frozen=True)
 class Contents:
     symbol: str
@@ -54,6 +64,8 @@ class Contents:
     models: tuple[ModelInfo, ...]
     optimise: Goal
     extra: Extra | None = None
+    named_slot: int | None = None
+    """With intents: the slot to which the example adds names."""
 
     @property
     def kernels(self) -> list[str]:
@@ -71,8 +83,7 @@ class Contents:
         """The text of each file that comes from device/, by its path there."""
         device = bundled("device")
         return {
-            path.relative_to(device).as_posix(): path.read_text("utf-8")
-            for path in device_files(*self.folders)
+            path.relative_to(device).as_posix(): _copy(path) for path in device_files(*self.folders)
         }
 
     def values(self, **more: object) -> dict[str, object]:
@@ -84,6 +95,7 @@ class Contents:
             "version": VERSION,
             "description": f"Tags text with Tagwren and {what}.",
             "kernels": " ".join(self.kernels),
+            "all_kernels": " ".join(KERNELS),
             "optimise": self.optimise,
             "extra": self.extra,
             "runtime_sources": "\n        ".join(f"runtime/{p.name}" for p in c_files("runtime")),

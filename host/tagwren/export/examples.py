@@ -1,21 +1,31 @@
 """The examples that read a serial port. A build system adds only its port and its flash."""
 
+from tagwren.export.commands import example_values
 from tagwren.export.contents import Contents
 from tagwren.export.templates import fill, part
 
 _LARGEST_SECTOR = 4096  # Of the chips in device/export/examples/flash.
 
 
+def _body(contents: Contents, template: str, *, updates: bool = False) -> str:
+    """The template around the code that answers a line, with tags or as a command."""
+    info, lines = contents.models[0], part("examples/tag_lines.c", {})
+    if info.intents:
+        own = example_values(contents.symbol, info, contents.named_slot, updates=updates)
+        lines = part("examples/command_lines.c", own)
+    return part(template, contents.values(lines=lines))
+
+
 def tag_example(contents: Contents, main: str) -> str:
     """The template `main` around the code that tags each line."""
     body = "examples/policy.c" if contents.extra == "policy" else "examples/tag.c"
-    return fill(main, contents.values(body=part(body, contents.values()), more_includes=""))
+    return fill(main, contents.values(body=_body(contents, body), more_includes=""))
 
 
 def update_example(contents: Contents, main: str) -> str:
     # Apart from the body, since Arduino declares every function ahead of the first one.
     includes = part("examples/update_includes.h", {})
-    body = part("examples/update.c", contents.values())
+    body = _body(contents, "examples/update.c", updates=True)
     return fill(main, contents.values(body=body, more_includes=includes))
 
 

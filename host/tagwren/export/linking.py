@@ -4,7 +4,15 @@ They have no way for two libraries to agree on one runtime, so the linker does i
 device/export/linking/tw_forward.h.in.
 """
 
-from tagwren.export.contents import Contents, device_files, functions_in, public_headers
+from collections.abc import Iterable
+
+from tagwren.export.contents import (
+    Contents,
+    command_functions,
+    device_files,
+    functions_in,
+    public_headers,
+)
 from tagwren.export.examples import inside
 from tagwren.export.templates import fill, part
 from tagwren.io import bundled
@@ -23,14 +31,25 @@ _FORWARDED = (
     "tw_word_confidence",
     "tw_span_confidence",
 )
+# Headers that define public functions, by the file that includes them.
+_INCLUDED = {"runtime/tw_tagger.c": ("runtime/commands/tw_calls.h",)}
 _WRITTEN = "/* Written by `tagwren export`. */\n"
+
+
+def _for_commands() -> list[str]:
+    return [*command_functions(), "tw_text_feed", "tw_text_finish"]
+
+
+def _each(names: Iterable[str]) -> str:
+    return "".join(f"\\\n    DO({name}) " for name in names).rstrip()
 
 
 def _prelude(symbol: str, file: str) -> str:
     """Renames each function that the file defines, or makes it weak."""
+    forwarded = {*_FORWARDED, *_for_commands()}
     names = (
-        f"#define {name} {symbol}_{name}\n" if name in _FORWARDED else f"#pragma weak {name}\n"
-        for name in functions_in([bundled("device", file)])
+        f"#define {name} {symbol}_{name}\n" if name in forwarded else f"#pragma weak {name}\n"
+        for name in functions_in(bundled("device", one) for one in (file, *_INCLUDED.get(file, ())))
     )
     return (
         "/* Added by `tagwren export`, for the reasons in runtime/tw_forward.h. */\n"
@@ -50,7 +69,8 @@ def source_folder(contents: Contents) -> dict[str, str]:
     values = contents.values(
         left_out="\n".join(f"#define TW_NO_{k}" for k in KERNELS if k not in contents.kernels),
         speed=part("linking/speed.h", {}) if contents.optimise == "speed" else "",
-        each_call="".join(f"\\\n    DO({name}) " for name in _FORWARDED).rstrip(),
+        each_call=_each(_FORWARDED),
+        each_command_call=_each(_for_commands()),
     )
     for name in ("tw_build.h", "tw_forward.h"):
         files[f"runtime/{name}"] = fill(f"linking/{name}", values)

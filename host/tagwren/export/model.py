@@ -1,42 +1,26 @@
 """A model as C, from the templates in device/export/model.
 
-Only numbers are taken from the model, so a tag's name can never be read as C or CMake.
+Tags' names are left out, and those of intents and slots are escaped, so none can be read as code.
 """
 
 import ctypes
 import struct
-import textwrap
-from collections.abc import Iterable
 
-from tagwren.export.contents import Contents, check_name
+from tagwren.export.commands import enums, slot_for_names
+from tagwren.export.contents import Contents, Extra, check_name
 from tagwren.export.flags import Goal
-from tagwren.export.templates import fill, lines
+from tagwren.export.self_test import commands_test, tags_test
+from tagwren.export.templates import fill
 from tagwren.io import TagwrenError, format_size
-from tagwren.tagging.passages import rules_of
 from tagwren.tagging.tagger import Tagger
-from tagwren.text.tokeniser import tokenise
 from tagwren.toolchain.native import library
 
 _MAX_MODEL_BYTES = 32 << 20
-_SELF_TEST_TEXT = (
-    "Dr. Wren didn't book 2 well-known flights to Zürich at 7:30, did she? Play some jazz by the "
-    "BBC in the kitchen!\nΩμέγα Жук हिन्दी 東京 🦉 will it rain in Oslo tomorrow"
-)
-
-
-def _listed(items: Iterable[object]) -> str:
-    return lines(textwrap.wrap(", ".join(map(str, items)), 96))
 
 
 def _words(data: bytes) -> str:
     words = [f"0x{word:08x}" for (word,) in struct.iter_unpack("<I", data + bytes(-len(data) % 4))]
     return ",\n    ".join(", ".join(words[at : at + 8]) for at in range(0, len(words), 8))
-
-
-def _self_test_tags(tagger: Tagger) -> list[int]:
-    sentences = tokenise(_SELF_TEST_TEXT, **rules_of(tagger))
-    tagged = tagger.tag_many([token.text for token in tokens] for tokens in sentences)
-    return [tagger.tags.index(tag) for tags in tagged for tag in tags]
 
 
 def model_contents(
@@ -48,6 +32,9 @@ def model_contents(
             f"The model takes {format_size(info.bytes)}, and C source holds at most "
             f"{format_size(_MAX_MODEL_BYTES)}. Train a smaller one with --budget."
         )
+    # A model named `commands` has a header of the same name as the runtime's.
+    folder = "runtime/" if name == "commands" else ""
+    headers = [f"{folder}tagwren_commands.h"] * bool(info.intents) + ["tagwren_text.h"]
     values = {
         "name": symbol,
         "NAME": symbol.upper(),
@@ -59,10 +46,12 @@ def model_contents(
         "workspace_64": library().tw_workspace_size(ctypes.create_string_buffer(tagger.data), None),
         "format_version": info.format_version,
         "words": _words(tagger.data),
-        "text": _listed(_SELF_TEST_TEXT.encode()),
-        "expected": _listed(_self_test_tags(tagger)),
+        "includes": "\n".join(f'#include "{header}"' for header in headers),
+        "enums": enums(symbol, info),
+        **(commands_test(tagger) if info.intents else tags_test(tagger)),
     }
-    sources = {
-        f"{symbol}{end}": fill(f"model/model{end}", values) for end in (".c", ".h", "_self_test.c")
-    }
-    return Contents(symbol, sources, (info,), optimise, "store" if store else None)
+    sources = {f"{symbol}{end}": fill(f"model/model{end}", values) for end in (".c", ".h")}
+    self_test = "model/commands_self_test.c" if info.intents else "model/model_self_test.c"
+    sources[f"{symbol}_self_test.c"] = fill(self_test, values)
+    extra: Extra | None = "store" if store else None
+    return Contents(symbol, sources, (info,), optimise, extra, slot_for_names(tagger))

@@ -6,28 +6,19 @@ Names of models and rests are written only as escaped strings, so they can never
 import math
 from collections.abc import Iterable, Sequence
 
+from tagwren.export.commands import enums, slot_for_names
 from tagwren.export.contents import Contents, check_name
 from tagwren.export.flags import Goal
 from tagwren.export.model import model_contents
+from tagwren.export.names import c_string
 from tagwren.export.templates import fill, lines
-from tagwren.io import TagwrenError, readable
+from tagwren.io import TagwrenError
 from tagwren.power.policy import Policy, PolicyChange
 from tagwren.power.profile import IDLE
 from tagwren.tagging.tagger import Tagger
 
 DEFAULT_NAME = "tagger"
 _MAX_NAME = 28  # Leaves room for a model's number.
-
-
-def _string(text: str) -> str:
-    """In octal but for ASCII letters, digits and a few marks. An octal escape has a fixed end."""
-    escaped = (
-        chr(byte)
-        if byte < 128 and (chr(byte).isalnum() or chr(byte) in " -_.")
-        else f"\\{byte:03o}"
-        for byte in readable(text).encode()
-    )
-    return f'"{"".join(escaped)}"'
 
 
 def _listed(items: Iterable[object]) -> str:
@@ -75,11 +66,18 @@ def policy_contents(
     policy: Policy, taggers: Sequence[Tagger], name: str, optimise: Goal
 ) -> Contents:
     """Model n is `name`_n."""
-    if check_name(name) == "policy" or len(name) > _MAX_NAME:
+    if check_name(name) in ("policy", "commands") or len(name) > _MAX_NAME:
         raise TagwrenError(
             f"Cannot name a policy {name!r} in C. Use up to {_MAX_NAME} characters, such as "
-            "voice_slots; `policy` is taken."
+            "voice_slots; `policy` and `commands` are taken."
         )
+    infos = tuple(tagger.info for tagger in taggers)
+    for model, info in zip(policy.models, infos, strict=True):
+        if info.intents != infos[0].intents or (info.intents and info.tags != infos[0].tags):
+            raise TagwrenError(
+                f"{policy.models[0].name} and {model.name} differ in their intents or slots, so "
+                "one enum cannot serve both. Make the policy from one `sweep --intents`."
+            )
     symbol, files = f"tagwren_{name}", dict[str, str]()
     for number, tagger in enumerate(taggers):
         files |= model_contents(tagger, f"{name}_{number}").sources
@@ -89,14 +87,15 @@ def policy_contents(
         "name": symbol,
         "NAME": symbol.upper(),
         "includes": "\n".join(f'#include "{model}.h"' for model in models),
+        "enums": enums(symbol, infos[0]),
         "model_count": len(models),
         "step_count": len(policy.steps),
         "rest_count": len(policy.rests) + 1,
         "models": _listed(models),
         "model_bytes": _listed(f"{model.upper()}_BYTES" for model in models),
-        "model_names": _listed(_string(model.name) for model in policy.models),
+        "model_names": _listed(c_string(model.name) for model in policy.models),
         "step_khz": ", ".join(f"{round(mhz * 1e3)}u" for mhz in policy.clocks),
-        "rest_names": _listed(map(_string, [IDLE, *(rest.name for rest in policy.rests)])),
+        "rest_names": _listed(map(c_string, [IDLE, *(rest.name for rest in policy.rests)])),
         "workspaces": lines(f"{m}_workspace model_{n};" for n, m in enumerate(models)),
         "self_tests": lines(
             f"failure = failure ? failure : {model}_self_test(&workspace->model_{n});"
@@ -105,4 +104,4 @@ def policy_contents(
     }
     for end in (".c", ".h", "_self_test.c"):
         files[f"{symbol}{end}"] = fill(f"policy/policy{end}", values)
-    return Contents(symbol, files, tuple(tagger.info for tagger in taggers), optimise, "policy")
+    return Contents(symbol, files, infos, optimise, "policy", slot_for_names(taggers[0]))

@@ -5,9 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tagwren.export.contents import Contents, c_files, functions_in, public_headers
+from tagwren.export.contents import (
+    Contents,
+    c_files,
+    command_functions,
+    functions_in,
+    public_headers,
+)
 from tagwren.export.flags import GOALS, Goal, level, recommended_flags
-from tagwren.io import TagwrenError
+from tagwren.io import TagwrenError, bundled
 from tagwren.power.core import Core
 from tagwren.sim.program import boot, build_program, code_bytes
 from tagwren.toolchain.elf import read_program
@@ -48,8 +54,10 @@ def simulated_goal(cpu: Cpu) -> Goal:
     return next(goal for goal in GOALS if level(goal) in target_flags(cpu))
 
 
-def public_functions() -> list[str]:
-    return functions_in(public_headers("runtime"))
+def public_functions(kernels: Sequence[str] = ()) -> list[str]:
+    """Those for commands count only with their kernel."""
+    unused = () if "COMMANDS" in kernels else command_functions()
+    return [name for name in functions_in(public_headers("runtime")) if name not in unused]
 
 
 def zig_flags(goal: Goal, kernels: Sequence[str]) -> list[str]:
@@ -62,7 +70,7 @@ def measure_footprint(contents: Contents, core: Core) -> ExportSize:
 
     A policy's call and the store are not in `code_bytes`.
     """
-    runtime, api = c_files("runtime"), public_functions()
+    runtime, api = c_files("runtime"), public_functions(contents.kernels)
     models, kernels, optimise = contents.models, contents.kernels, contents.optimise
     builds = {g: build_program(runtime, core.cpu, api, flags=zig_flags(g, kernels)) for g in GOALS}
     code = {goal: code_bytes(read_program(path)) for goal, path in builds.items()}
@@ -74,7 +82,8 @@ def measure_footprint(contents: Contents, core: Core) -> ExportSize:
             Path(folder, file).write_text(text, encoding="utf-8")
         sources = [*runtime, *(c_files("policy") if is_policy else [])]
         sources += [Path(folder, file) for file in contents.c_sources]
-        machine, program = boot(build_program(sources, core.cpu, [self_test], flags=flags), core)
+        built = build_program(sources, core.cpu, [self_test], [bundled("device")], flags)
+    machine, program = boot(built, core)
     workspace_bytes = max(info.ram_bytes for info in models)
     workspace = machine.sp = (machine.sp - workspace_bytes) & ~7
     machine.write(workspace - _PAINTED_BYTES, _PAINT * _PAINTED_BYTES)
@@ -99,7 +108,11 @@ def measure_footprint(contents: Contents, core: Core) -> ExportSize:
 
 def measure_store(contents: Contents, core: Core) -> tuple[int, int]:
     """The bytes of the store's code with the runtime's, and those of a `tw_store`."""
-    api = ["store_size", *functions_in(public_headers("runtime", "store"))]
+    api = [
+        "store_size",
+        *public_functions(contents.kernels),
+        *functions_in(public_headers("store")),
+    ]
     with tempfile.TemporaryDirectory() as folder:
         probe = Path(folder, "store_size.c")
         probe.write_text(_STORE_SIZE, encoding="utf-8")

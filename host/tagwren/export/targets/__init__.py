@@ -46,6 +46,11 @@ def _refuse_a_mixture(out: Output, to: str, symbol: str) -> None:
 
 def write_export(contents: Contents, to: str, out_dir: StrPath) -> tuple[Path, ...]:
     """Writes all of the files, or none. They suit any little-endian core."""
+    if contents.symbol == "tagwren_commands" and to != "c":
+        raise TagwrenError(
+            f"With --to {to}, the model's header would clash with the runtime's "
+            "tagwren_commands.h. Give another --name, such as voice."
+        )
     out, files = Output.of(out_dir), TARGETS[to].files(contents)
     _refuse_a_mixture(out, to, contents.symbol)
     copies = {f"{folder}{name}" for name in contents.copies() for folder in ("", "src/")}

@@ -31,9 +31,16 @@ def include_and_src(contents: Contents) -> dict[str, str]:
 
 
 def plain_c(contents: Contents) -> dict[str, str]:
-    values = _library_values(contents) | {"spans": int(contents.models[0].spans)}
-    example = "c/policy_example.c" if contents.extra == "policy" else "c/example.c"
-    files = contents.copies() | contents.sources | {"example.c": fill(example, values)}
+    info = contents.models[0]
+    values = _library_values(contents) | {"spans": int(info.spans), "test_arguments": ""}
+    if info.intents:
+        example = tag_example(contents, "c/command_example.c")
+        values["test_arguments"] = " hello"  # With none, it would wait for a line.
+    else:
+        example = fill(
+            "c/policy_example.c" if contents.extra == "policy" else "c/example.c", values
+        )
+    files = contents.copies() | contents.sources | {"example.c": example}
     more_programs = ""
     if contents.extra == "store":
         more_programs = part("c/update.cmake", values)
