@@ -1,7 +1,7 @@
 """The options that say what is tagged on which board, for `simulate`, `tune` and `plan`."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 WWIN = click.IntRange(1, limits.MAX_WWIN)
 FWIN = click.IntRange(1, limits.MAX_FWIN)
+_USUAL_WORDS = f"  [default: {limits.JOB_WORDS}; with intents, whole utterances of any length]"
 
 profile_option = click.option(
     "--profile",
@@ -43,19 +44,16 @@ class Job(NamedTuple):
 
     profile: Profile
     file: Path | None
-    words: int
+    words: int | None
     reading: dict[str, Any]
 
-    def text(self, tagger: Tagger, passages: int | None, raw: bool = False) -> "JobText":
-        from tagwren.sim.job import read_job_text
-        from tagwren.tagging.passages import rules_of
+    def text(self, taggers: Sequence[Tagger], passages: int | None, raw: bool = False) -> "JobText":
+        from tagwren.sim.utterances import read_jobs
 
-        return read_job_text(
-            self.file, self.words, passages, raw=raw, **rules_of(tagger), **self.reading
-        )
+        return read_jobs(taggers, self.file, self.words, passages, raw=raw, **self.reading)
 
 
-def job_options(words: int) -> Decorator:
+def job_options(words: int | None = None) -> Decorator:
     """Gives the command one argument, `job`."""
     return together(
         click.argument("file", type=PATH, required=False),
@@ -64,7 +62,7 @@ def job_options(words: int) -> Decorator:
             type=click.IntRange(1, limits.MAX_WORDS),
             metavar="N",
             default=words,
-            help="The length of one job.",
+            help="The length of one job." + ("" if words else _USUAL_WORDS),
         ),
         board_options,
         click.option("--dcache", type=SIZE, help="Try another size of data cache, such as 4KB."),
@@ -81,7 +79,7 @@ def job_options(words: int) -> Decorator:
 
 def _gather_job(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
-    def command(file: Path | None, words: int, **given: Any) -> None:
+    def command(file: Path | None, words: int | None, **given: Any) -> None:
         profile = chosen_profile(given.pop("board"), given.pop("profile"))
         profile = profile.what_if(
             dcache=given.pop("dcache"), miss_penalty=given.pop("miss_penalty")

@@ -22,7 +22,7 @@ def plan_table(plan: Plan, every_step: bool) -> TextTable:
 
 def print_plan(plan: Plan, every_step: bool = False) -> None:
     deadline, choice = plan.limits.deadline, plan.choice
-    click.echo(f"{plan.job} {deadline} on {describe(plan.profile)}\n")
+    click.echo(f"{plan.job.capitalize()} {deadline} on {describe(plan.profile)}\n")
     output.print_table(*plan_table(plan, every_step))
     click.echo()
     output.print_facts(_sources(plan, choice or plan.nearest))

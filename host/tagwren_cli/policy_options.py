@@ -69,16 +69,17 @@ class DayOptions(NamedTuple):
     battery: Battery | None
     plot: Output | None
 
-    def make_day(self, profile: Profile) -> "Day":
+    def make_day(self, profile: Profile, has_intents: bool) -> "Day":
         from tagwren.planning.policy.day import DAY_S, read_day, seeded_day, usual_deadlines
 
         if self.day:
             refuse_given(("jobs", "deadline"), "is for a seeded day, and --day gives its own")
             return read_day(self.day, self.duration)
-        ends = self.deadline or usual_deadlines(profile.steps[-1].mhz)
+        ends = self.deadline or usual_deadlines(profile.steps[-1].mhz, has_intents)
         if len(ends) > 2:
             raise click.UsageError("--deadline takes one time, or two, such as 1ms,100ms.")
-        return seeded_day(self.seed, self.jobs, (min(ends), max(ends)), self.duration or DAY_S)
+        seconds = self.duration or DAY_S
+        return seeded_day(self.seed, self.jobs, (min(ends), max(ends)), seconds, has_intents)
 
 
 def _gather_day(function: Callable[..., None]) -> Callable[..., None]:

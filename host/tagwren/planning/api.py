@@ -6,30 +6,39 @@ from collections.abc import Iterable, Sequence
 from tagwren.io import Progress, StrPath, silent
 from tagwren.io.settings import JOULES, SECONDS, SHARE, argument
 from tagwren.planning.options import Limits
-from tagwren.planning.plan import Plan, make_plan
+from tagwren.planning.plan import Plan, make_plan, taggers_to_rank
 from tagwren.power.battery import Battery, parse_battery
 from tagwren.power.energy import Deadline
 from tagwren.power.profile_file import load_profile
-from tagwren.sim.job import JobText, RawJobText, read_job_text
+from tagwren.sim.job import JobText, RawJobText
 from tagwren.sim.limits import DEFAULT_BOARD, JOB_WORDS
 from tagwren.sim.simulate import Simulation, simulate_text
+from tagwren.sim.utterances import Utterances, read_jobs
 from tagwren.tagging.loading import load
 from tagwren.tagging.manifest import read_models
 from tagwren.tagging.passages import rules_of
 from tagwren.tagging.tagger import Tagger
-from tagwren.text.tokeniser import Rules
+from tagwren.text.passage import Passage
+from tagwren.text.tokeniser import Rules, split_text
 from tagwren.text.tokens import as_tokens
 
 Text = StrPath | Iterable[Sequence[str]] | None
 
 
-def _job_text(text: Text, words: int, passages: int | None, tagger: Tagger, raw: bool) -> JobText:
+def _job_text(
+    text: Text, words: int | None, passages: int | None, taggers: Sequence[Tagger], raw: bool
+) -> JobText:
     if text is None or isinstance(text, str | os.PathLike):
-        return read_job_text(text, words, passages, raw=raw, **rules_of(tagger))
-    if raw:
-        lines = (" ".join(as_tokens(sentence)) + "\n" for sentence in text)
-        return RawJobText(lines, words, passages, rules=Rules(**rules_of(tagger)))
-    return JobText(text, words, passages)
+        return read_jobs(taggers, text, words, passages, raw=raw)
+    typed = (" ".join(as_tokens(sentence)) + "\n" for sentence in text)
+    rules = Rules(**rules_of(taggers[0]))
+    if taggers[0].info.intents:
+        lines = split_text(typed, *rules) if raw else (Passage([*as_tokens(one)]) for one in text)
+        return Utterances(lines, taggers, words, passages, raw=raw)
+    words = JOB_WORDS if words is None else words
+    return (
+        RawJobText(typed, words, passages, rules=rules) if raw else JobText(text, words, passages)
+    )
 
 
 def simulate(
@@ -37,7 +46,7 @@ def simulate(
     text: Text = None,
     *,
     board: StrPath = DEFAULT_BOARD,
-    words: int = JOB_WORDS,
+    words: int | None = None,
     passages: int | None = None,
     warm: bool = False,
     raw: bool = False,
@@ -46,10 +55,11 @@ def simulate(
     """Counts a model's cycles on a built-in board, or on a profile's file. `rows` has the steps.
 
     `text` is a file, or sentences as lists of tokens; by default, the bundled sample. With `raw`,
-    a job starts from the bytes of the text, and includes the tokeniser.
+    a job starts from the bytes of the text, and includes the tokeniser. A job has 200 words by
+    default. With intents it is one whole utterance, and `text` must hold the model's commands.
     """
     tagger, profile = model if isinstance(model, Tagger) else load(model), load_profile(board)
-    job = _job_text(text, words, passages, tagger, raw)
+    job = _job_text(text, words, passages, [tagger], raw)
     return simulate_text(tagger, job, profile, warm=warm, progress=progress)
 
 
@@ -61,7 +71,7 @@ def plan(
     period: float | str | None = None,
     margin: float | str = 0.0,
     board: StrPath = DEFAULT_BOARD,
-    words: int = JOB_WORDS,
+    words: int | None = None,
     passages: int | None = None,
     min_score: float | str | None = None,
     max_energy: float | str | None = None,
@@ -87,5 +97,5 @@ def plan(
         None if max_labelling is None else argument("max_labelling", max_labelling, SECONDS),
     )
     manifest, profile = read_models(models), load_profile(board)
-    job = _job_text(text, words, passages, load(manifest.models[0].path), raw)
+    job = _job_text(text, words, passages, taggers_to_rank(manifest), raw)
     return make_plan(manifest, profile, job, limits, progress)

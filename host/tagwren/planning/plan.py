@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from tagwren.io import Progress, TagwrenError, silent
@@ -18,6 +18,7 @@ from tagwren.sim.job import JobText, describe_job
 from tagwren.tagging.loading import load
 from tagwren.tagging.manifest import Entry, Manifest
 from tagwren.tagging.scoring import METRIC_NAMES
+from tagwren.tagging.tagger import Tagger
 
 _log = logging.getLogger(__name__)
 
@@ -40,10 +41,12 @@ class Plan:
     caveats: list[str]
     raw: bool = False
     """Whether a job starts from raw text."""
+    counts: dict[str, int] = field(default_factory=dict)
+    """With intents: the text's `utterances`, and how many were `rejected`."""
 
     @property
     def job(self) -> str:
-        return describe_job(self.words, self.raw)
+        return describe_job(self.words, self.raw, bool(self.counts))
 
     @property
     def metric_name(self) -> str:
@@ -99,6 +102,7 @@ class Plan:
             "rail": self.profile.rail,
             "words": self.words,
             "raw": self.raw,
+            **self.counts,
             "deadline_s": deadline.seconds,
             "period_s": deadline.period,
             "margin": deadline.margin,
@@ -111,6 +115,13 @@ class Plan:
             "options": [asdict(option) for option in self.rows],
             "left_out": self.left_out,
         }
+
+
+def taggers_to_rank(manifest: Manifest) -> list[Tagger]:
+    """Raises if their tasks differ, before any text is read for them."""
+    if refusal := ranking.refusal(manifest.models):
+        raise TagwrenError(refusal)
+    return [load(entry.path) for entry in manifest.models]
 
 
 def make_plan(
@@ -141,10 +152,8 @@ def make_plan(
         _log.warning(caveat)
     choice = limits.choose(options)
     varied = doubts(models, times, profile, limits, choice) if choice else []
-    metric = models[0].metric
-    return Plan(
-        profile, text.words, metric, limits, options, choice, varied, left_out, caveats, text.raw
-    )
+    found = options, choice, varied, left_out, caveats
+    return Plan(profile, text.words, models[0].metric, limits, *found, text.raw, text.counts)
 
 
 def _for_jobs(profile: Profile, raw: bool) -> Profile:

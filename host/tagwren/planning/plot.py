@@ -37,7 +37,7 @@ def _mark(axes: Axes, plan: Plan, option: Option, x: float, y: float, **style: A
 
 
 def _draw_models(axes: Axes, plan: Plan) -> None:
-    title = f"{plan.job} {plan.limits.deadline} on {plan.profile.name}"
+    title = f"{plan.job.capitalize()} {plan.limits.deadline} on {plan.profile.name}"
     score = f"Dev {plan.metric_name}, % (measured)"
     plotting.style(axes, title, "Energy of one job, with a bar to the worst passage", score)
     scored = [option for option in plan.best_steps() if option.score is not None]

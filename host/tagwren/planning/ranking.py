@@ -47,7 +47,7 @@ _R = TypeVar("_R", bound=Rankable)
 
 
 def _classes(model: Scored) -> set[str]:
-    if model.metric == "f1":
+    if model.metric != "accuracy":
         return {tag.partition("-")[2] for tag in model.tags if tag != OUTSIDE}
     return set(model.tags)
 
@@ -59,6 +59,8 @@ def _same_task(one: Scored, other: Scored) -> bool:
     if not (one.tags and other.tags):  # The first release's runs hold only the task's label.
         return one.task.partition(" (")[0] == other.task.partition(" (")[0]
     own, others = _classes(one), _classes(other)
+    if not (own or others):  # Intents alone. The task holds a digest of their names.
+        return one.task == other.task or one.dev_digest == other.dev_digest is not None
     return 2 * len(own & others) > min(len(own), len(others))
 
 

@@ -25,7 +25,7 @@ Passage = Sequence[Sequence[str]]
 """A job's sentences, or a `RawJob`."""
 
 # The words, over all passages, that each kernel gets through in a few seconds of emulating.
-_QUICK_WORDS = {"cascade": 20_000, "packed": 20_000, "dense": 400}
+_QUICK_WORDS = {"cascade": 20_000, "packed": 20_000, "dense": 400, "commands": 20_000}
 
 
 def first_words(sentences: Iterable[Sequence[str]], words: int) -> Sentences:
@@ -37,6 +37,13 @@ def first_words(sentences: Iterable[Sequence[str]], words: int) -> Sentences:
         if not words:
             break
     return taken
+
+
+def check_sizes(words: int, passages: int | None) -> None:
+    if not 1 <= words <= MAX_WORDS:
+        raise TagwrenError(f"A job can have from 1 to {MAX_WORDS:,} words, not {words:,}.")
+    if passages is not None and not 1 <= passages <= MAX_PASSAGES:
+        raise TagwrenError(f"Give from 1 to {MAX_PASSAGES:,} passages, not {passages:,}.")
 
 
 class JobText:
@@ -51,12 +58,11 @@ class JobText:
         passages: int | None = None,
         name: StrPath = "The text",
     ) -> None:
-        if not 1 <= words <= MAX_WORDS:
-            raise TagwrenError(f"A job can have from 1 to {MAX_WORDS:,} words, not {words:,}.")
-        if passages is not None and not 1 <= passages <= MAX_PASSAGES:
-            raise TagwrenError(f"Give from 1 to {MAX_PASSAGES:,} passages, not {passages:,}.")
+        check_sizes(words, passages)
         self._sentences: Sentences = []
         self._starts = [0]
+        self.counts: dict[str, int] = {}
+        """For a report. With intents: the text's `utterances`, and how many were `rejected`."""
         self._read(sentences, words, words if passages == 1 else MAX_WORDS)
         self.total = self._starts[-1]
         self.words, self._asked = min(words, self.total), passages
@@ -88,10 +94,10 @@ class JobText:
                 raise
             _log.warning("%s The passages come from the text before that.", error)
 
-    def resized(self, words: int, passages: int | None) -> "JobText":
-        """The same text, for jobs of another length."""
+    def resized(self, words: int | None, passages: int | None) -> "JobText":
+        """The same text, for jobs of another length, or of the usual one."""
         other = copy.copy(self)
-        other.words, other._asked = min(words, self.total), passages
+        other.words, other._asked = min(words or JOB_WORDS, self.total), passages
         return other
 
     @property
@@ -181,7 +187,9 @@ class RawJobText(JobText):
         return RawJob(text.encode("utf-8", "surrogatepass"), self.cut(start, words))
 
 
-def describe_job(words: int, raw: bool) -> str:
+def describe_job(words: int, raw: bool, commands: bool = False) -> str:
+    if commands:
+        return f"a command of about {words:,} words" + " of raw text" * raw
     return f"{words:,} words" + " of raw text" * raw
 
 

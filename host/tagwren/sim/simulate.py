@@ -1,7 +1,8 @@
 """What a model costs on a board: its cycles, and the time and energy at each clock step."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
+from operator import truediv
 from statistics import fmean
 from typing import Any
 
@@ -48,27 +49,28 @@ class Simulation:
     """Of the evenly spread passages."""
     worst_cycles: int
     """Of those and the hardest."""
+    mean_cycles_per_word: float
+    worst_cycles_per_word: float
     tokeniser_cycles: int | None = None
     """In a raw job, those of the tokeniser run alone."""
     token_job_cycles: int | None = None
     """In a raw job, those of tagging the same words when they come as tokens."""
+    counts: dict[str, int] = field(default_factory=dict)
+    """With intents, where a passage is an utterance: the text's `utterances` and `rejected`."""
 
     @property
     def cycles_per_word(self) -> float:
         return self.counters.cycles / self.words
 
     @property
-    def mean_cycles_per_word(self) -> float:
-        return fmean(self.passage_cycles) / self.words
-
-    @property
-    def worst_cycles_per_word(self) -> float:
-        return self.worst_cycles / self.words
+    def mean_cycles(self) -> float:
+        return fmean(self.passage_cycles)
 
     def to_json(self) -> dict[str, Any]:
         functions = [{"name": name, **asdict(own)} for name, own in self.functions.items()]
         raw = self.tokeniser_cycles is not None
         parts = {key: getattr(self, key) for key in ("tokeniser_cycles", "token_job_cycles")}
+        per_utterance = {"mean_cycles": self.mean_cycles, "worst_cycles": self.worst_cycles}
         return {
             "source": "simulated",
             "raw": raw,
@@ -79,6 +81,7 @@ class Simulation:
             "passages": len(self.passage_cycles),
             "mean_cycles_per_word": self.mean_cycles_per_word,
             "worst_cycles_per_word": self.worst_cycles_per_word,
+            **(per_utterance | self.counts if self.counts else {}),
             "workspace_bytes": self.workspace_bytes,
             "steps": [asdict(row) for row in self.rows],
             **({"functions": functions} if functions else {}),
@@ -95,7 +98,7 @@ def simulate(
     hardest: Sequence[Passage] = (),
     **how: Any,
 ) -> Simulation:
-    """`more` are further passages of the same length, and `hardest` count only for the worst.
+    """`more` are further passages, and `hardest` count only for the worst.
 
     `how` holds the options of `count`.
     """
@@ -104,7 +107,7 @@ def simulate(
     counted = count(tagger, [sentences, *more, *hardest], cores, **how)
     cycles = [[one.counters.cycles for one in passes] for passes in counted]
     even = 1 + len(more)
-    first = counted[-1][0]
+    first, lengths = counted[-1][0], [len(one.tags) for one in counted[-1]]
     parts = _parts(tagger, sentences, cores[-1], how) if isinstance(sentences, RawJob) else {}
     return Simulation(
         words=len(first.tags),
@@ -117,11 +120,13 @@ def simulate(
         functions=first.functions,
         passage_cycles=cycles[-1][:even],
         worst_cycles=max(cycles[-1]),
+        mean_cycles_per_word=fmean(cycles[-1][:even]) / fmean(lengths[:even]),
+        worst_cycles_per_word=max(map(truediv, cycles[-1], lengths)),
         **parts,
     )
 
 
-def _parts(tagger: Tagger, job: RawJob, core: Core, how: dict[str, Any]) -> dict[str, int]:
+def _parts(tagger: Tagger, job: RawJob, core: Core, how: dict[str, Any]) -> dict[str, Any]:
     how = {key: how[key] for key in ("wwin", "fwin", "warm") if key in how}
     [[split]] = count(tagger, [job], [core], split_only=True, **how)
     [[tagged]] = count(tagger, [job.sentences], [core], **how)
@@ -130,7 +135,8 @@ def _parts(tagger: Tagger, job: RawJob, core: Core, how: dict[str, Any]) -> dict
 
 def simulate_text(tagger: Tagger, text: JobText, profile: Profile, **how: Any) -> Simulation:
     first, *more = text.passages(tagger)
-    return simulate(tagger, first, profile, more=more, hardest=text.hardest(tagger), **how)
+    found = simulate(tagger, first, profile, more=more, hardest=text.hardest(tagger), **how)
+    return replace(found, counts=text.counts)
 
 
 def _cost(tagger: Tagger, profile: Profile, step: Step, cycles: list[int], even: int) -> StepCost:

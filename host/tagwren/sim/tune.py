@@ -62,6 +62,20 @@ class Tuning:
         }
 
 
+def check_dense(tagger: Tagger) -> None:
+    name, layout = tagger.name or "This", tagger.info.layout
+    if tagger.info.intents:
+        raise TagwrenError(
+            f"{name} is a model with intents, whose kernel has no windows to tune. To count its "
+            "cycles, run `tagwren simulate` with a file of commands."
+        )
+    if layout != "dense":
+        raise TagwrenError(
+            f"{name} is a {layout} model, whose kernel has no windows to tune. "
+            "Give a dense one, from `tagwren train --layout dense`."
+        )
+
+
 def tune(
     tagger: Tagger,
     sentences: Sequence[Sequence[str]],
@@ -73,11 +87,7 @@ def tune(
     progress: Progress = silent,
 ) -> Tuning:
     """Simulates a dense model at every pair of windows, at the highest step."""
-    if tagger.info.layout != "dense":
-        raise TagwrenError(
-            f"{tagger.name or 'This'} is a packed model, whose kernel has no windows to tune. "
-            "Give a dense one, from `tagwren train --layout dense`."
-        )
+    check_dense(tagger)
     pairs = [(wwin, fwin) for wwin in sorted(set(wwins)) for fwin in sorted(set(fwins))]
     if not 0 < len(pairs) <= _MAX_CELLS:
         raise TagwrenError(f"Can try from 1 to {_MAX_CELLS} pairs of windows, not {len(pairs)}.")

@@ -61,9 +61,16 @@ def _board(text: str) -> str:
 )
 @profile_option
 @click.option(
-    "--text", type=PATH, metavar="FILE", help="With --sim: the text.  [default: a sample]"
+    "--text",
+    type=PATH,
+    metavar="FILE",
+    help="With --sim: the text, or the models' commands.  [default: a sample]",
 )
-@click.option("--words", type=click.IntRange(1), help="With --sim: a job's words.  [default: 200]")
+@click.option(
+    "--words",
+    type=click.IntRange(1),
+    help="With --sim: a job's words.  [default: 200; with intents, whole utterances]",
+)
 @passages_option
 @raw_option
 @click.option(
@@ -175,7 +182,10 @@ def _forecast(run: "Run", as_json: bool) -> None:
             ("Models", ", ".join(found.models)),
             ("Steps", ", ".join(f"{mhz:g}" for mhz in found.steps) + " MHz"),
             ("Deadlines", ", ".join(map(wording.seconds, found.deadlines))),
-            ("Points", f"{found.points}, of {describe_job(found.words, found.raw)} each"),
+            (
+                "Points",
+                f"{found.points}, of {describe_job(found.words, found.raw, found.commands)} each",
+            ),
             ("Duration", f"about {units.format_duration(found.seconds)} on a real bench"),
             ("Assumed", found.assumes),
         ]

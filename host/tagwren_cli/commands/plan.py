@@ -2,10 +2,9 @@ from typing import Any
 
 import click
 
-from tagwren import load
 from tagwren.io import Output, TagwrenError
 from tagwren.power.battery import Battery, parse_battery
-from tagwren.sim.limits import DEFAULT_BOARD, JOB_WORDS
+from tagwren.sim.limits import DEFAULT_BOARD
 from tagwren_cli import output
 from tagwren_cli.job_options import Job, job_options, passages_option, raw_option
 from tagwren_cli.options import DURATION, ENERGY, SHARE, Parsed, json_option
@@ -36,7 +35,7 @@ from tagwren_cli.output_options import OUT_FILE, OUT_PLOT, writes
     default="1000mAh@3.7V",
     help="For battery life. It may also be an energy, such as 3.7Wh.",
 )
-@job_options(JOB_WORDS)
+@job_options()
 @passages_option
 @raw_option
 @click.option("--all", "every_step", is_flag=True, help="List every step of every model.")
@@ -70,7 +69,8 @@ def command(
     """Choose the model in DIR, the clock and the rest, to tag passages of FILE within a deadline.
 
     It takes the best dev score within the limits, with the step and the rest that use the least
-    energy over a whole period. Without FILE, the text is the bundled sample.
+    energy over a whole period. Without FILE, the text is the bundled sample. Models with intents
+    need a FILE of their commands, and each job is one of them.
 
     \b
     Examples:
@@ -80,7 +80,7 @@ def command(
     """
     from tagwren.io.table import LATEX_FILE
     from tagwren.planning.options import Limits
-    from tagwren.planning.plan import make_plan
+    from tagwren.planning.plan import make_plan, taggers_to_rank
     from tagwren.planning.policy.table import make_policy
     from tagwren.planning.ranking import caveats
     from tagwren.power.energy import Deadline
@@ -108,14 +108,12 @@ def command(
         policy.check(POLICY_FILE)
     manifest = read_models(models)
     # With one passage, no more of the file is read than it needs. A policy needs it all.
-    text = job.text(
-        load(manifest.models[0].path), None if policy and passages == 1 else passages, raw
-    )
+    text = job.text(taggers_to_rank(manifest), None if policy and passages == 1 else passages, raw)
     result, report = None, dict[str, Any]()
     with output.progress_bar() as progress:
         if within:
             limits = Limits(within, min_score, max_energy, battery, max_labelling)
-            own_text = text.resized(text.words, passages)
+            own_text = text.resized(job.words, passages)
             result = make_plan(manifest, job.profile, own_text, limits, progress)
             report = result.to_json()
         else:

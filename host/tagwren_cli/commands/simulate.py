@@ -7,7 +7,6 @@ from tagwren import load
 from tagwren.io import format_si, format_size
 from tagwren.power.figure import Figure
 from tagwren.power.profile import Profile
-from tagwren.sim.limits import JOB_WORDS
 from tagwren_cli import output
 from tagwren_cli.job_options import (
     FWIN,
@@ -38,7 +37,7 @@ _FOR_ONE_MODEL = ("words", "passages", "raw", "wwin", "fwin", "warm", "by_functi
 
 @click.command()
 @click.argument("model")
-@job_options(JOB_WORDS)
+@job_options()
 @passages_option
 @raw_option
 @click.option("--wwin", type=WWIN, metavar="N", help="The dense kernel's word window.")
@@ -63,7 +62,8 @@ def command(
 ) -> None:
     """Tag passages of FILE as ARM code, and count the cycles, time and energy.
 
-    Without FILE, the text is the bundled sample. MODEL may also be a policy: a day of jobs is then
+    Without FILE, the text is the bundled sample. A model with intents needs a FILE of its
+    commands, and each job is one of them. MODEL may also be a policy: a day of jobs is then
     replayed against it, and against an oracle that knows each job's cost.
 
     \b
@@ -71,6 +71,7 @@ def command(
       tagwren simulate penn/maxent-64KB
       tagwren simulate penn/maxent-64KB mail.txt --raw
       tagwren simulate tagger.twm mail.txt --board microbit --words 20
+      tagwren simulate home.twm commands.txt --board pico --raw
       tagwren simulate policy.json mail.txt --seed 1 --battery 2kJ
     """
     from tagwren.sim.job import describe_job
@@ -83,8 +84,8 @@ def command(
     refuse_given(DayOptions._fields, "is for replaying a day. Give a policy too")
     tagger = load(model)
     if (wwin or fwin) and tagger.info.layout != "dense":
-        output.notice("This model is packed, so --wwin and --fwin change nothing.")
-    text, windows = job.text(tagger, passages, raw), {"wwin": wwin or 0, "fwin": fwin or 0}
+        output.notice("This model is not dense, so --wwin and --fwin change nothing.")
+    text, windows = job.text([tagger], passages, raw), {"wwin": wwin or 0, "fwin": fwin or 0}
     with output.progress_bar() as progress:
         result = simulate_text(tagger, text, job.profile, progress=progress, **windows, **how)
     if as_json:
@@ -92,7 +93,7 @@ def command(
         output.print_json(about | result.to_json())
         return
     start = "warm" if how["warm"] else "cold"
-    work = describe_job(result.words, raw)
+    work = _describe_commands(result, raw) if result.counts else describe_job(result.words, raw)
     click.echo(f"Simulated: {work} from a {start} start on {describe(job.profile)}\n")
     _print_counts(result, job.profile)
     if how["by_function"]:
@@ -112,8 +113,9 @@ def _replay(chosen: Chosen, job: Job, options: DayOptions, as_json: bool) -> Non
         from tagwren.planning.policy.plot import plot_day
 
         options.plot.check(PLOT_FILE)
-    day = options.make_day(profile)
-    text = job._replace(words=1).text(chosen.taggers[0], None)
+    has_intents = bool(chosen.taggers[0].info.intents)
+    day = options.make_day(profile, has_intents)
+    text = job._replace(words=None if has_intents else 1).text(chosen.taggers, None)
     with output.progress_bar() as progress:
         result = replay(
             chosen.policy,
@@ -128,13 +130,19 @@ def _replay(chosen: Chosen, job: Job, options: DayOptions, as_json: bool) -> Non
     if options.plot:
         save_plot(plot_day(result), options.plot)
     if as_json:
-        output.print_json(result.to_json())
+        output.print_json(result.to_json() | text.counts)
     else:
         print_replay(result)
 
 
+def _describe_commands(result: "Simulation", raw: bool) -> str:
+    count = len(result.passage_cycles)
+    work = f"{count} commands, each" if count > 1 else f"a command of {result.words} words,"
+    return work + (" as raw text" if raw else " as tokens")
+
+
 def _print_counts(result: "Simulation", target: Profile) -> None:
-    count = result.counters
+    count, top_mhz = result.counters, target.steps[-1].mhz
     rows = {
         "Cycles": count.cycles,
         "  waiting for memory": count.memory_cycles,
@@ -145,7 +153,11 @@ def _print_counts(result: "Simulation", target: Profile) -> None:
         "Mispredicted branches": count.mispredictions,
     }
     output.print_table(
-        [f"The first passage at {target.steps[-1].mhz:g} MHz", "In all", "A word"],
+        [
+            f"The first {'command' if result.counts else 'passage'} at {top_mhz:g} MHz",
+            "In all",
+            "A word",
+        ],
         [(name, f"{n:,}", f"{n / result.words:,.1f}") for name, n in rows.items() if n],
     )
     if result.tokeniser_cycles and result.token_job_cycles:
@@ -155,7 +167,12 @@ def _print_counts(result: "Simulation", target: Profile) -> None:
             f"{result.tokeniser_cycles / result.words:,.0f} for the tokeniser alone"
         )
     click.echo(f"\nWorkspace: {format_size(result.workspace_bytes)}")
-    if (passages := len(result.passage_cycles)) > 1:
+    passages = len(result.passage_cycles)
+    if result.counts:
+        rejected = f"{result.counts['rejected']:,} of {result.counts['utterances']:,}"
+        click.echo(f"Utterances rejected, and not counted: {rejected}")
+        click.echo(f"\nFor one command{f', over {passages}' * (passages > 1)}:")
+    elif passages > 1:
         click.echo(
             f"Over {passages} passages: {result.mean_cycles_per_word:,.0f} cycles a word on "
             f"average, and {result.worst_cycles_per_word:,.0f} at worst"
@@ -163,10 +180,19 @@ def _print_counts(result: "Simulation", target: Profile) -> None:
     click.echo()
     power = f"{target.rail.capitalize()} power"
     output.print_table(
-        ["MHz", "Mean time", "Worst", power, "Mean energy", "The power is"],
+        [
+            "MHz",
+            *["Mean cycles"] * bool(result.counts),
+            "Mean time",
+            "Worst",
+            power,
+            "Mean energy",
+            "The power is",
+        ],
         [
             (
                 f"{step.mhz:g}",
+                *[f"{step.mean_seconds * step.mhz * 1e6:,.0f}"] * bool(result.counts),
                 format_si(step.mean_seconds, "s"),
                 format_si(step.worst_seconds, "s"),
                 format_si(step.busy_power_w, "W"),

@@ -55,13 +55,13 @@ def command(model: str, job: Job, plot: Output, as_json: bool, **search: Any) ->
       tagwren tune penn/nb-paper-dense-3000 --dcache 4KB --words 20
     """
     from tagwren.io.plotting import PLOT_FILE, save_plot
-    from tagwren.sim.tune import tune
+    from tagwren.sim.tune import check_dense, tune
     from tagwren.sim.tune_plot import heat_map
 
     plot.check(PLOT_FILE)
-    tagger = load(model)
+    check_dense(tagger := load(model))
     with output.progress_bar() as progress:
-        tuning = tune(tagger, job.text(tagger, 1).first, job.profile, progress=progress, **search)
+        tuning = tune(tagger, job.text([tagger], 1).first, job.profile, progress=progress, **search)
     save_plot(heat_map(tuning), plot)
     if as_json:
         output.print_json({"board": job.profile.name, "plot": str(plot)} | tuning.to_json())

@@ -114,7 +114,7 @@ def simulated_run(
     *,
     text: StrPath | None = None,
     board: Profile | StrPath = DEFAULT_BOARD,
-    words: int = Run.words,
+    words: int | None = None,
     passages: int | None = None,
     period: float | None = None,
     margin: float = Run.margin,

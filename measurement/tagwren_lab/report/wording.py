@@ -5,6 +5,7 @@ import math
 from tagwren.io import format_si
 from tagwren.io.units import format_duration, si_scale
 from tagwren.planning.reasons import waiting
+from tagwren.tagging.scoring import METRIC_NAMES
 from tagwren_lab.runs.records import Setup
 from tagwren_lab.runs.rows import Row
 
@@ -50,4 +51,4 @@ def provenance(setup: Setup) -> str:
 
 
 def metric_name(setup: Setup) -> str:
-    return "F1" if setup.models[0].metric == "f1" else "accuracy"
+    return METRIC_NAMES.get(setup.models[0].metric, "score")

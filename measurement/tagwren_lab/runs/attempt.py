@@ -63,8 +63,9 @@ class Instruments:
 
     def hardest(self, model: str) -> list[Passage]:
         """The model's hardest passages, without any that is too long to be a job on this board."""
-        room = self.board.status().job_bytes - self.inputs.words  # A byte for each tag.
-        return [one for one in self.inputs.hardest[model] if len(pack_text(one)) <= room]
+        room, found = self.board.status().job_bytes, self.inputs.hardest[model]
+        # Each tag takes a byte too.
+        return [one for one in found if len(pack_text(one)) + sum(map(len, one)) <= room]
 
     def set_clock(self, mhz: float) -> float | None:
         """Returns the clock that the board reads back. One that cannot be set stays as it is."""

@@ -30,6 +30,8 @@ class Forecast:
     seconds: float
     assumes: str
     raw: bool
+    commands: bool
+    """Whether each job is one utterance."""
 
 
 def forecast(run: Run) -> Forecast:
@@ -80,6 +82,7 @@ def forecast(run: Run) -> Forecast:
         seconds=round(seconds),
         assumes=assumes,
         raw=run.raw,
+        commands=bool(inputs.text.counts),
     )
 
 

@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from tagwren.io import TagwrenError, readable
-from tagwren.sim.job import JobText, Passage, read_job_text
+from tagwren.sim.job import JobText, Passage
+from tagwren.sim.utterances import read_jobs
 from tagwren.tagging.loading import is_ready_folder, load
 from tagwren.tagging.manifest import Entry, read_models
-from tagwren.tagging.passages import rules_of
 from tagwren.tagging.tagger import Tagger
 from tagwren.text.raw import RawJob
 from tagwren_lab.runs.records import Model
@@ -34,12 +34,12 @@ class RunInputs:
 
     @property
     def words(self) -> int:
-        return sum(map(len, self.first))
+        return self.text.words
 
 
 def load_inputs(run: Run, begun_with: Collection[str] = ()) -> RunInputs:
     """`begun_with` names the models of the run to resume, if there is one."""
-    if not 1 <= run.words <= MAX_WORDS:
+    if run.words is not None and not 1 <= run.words <= MAX_WORDS:
         raise TagwrenError(f"A job can have from 1 to {MAX_WORDS:,} words, not {run.words:,}.")
     loaded = load_models(run.models)
     # A folder of ready models gains more with each release, and a run that was begun must go on.
@@ -48,9 +48,7 @@ def load_inputs(run: Run, begun_with: Collection[str] = ()) -> RunInputs:
         loaded = earlier if len(earlier) == len(begun_with) else loaded
     taggers = {model.name: tagger for model, tagger in loaded}
     count = run.method.passages
-    text = read_job_text(
-        run.text, run.words, count, raw=run.raw, **rules_of(loaded[0][1]), **run.reading
-    )
+    text = read_jobs([*taggers.values()], run.text, run.words, count, raw=run.raw, **run.reading)
     passages = {name: text.passages(tagger) for name, tagger in taggers.items()}
     hardest = {name: text.hardest(tagger) for name, tagger in taggers.items()}
     return RunInputs(tuple(model for model, _ in loaded), taggers, passages, hardest, text)

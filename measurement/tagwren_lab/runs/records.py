@@ -91,7 +91,7 @@ class Setup:
 
     @property
     def job(self) -> str:
-        return describe_job(self.words, self.raw)
+        return describe_job(self.words, self.raw, any(m.layout == "commands" for m in self.models))
 
     def deadline(self, seconds: float) -> Deadline:
         return Deadline(seconds, max(self.period or 0, seconds), self.margin)

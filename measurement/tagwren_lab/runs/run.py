@@ -12,7 +12,6 @@ from tagwren.io.records import Count, NonNegative, Positive, Share
 from tagwren.power.battery import Battery
 from tagwren.power.energy import Deadline
 from tagwren.power.profile import Caches, Profile, Rail
-from tagwren.sim.limits import JOB_WORDS
 from tagwren_lab.meters.connect import MeterAddress
 from tagwren_lab.meters.meter import Function
 
@@ -100,7 +99,8 @@ class Run:
     text: str | Path | None = None
     reading: dict[str, str] = field(default_factory=dict)
     """How to read the text: the keywords of `read_tokens`."""
-    words: int = JOB_WORDS
+    words: int | None = None
+    """By default 200 or, with intents, whole utterances of any length."""
     steps: tuple[float, ...] | None = None
     """None for the board's own."""
     deadlines: Deadlines = (1.5, 2.0, 2.5, 3.0)

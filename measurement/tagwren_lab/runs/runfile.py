@@ -18,6 +18,7 @@ from tagwren.power.battery import Battery
 from tagwren.power.energy import Deadline
 from tagwren.power.profile_file import load_profile
 from tagwren.sim.job import job_text
+from tagwren.tagging.passages import rules_of
 from tagwren_lab.meters.connect import MeterAddress
 from tagwren_lab.meters.framing import Framing
 from tagwren_lab.meters.recognise import driver_name
@@ -87,7 +88,7 @@ def read_run(path: StrPath) -> Run:
             if profile:
                 profile.step(mhz)
     with checking("models"):
-        load_models(models := tuple(_resolve(home, name) for name in file.models))
+        loaded = load_models(models := tuple(_resolve(home, name) for name in file.models))
     with checking("period"):
         if file.period and file.deadlines != "auto":
             Deadline(max(file.deadlines), file.period)
@@ -95,7 +96,9 @@ def read_run(path: StrPath) -> Run:
     if file.text is not None:
         reading = {key: vars(file)[key] for key in _READING_KEYS if vars(file)[key] is not None}
         with checking("text"):
-            job_text(text := _resolve(home, file.text), 1, **reading)
+            text = _resolve(home, file.text)
+            # A model with intents reads formats that others do not.
+            job_text(text, 1, **rules_of(loaded[0][1]), **reading)
     # A file of version 1 asks for what it always did.
     usual = Method() if version == 1 else COLD_METHOD
     rests: Rests = () if version == 1 else "all"

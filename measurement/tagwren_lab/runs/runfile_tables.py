@@ -166,7 +166,7 @@ class RunFile(_Section):
     format: _Text = None
     word: _Text = None
     encoding: _Text = None
-    words: Annotated[Whole, Field(ge=1, le=MAX_WORDS)] = Run.words
+    words: Annotated[Whole, Field(ge=1, le=MAX_WORDS)] | None = None
     raw: bool = False
     steps: Annotated[tuple[float, ...] | None, parsed(_numbers, MEGAHERTZ)] = None
     deadlines: Annotated[Deadlines, parsed(_deadlines)] = Run.deadlines

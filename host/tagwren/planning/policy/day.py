@@ -10,14 +10,17 @@ from dataclasses import dataclass
 from tagwren.io import StrPath, TagwrenError
 from tagwren.io.textfile import read_text
 from tagwren.io.units import is_zero, parse_count, parse_duration
-from tagwren.sim.job import JobText, Sentences
+from tagwren.sim.job import JobText, Passage
 from tagwren.sim.limits import MAX_WORDS
+from tagwren.sim.utterances import Utterances
 
 _log = logging.getLogger(__name__)
 
 DAY_S = 86400.0
 _WORDS = (5, 2000)
 _DEADLINE_CYCLES = (0.5e6, 50e6)
+_COMMAND_WORDS = (2, 16)
+_COMMAND_DEADLINE_CYCLES = (0.05e6, 5e6)
 _COLUMNS = ("time", "words", "deadline")
 _CLOCK_TIME = re.compile(r"\s*([0-9]{1,4}):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?\s*")
 
@@ -37,13 +40,15 @@ class Day:
     seconds: float
 
 
-def usual_deadlines(top_mhz: float) -> tuple[float, float]:
+def usual_deadlines(top_mhz: float, commands: bool = False) -> tuple[float, float]:
     """In proportion to the board's speed, so that some jobs are hurried on any board."""
-    low, high = _DEADLINE_CYCLES
+    low, high = _COMMAND_DEADLINE_CYCLES if commands else _DEADLINE_CYCLES
     return low / (top_mhz * 1e6), high / (top_mhz * 1e6)
 
 
-def seeded_day(seed: int, jobs: int, deadlines: tuple[float, float], seconds: float) -> Day:
+def seeded_day(
+    seed: int, jobs: int, deadlines: tuple[float, float], seconds: float, commands: bool = False
+) -> Day:
     """Times are uniform; lengths and deadlines are log-uniform. All are independent."""
     draw = random.Random(seed).random
 
@@ -51,7 +56,8 @@ def seeded_day(seed: int, jobs: int, deadlines: tuple[float, float], seconds: fl
         return low * math.exp(draw() * math.log(high / low))
 
     times = sorted(draw() * seconds for _ in range(jobs))
-    drawn = [DayJob(time, round(log_uniform(*_WORDS)), log_uniform(*deadlines)) for time in times]
+    words = _COMMAND_WORDS if commands else _WORDS
+    drawn = [DayJob(time, round(log_uniform(*words)), log_uniform(*deadlines)) for time in times]
     return Day(drawn, seconds)
 
 
@@ -102,15 +108,18 @@ def _job(cells: list[str], places: list[int]) -> DayJob:
     return DayJob(seconds, count, parse_duration(deadline))
 
 
-def cut_passages(day: Day, text: JobText, seed: int) -> list[Sentences]:
-    """For each job, its words from a random place in the text."""
+def cut_passages(day: Day, text: JobText, seed: int) -> list[Passage]:
+    """For each job, its words from a random place in the text, or an utterance of that length."""
+    draw = random.Random(f"passages {seed}").random
+    if isinstance(text, Utterances):
+        choices = (text.nearest(job.words) for job in day.jobs)
+        return [some[int(draw() * len(some))] for some in choices]
     if any(job.words > text.total for job in day.jobs):
         _log.warning(
             "The text has only %d words, so longer jobs repeat it, which is kind to the caches.",
             text.total,
         )
-    draw = random.Random(f"passages {seed}").random
-    whole, passages = text.cut(0, text.total), []
+    whole, passages = text.cut(0, text.total), list[Passage]()
     for job in day.jobs:
         repeats, words = divmod(job.words, text.total)
         start = int(draw() * (text.total - words + 1))

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import Any
 
@@ -110,6 +110,9 @@ def replay(
     profile = profile.for_jobs(raw=False)
     call = PolicyCall(policy, profile.simulated_core())
     passages = cut_passages(day, text, seed)
+    # The text may have no utterance of a job's length.
+    pairs = zip(day.jobs, passages, strict=True)
+    day = replace(day, jobs=[replace(job, words=sum(map(len, own))) for job, own in pairs])
     costs = Costs(taggers, passages, profile, progress)
     chosen, oracle = (Ledger(profile, battery_j or policy.battery_j) for _ in range(2))
     answers = []

@@ -15,7 +15,8 @@ from tagwren.power.policy import Policy, PolicyChange, PolicyModel, PolicyRest, 
 from tagwren.power.profile import Profile
 from tagwren.sim.counting import in_parallel
 from tagwren.sim.harness import DoesNotFit, pack_text
-from tagwren.sim.job import JobText
+from tagwren.sim.job import JobText, spread
+from tagwren.sim.utterances import Utterances
 from tagwren.tagging.loading import load
 from tagwren.tagging.manifest import Entry, Manifest
 
@@ -23,6 +24,7 @@ _log = logging.getLogger(__name__)
 
 # The passages for each length, beside the hardest. Short jobs vary most, and cost least to try.
 _PASSAGES = {1: 20, 4: 40, 10: 30, 24: 24, 64: 16, 200: 8, 640: 4, 2000: 2}
+_COMMANDS = 40  # For each length, with intents.
 _DENSE_WORDS = 200  # For each length. A dense model is slow, and its time hardly varies.
 _SHORT, _LONG = 8, 256  # The jobs on which models are compared.
 # The call allows for long words by a job's bytes, so a few URLs need not slow every job's bound.
@@ -63,7 +65,9 @@ def make_policy(
     }
     models = [entry for entry in models if entry.name not in left_out]
     sentences = text.cut(0, text.total)
-    if profile.core:
+    if profile.core and isinstance(text, Utterances):
+        lengths, curves = _simulated(models, profile, text, left_out, progress)
+    elif profile.core:
         usual = JobText(([token[:_LONGEST_WORD] for token in tokens] for tokens in sentences), 1)
         lengths, curves = _simulated(models, profile, usual, left_out, progress)
     else:
@@ -133,6 +137,11 @@ def _simulated(
         left_out.update({name: own for name, own in named if isinstance(own, str)})
         return {name: own for name, own in named if not isinstance(own, str)}
 
+    if isinstance(text, Utterances):
+        lengths = spread(text.lengths, min(len(_PASSAGES), len(text.lengths)))
+        curves = cost("Timing commands of each length", dict.fromkeys(lengths, _COMMANDS))
+        _drop_dominated(models, curves, profile, left_out)
+        return lengths, curves
     # A model that is far slower on a short job is not worth even one long one.
     short = cost("Trying models on short jobs", {_SHORT: 1})
     _drop_dominated(models, short, profile, left_out, by=4)
