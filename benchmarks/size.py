@@ -20,10 +20,16 @@ from tagwren.sim.footprint import zig_flags
 from tagwren.sim.program import build_program
 from tagwren.tagging.loading import load, ready_names
 
-LIMITS = {"PACKED": (8192, 2048), "CASCADE": (6144, 1024), "SPAN_CASCADE": (7680, 1536)}
+LIMITS = {
+    "PACKED": (8192, 2048),
+    "CASCADE": (6144, 1024),
+    "SPAN_CASCADE": (7680, 1536),
+    "COMMANDS": (12288, 2048),
+}
 """For each kernel: the bytes of code, and of RAM with any of its ready models."""
 _ENTRIES = ("pxa_main", "reset", "main")
 _DISPATCHERS = ("tw_agent_step", "answer", "execute")  # whichever of them is not inlined
+_FEEDERS = ("tag_token", "push_token")
 _EXCEPTION_FRAME = 36  # What a Cortex-M pushes for an interrupt, with its alignment.
 
 
@@ -47,11 +53,18 @@ def _stack(graph: CallGraph, entry: Symbol) -> tuple[int, list[str]]:
         callbacks |= graph.pointers_in(holder) & ours
     callbacks -= commands | vectors | {entry}
 
+    # The tokeniser's callback feeds the tagger, which never calls it back.
+    in_tagger = {function for function in ours if function.name in ("tw_push", "tw_finish")}
+    while more := {callee for each in in_tagger for callee in graph.calls(each)} - in_tagger:
+        in_tagger |= more
+    from_tagger = {function for function in callbacks if function.name not in _FEEDERS}
+
     @functools.cache
     def callees(function: Symbol) -> set[Symbol]:
         found = graph.calls(function)
         if function in ours and graph.calls_a_pointer(function):
-            found |= callbacks | (commands if function.name in _DISPATCHERS else set())
+            found |= from_tagger if function in in_tagger else callbacks
+            found |= commands if function.name in _DISPATCHERS else set()
         return found & ours if entry.name == "main" else found
 
     depth, path = graph.deepest(entry, callees)
@@ -78,7 +91,8 @@ def weigh_board(board: str) -> Footprint:
 def build_tagger(kernel: str) -> Path:
     """One kernel on a Cortex-M0, with its loader, the tokeniser and the compiler's helpers."""
     runtime = bundled("device", "runtime")
-    sources = [Path(__file__).with_name("size_tagger.c"), *sorted(runtime.glob("*.c"))]
+    main = "size_commands.c" if kernel == "COMMANDS" else "size_tagger.c"
+    sources = [Path(__file__).with_name(main), *sorted(runtime.glob("*.c"))]
     flags = [*FLAGS, *zig_flags("size", [kernel])]
     return build_program(sources, "cortex-m0", ["tag_text"], [runtime], flags)
 

@@ -119,7 +119,7 @@ class CallGraph:
     def deepest(
         self, entry: Symbol, callees: Callable[[Symbol], Iterable[Symbol]]
     ) -> tuple[int, list[str]]:
-        """The bytes and the path. No function appears twice in one: nothing here recurses."""
+        """The bytes, and the path with each frame's. No function is in it twice: none recurses."""
 
         @functools.cache
         def reachable(function: Symbol) -> set[Symbol]:
@@ -136,6 +136,9 @@ class CallGraph:
             unseen = (callee for callee in callees(function) if callee not in path)
             depths = [below(callee, path & reachable(callee)) for callee in unseen]
             depth, names = max(depths, default=(0, []))
-            return self.frame(function) + depth, [function.name, *names]
+            return self.frame(function) + depth, [
+                f"{function.name} ({self.frame(function)})",
+                *names,
+            ]
 
         return below(entry, frozenset())
