@@ -1,11 +1,13 @@
 #include "tw_agent.h"
 
+#include "tw_answer.h"
 #include "tw_format.h"
 #include "tw_rest.h"
 
 #define KERNELS                                                                                    \
     (TW_HAS_DENSE * TW_FEATURE_DENSE | !TW_HAS_PACKED * TW_FEATURE_NO_PACKED |                     \
-     TW_HAS_CASCADE * TW_FEATURE_CASCADE | TW_HAS_SPAN_CASCADE * TW_FEATURE_SPAN_CASCADE)
+     TW_HAS_CASCADE * TW_FEATURE_CASCADE | TW_HAS_SPAN_CASCADE * TW_FEATURE_SPAN_CASCADE |         \
+     TW_HAS_COMMANDS * TW_FEATURE_COMMANDS)
 
 /* A request's payload: `word` holds its fixed fields, and `rest` whatever follows them. */
 typedef struct {
@@ -161,20 +163,57 @@ static void reply_span_confidence(void *context, const tw_span *span) {
     reply_byte(agent, (uint8_t)tw_span_confidence(agent->tagger));
 }
 
-static tw_outcome tag(tw_agent *agent, const arguments *given) {
+/* What does not fit is dropped. The host then sends the utterance again, and skips what it has. */
+static void reply_answer_byte(void *context, uint8_t byte) {
+    tw_agent *agent = context;
+    if (agent->skip) {
+        agent->skip--;
+    } else if (agent->reply_size < TW_FRAME_HEAD + TW_REPLY_PAYLOAD) {
+        reply_byte(agent, byte);
+    }
+}
+
+static void reply_answer_word(void *context, const tw_word *word) {
+    tw_agent *agent = context;
+    reply_answer_byte(agent, word->tag);
+    reply_answer_byte(agent, (uint8_t)tw_word_confidence(agent->tagger));
+}
+
+static void reply_answer(void *context) {
+    tw_put_answer(((tw_agent *)context)->tagger, reply_answer_byte, context);
+}
+
+static tw_outcome start_text(tw_agent *agent, const tw_model *model, uint32_t flags) {
     const tw_board *board = agent->board;
+    int answers = TW_HAS_COMMANDS && flags & TW_TAG_ANSWERS;
+    tw_config config = {.on_word = reply_tag, .context = agent};
+    if (answers) {
+        config.on_word = reply_answer_word;
+        agent->skip = flags >> TW_TAG_SKIP_SHIFT;
+    } else if (flags & TW_TAG_CONFIDENCE) {
+        config.on_word = reply_tag_and_confidence;
+        config.on_span = reply_span_confidence;
+    }
+    agent->tagger = NULL;
+    if (tw_start(&agent->tagger, model, &config, board->workspace, board->workspace_size)) {
+        return TW_NO_ROOM;
+    }
+    if (answers && !tw_watch_answers(agent->tagger, model, reply_answer)) {
+        agent->tagger = NULL;
+        return TW_BAD_REQUEST;
+    }
+    return TW_DONE;
+}
+
+static tw_outcome tag(tw_agent *agent, const arguments *given) {
     const tw_model *model = model_to_run(agent);
-    int confidence = given->word[0] & TW_TAG_CONFIDENCE;
-    const tw_config config = {.on_word = confidence ? reply_tag_and_confidence : reply_tag,
-                              .on_span = confidence ? reply_span_confidence : NULL,
-                              .context = agent};
     if (!model) {
         return TW_NO_MODEL;
     }
     if (given->word[0] & TW_TAG_FIRST) {
-        agent->tagger = NULL;
-        if (tw_start(&agent->tagger, model, &config, board->workspace, board->workspace_size)) {
-            return TW_NO_ROOM;
+        tw_outcome outcome = start_text(agent, model, given->word[0]);
+        if (outcome != TW_DONE) {
+            return outcome;
         }
     }
     if (!agent->tagger || tw_count_tokens(given->rest, given->rest_size) < 0) {

@@ -15,6 +15,7 @@ typedef struct {
     tw_job job;
     tw_tagger *tagger; /* NULL unless a text is being tagged */
     uint32_t boot_id;  /* 0 until the first HELLO */
+    uint32_t skip;     /* how many bytes of the text's answers are still to be left out */
 
     const tw_model *copy; /* in the board's `model_ram`, or NULL */
     uint8_t ram_failed;

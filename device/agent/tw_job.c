@@ -1,6 +1,8 @@
 #include "tw_job.h"
 
 #include "tagwren_text.h"
+#include "tw_answer.h"
+#include "tw_format.h"
 #include "tw_rest.h"
 
 /* Well inside the timer's range, so that no wrap goes unseen. */
@@ -41,6 +43,10 @@ static uint64_t now(tw_job *job) {
 static void keep_tag(void *context, const tw_word *word) {
     tw_job *job = context;
     job->tags[job->tag_count++] = word->tag;
+}
+
+static void read_answer(void *job) {
+    tw_read_answer(((tw_job *)job)->tagger);
 }
 
 tw_outcome tw_job_load(tw_job *job, uint32_t offset, const uint8_t *text, uint32_t size) {
@@ -93,9 +99,13 @@ tw_outcome tw_job_prepare(tw_job *job, const tw_model *model, int raw) {
     }
     job->model_crc32 = tw_model_crc32(model);
     job->tag_count = 0;
-    return tw_start(&job->tagger, model, &config, board->workspace, board->workspace_size)
-               ? TW_NO_ROOM
-               : TW_DONE;
+    if (tw_start(&job->tagger, model, &config, board->workspace, board->workspace_size)) {
+        return TW_NO_ROOM;
+    }
+    if (TW_HAS_COMMANDS) {
+        tw_watch_answers(job->tagger, model, read_answer);
+    }
+    return TW_DONE;
 }
 
 void tw_job_once(tw_job *job) {

@@ -14,6 +14,7 @@ from support.boards import (
     every_chip,
     for_speech,
     frames_in,
+    on_the_host,
 )
 from tagwren.boards.agent import board as agent_board
 from tagwren.boards.board import BoardError
@@ -24,10 +25,6 @@ from tagwren.sim import board as simulated_board
 
 WORDS, SPANS = CASCADES
 COMMAND = ["play", "jazz", ",", "by", "Nina", "-", "Simone", "on", "Spotify", "!"]
-
-
-def on_the_host(tagger, sentences):
-    return [tagger.stream().feed_with_percents(tokens) for tokens in sentences]
 
 
 @every_chip

@@ -16,8 +16,11 @@ import pytest
 
 import tagwren
 from support import ROOT, TAGWREN, cli
+from support.commands import READY, STORED, UTTERANCES
+from support.random_commands import random_commands, random_utterances
 from tagwren.boards.protocol import Outcome, decode_frame
 from tagwren.boards.table import SIMULATED_BOARDS
+from tagwren.text.tokeniser import COMMAND_RULES, split_words
 
 CASCADES = ("penn/cascade-16KB", "snips/cascade-32KB")
 every_chip = pytest.mark.parametrize("simulated", SIMULATED_BOARDS, indirect=True)
@@ -138,6 +141,34 @@ def assert_cascades_tag_as_on_the_host(port):
         assert there == cli("tag", name, "--json", stdin=text).stdout
     last = json.loads(there.splitlines()[-1])
     assert last["confidence"] and last["spans"][-1]["confidence"]
+
+
+def on_the_host(tagger, sentences):
+    return [tagger.stream().feed_with_percents(tokens) for tokens in sentences]
+
+
+def spoken_commands():
+    return [split_words(text, *COMMAND_RULES) for text in UTTERANCES]
+
+
+def random_command_case(seed, **chosen):
+    """A model with intents, and utterances for it."""
+    utterances = [
+        [token.decode(errors="surrogateescape") for token in tokens]
+        for tokens in random_utterances(seed)
+    ]
+    return tagwren.Tagger(random_commands(seed, **chosen)), utterances
+
+
+def assert_commands_are_understood_as_on_the_host(port, models=(READY, STORED)):
+    text = "\n".join(UTTERANCES)
+    for model in models:
+        cli("flash", model, "--port", port)
+        for output in ("columns", "json"):
+            there = cli("tag", model, "--output", output, "--port", port, stdin=text).stdout
+            assert there == cli("tag", model, "--output", output, stdin=text).stdout
+    first = json.loads(there.splitlines()[0])
+    assert first["intent"] and first["spans"][0]["value"].lower() == "kitchen"
 
 
 def padded(model, size):

@@ -9,7 +9,7 @@ SECTIONS {
     .text : { vector_table = .; KEEP(*(.vectors)) *(.text*) *(.rodata*) . = ALIGN(8); } > FLASH
 
     /* Lowest, so that an overflow faults and corrupts nothing. */
-    .stack (NOLOAD) : { . += 1536; stack_top = .; } > RAM
+    .stack (NOLOAD) : { . += 1792; stack_top = .; } > RAM
     .data : { *(.data*) . = ALIGN(4); } > RAM AT > FLASH
     .bss (NOLOAD) : { *(.bss*) *(COMMON) . = ALIGN(4); } > RAM
 

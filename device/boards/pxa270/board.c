@@ -115,7 +115,7 @@ static void set_up_mmu(void) {
 }
 
 static uint8_t request[TW_REQUEST_BYTES(4 + 1024)], job[64 * 1024];
-static uint32_t workspace[112 * 1024 / 4];
+static uint32_t workspace[64 * 1024 / 4];
 
 static tw_board board = {
     .name = "pxa270",

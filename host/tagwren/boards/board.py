@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
+from tagwren.boards.answers import Answers
 from tagwren.boards.protocol import text_items
 from tagwren.boards.received import Received
 from tagwren.io import Progress, TagwrenError, format_size, silent
@@ -22,6 +23,7 @@ REBUILD = "Build its firmware again with `tagwren firmware`, and put that on the
 _MAX_RESTARTS = 5
 # An upload goes back only after a power cut, or if the flash does not keep what is written.
 _MAX_REWINDS = 3
+_UTTERANCES_PER_TEXT = 256  # A full reply ends a text, and the rest is encoded again.
 # Short, since it is sent at every flash, but it exercises most kinds of feature.
 CHECK_TEXT = (
     ("Dr.", "Wren", "didn't", "book", "2", "flights", "to", "Zürich", ",", "did", "she", "?"),
@@ -154,6 +156,10 @@ class Board(AbstractContextManager["Board"]):
         """Sends `text_items` in batches, and yields each reply, as `Received.add` takes it."""
 
     @abstractmethod
+    def _answer(self, tagger: Tagger, items: Sequence[bytes], skip: int) -> Iterator[bytes]:
+        """The same for `Answers.add`, less the first `skip` bytes. It may stop early."""
+
+    @abstractmethod
     def _gives_confidence(self) -> bool:
         """Whether the firmware can be asked for confidences."""
 
@@ -216,7 +222,7 @@ class Board(AbstractContextManager["Board"]):
     def flash(self, tagger: Tagger, progress: Progress = silent) -> Flashed:
         """Puts a model on the board, and checks that it tags there as it does here."""
         flashed = self.install(tagger, progress)
-        if self.tag_many(tagger, CHECK_TEXT) != tagger.tag_many(CHECK_TEXT):
+        if not self.agrees_with_host(tagger):
             undone = flashed.action != "skipped" and self.status().rollback_crc32
             if undone:
                 self.rollback()
@@ -225,6 +231,13 @@ class Board(AbstractContextManager["Board"]):
                 f"{', so its previous model is active again' if undone else ''}. {REBUILD}"
             )
         return flashed
+
+    def agrees_with_host(self, tagger: Tagger) -> bool:
+        """Whether `CHECK_TEXT` gets this computer's tags there, and any intents and values."""
+        if not tagger.info.intents:
+            return self.tag_many(tagger, CHECK_TEXT) == tagger.tag_many(CHECK_TEXT)
+        expected = [tagger.stream().feed_with_percents(tokens) for tokens in CHECK_TEXT]
+        return self.tag_with_percents(tagger, CHECK_TEXT) == expected
 
     def install(self, tagger: Tagger, progress: Progress = silent) -> Flashed:
         """`flash`, without its check of the tags."""
@@ -282,16 +295,29 @@ class Board(AbstractContextManager["Board"]):
         self, tagger: Tagger, sentences: Iterable[Sequence[str]], progress: Progress = silent
     ) -> list[list[str]]:
         """Tags on the board, which must hold this model."""
+        if tagger.info.intents:
+            return [found.tags for found in self._understand(tagger, sentences, progress)]
         received = self._receive(tagger, sentences, progress, confidence=False)
         return [self._names(tagger, tags) for tags, _, _ in received.sentences()]
 
     def tag_with_percents(
-        self, tagger: Tagger, sentences: Iterable[Sequence[str]], *, wanted: bool = True
+        self,
+        tagger: Tagger,
+        sentences: Iterable[Sequence[str]],
+        progress: Progress = silent,
+        *,
+        wanted: bool = True,
     ) -> list[Percents]:
-        """The same, with confidences if they are wanted and the model and firmware give them."""
+        """The same, with confidences if they are wanted and the model and firmware give them.
+
+        A model with intents always gives them, and its answers.
+        """
+        if tagger.info.intents:
+            return self._understand(tagger, sentences, progress)
         if not wanted or tagger.info.format_version == 1 or not self._gives_confidence():
-            return [Percents(tags, None, None) for tags in self.tag_many(tagger, sentences)]
-        received = self._receive(tagger, sentences, silent, confidence=True).sentences()
+            tagged = self.tag_many(tagger, sentences, progress)
+            return [Percents(tags, None, None) for tags in tagged]
+        received = self._receive(tagger, sentences, progress, confidence=True).sentences()
         return [
             Percents(self._names(tagger, tags), words, spans) for tags, words, spans in received
         ]
@@ -321,6 +347,28 @@ class Board(AbstractContextManager["Board"]):
         if len(received.tags) != received.total:
             raise invalid_reply(self.port)
         return received
+
+    def _understand(
+        self, tagger: Tagger, sentences: Iterable[Sequence[str]], progress: Progress
+    ) -> list[Percents]:
+        encoded = encode_sentences(sentences)
+        answers = Answers(tagger.info, list(map(len, encoded)))
+
+        def attempt() -> None:
+            self.require_model(tagger)
+            answers.unfinished.clear()
+            while (done := len(answers.found)) < len(encoded):
+                skip = len(answers.unfinished)
+                items = text_items(encoded[done : done + _UTTERANCES_PER_TEXT])
+                for reply in self._answer(tagger, items, skip):
+                    if not answers.add(reply):
+                        raise invalid_reply(self.port)
+                    progress("Tagging", len(answers.found), len(encoded))
+                if (len(answers.found), len(answers.unfinished)) == (done, skip):
+                    raise invalid_reply(self.port)
+
+        self._retry(attempt, lambda: len(answers.found))
+        return answers.found
 
     def _names(self, tagger: Tagger, indices: Sequence[int]) -> list[str]:
         names = tagger.tags

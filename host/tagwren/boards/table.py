@@ -31,6 +31,8 @@ class BoardType:
     """The size of its flash file."""
     shared: Sequence[str] = ()
     """Other folders under device/boards that are built in."""
+    is_cramped: bool = False
+    """Whether the kernels fit only if the code that no job runs is built for size."""
 
     @property
     def runs_linux(self) -> bool:
@@ -65,6 +67,7 @@ BOARDS = {
         cpu="cortex-m0",
         flash_bytes=256 << 10,
         shared=["cortex-m"],
+        is_cramped=True,
     ),
     "pico": BoardType(
         "pico",

@@ -28,11 +28,13 @@ from tagwren.text.raw import RawJob
 # is thousands of times slower per token, so it gets fewer at once.
 _TOKENS_PER_REQUEST, _DENSE_TOKENS_PER_REQUEST = protocol.REPLY_PAYLOAD // 2, 32
 _REPLY_BYTES_WITH_CONFIDENCE = 4  # For a token that is a span by itself.
+_COMMAND_TOKENS_PER_REQUEST = 48  # So that the answers seldom fill a reply.
 _KERNEL_BITS = {
     "PACKED": protocol.FEATURE_NO_PACKED,
     "DENSE": protocol.FEATURE_DENSE,
     "CASCADE": protocol.FEATURE_CASCADE,
     "SPAN_CASCADE": protocol.FEATURE_SPAN_CASCADE,
+    "COMMANDS": protocol.FEATURE_COMMANDS,
 }
 _DENSE_TOKENS_PER_TIMEOUT = 20
 _VERIFY_S_PER_BYTE = 1e-5
@@ -152,9 +154,11 @@ class AgentBoard(Board):
             advice = (
                 "Train the model with --layout packed, or build" if kernel == "DENSE" else "Build"
             )
+            how = ", with this version's `tagwren firmware`" if kernel == "COMMANDS" else ""
             raise BoardError(
                 f"The firmware at {self.port} was built without the "
-                f"{kernel.lower().replace('_', ' ')} kernel. {advice} it without TW_NO_{kernel}."
+                f"{kernel.lower().replace('_', ' ')} kernel. {advice} it without "
+                f"TW_NO_{kernel}{how}."
             )
         super().check_fit(tagger)
 
@@ -185,16 +189,34 @@ class AgentBoard(Board):
         return bool(self._identity.features & protocol.FEATURE_CONFIDENCE)
 
     def _tag(self, tagger: Tagger, items: Sequence[bytes], confidence: bool) -> Iterator[bytes]:
-        self._stop_any_repeat()
-        layout, sent = tagger.info.layout, 0
-        most = _DENSE_TOKENS_PER_REQUEST if layout == "dense" else _TOKENS_PER_REQUEST
+        is_dense = tagger.info.layout == "dense"
+        most = _DENSE_TOKENS_PER_REQUEST if is_dense else _TOKENS_PER_REQUEST
         if confidence:
             most //= _REPLY_BYTES_WITH_CONFIDENCE
+        return self._send_text(items, most, protocol.TAG_CONFIDENCE * confidence, is_dense)
+
+    def _answer(self, tagger: Tagger, items: Sequence[bytes], skip: int) -> Iterator[bytes]:
+        if skip >> 32 - protocol.TAG_SKIP_SHIFT:
+            raise BoardError(
+                f"An utterance's answer is over 16 MB, which the board at {self.port} cannot "
+                "send. Split the text into lines."
+            )
+        flags = protocol.TAG_ANSWERS | skip << protocol.TAG_SKIP_SHIFT
+        for reply in self._send_text(items, _COMMAND_TOKENS_PER_REQUEST, flags):
+            yield reply
+            if len(reply) == protocol.REPLY_PAYLOAD:
+                return  # The board may have dropped what came next.
+
+    def _send_text(
+        self, items: Sequence[bytes], most: int, options: int, is_slow: bool = False
+    ) -> Iterator[bytes]:
+        self._stop_any_repeat()
+        sent = 0
         for batch in batches(items, most, self._chunk_bytes):
-            flags = protocol.TAG_FIRST * (sent == 0) | protocol.TAG_CONFIDENCE * confidence
+            flags = protocol.TAG_FIRST * (sent == 0) | options
             sent += len(batch)
             flags |= protocol.TAG_LAST * (sent == len(items))
-            extra_s = self._time_for(len(batch)) if layout == "dense" else 0
+            extra_s = self._time_for(len(batch)) if is_slow else 0
             yield self._call(Command.TAG, words(flags) + b"".join(batch), extra_s)
 
     def set_clock(self, mhz: float) -> float:

@@ -26,7 +26,12 @@ from tagwren.tagging.loading import load, ready_names
 from tagwren.tagging.tagger import Tagger
 
 # One for each kernel that a ready model has, since firmware may leave any out.
-_SMALL_MODELS = ("penn/maxent-8KB", "penn/cascade-16KB", "snips/cascade-32KB")
+_SMALL_MODELS = (
+    "penn/maxent-8KB",
+    "penn/cascade-16KB",
+    "snips/cascade-32KB",
+    "home-assistant/commands-32KB",
+)
 _LONG_TEXT = list(CHECK_TEXT) * 10
 _LINE_ROUNDS = 3
 _SHORT_JOB_S = 0.005
@@ -178,7 +183,7 @@ class _Checkup:
     def _tags(self) -> str:
         if not (tagger := self._tagger):
             raise _NotChecked("give the board's model with --model")
-        if self._board.tag_many(tagger, CHECK_TEXT) != tagger.tag_many(CHECK_TEXT):
+        if not self._board.agrees_with_host(tagger):
             raise BoardError(f"The board tags differently from this computer. {REBUILD}")
         return f"all {sum(map(len, CHECK_TEXT))} tokens got this computer's tags"
 

@@ -23,6 +23,9 @@ _FORMATS = {
     "": (stripped, _ELF_FILE),
 }
 _DEFINITION = re.compile(r"([A-Za-z_]\w*)(=.*)?", re.ASCII)
+# No job runs these, so they can be built for size without changing its cycles.
+_UNTIMED = ("tw_model.c", "tw_store.c", "tw_agent.c", "tw_frame.c", "tw_rest.c", "tw_slow_clock.c")
+_SMALLEST = ("-Xclang", "-Oz")  # zig reads a plain -Oz as -Os.
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,14 @@ def build_elf(board: str, *, flags: Sequence[str] = (), sources: Sequence[StrPat
     folders = _folders(target)
     ours = [path for folder in folders for path in sorted(folder.glob("*.[cS]"))]
     script = folders[-1] / "link.ld"
+    if target.is_cramped:
+        options = [flag for flag in (*target.flags, *flags) if not flag.startswith("-Wl,")]
+        ours = [
+            compile_c(f"{path.stem}.o", [path], [*options, *_SMALLEST, "-c"], include=folders)
+            if path.name in _UNTIMED
+            else path
+            for path in ours
+        ]
     return compile_c(
         f"{board}.elf",
         [*ours, *map(Path, sources)],

@@ -19,6 +19,7 @@ from tagwren.boards.board import (
     PortUnavailable,
     RepeatCounts,
     Status,
+    invalid_reply,
 )
 from tagwren.boards.jobs import job_items, repeat_ticks
 from tagwren.boards.micropython.install import install
@@ -33,9 +34,9 @@ from tagwren.text.raw import RawJob
 _READ_S = 10.0
 _OPEN_S_PER_BYTE = 2e-4
 _USUAL_MODEL_BYTES = 1 << 18
-_TOKEN_S = {"cascade": 0.2, "packed": 0.2, "dense": 2.0}
+_TOKEN_S = {"cascade": 0.2, "packed": 0.2, "commands": 0.5, "dense": 2.0}
 _TOKENS_PER_REQUEST = 128
-_CONTINUES, _CONFIDENCE = 1, 2
+_CONTINUES, _CONFIDENCE, _ANSWERS = 1, 2, 4
 _MAX_MHZ = 4000
 _CLOCK_TRIES = 2  # Noise can make a working line seem lost.
 _TIMER_HZ = 1e6
@@ -172,6 +173,10 @@ class MicroPythonBoard(Board):
                 f"Tagwren at {self.port} reads models up to format {state['format']}, and this "
                 f"one has format {info.format_version}. {REINSTALL}"
             )
+        if info.intents and not state.get("intents"):
+            raise BoardError(
+                f"Tagwren at {self.port} is too old for a model with intents. {REINSTALL}"
+            )
         if info.crc32 not in state["models"]:
             super().check_fit(tagger)
 
@@ -205,10 +210,18 @@ class MicroPythonBoard(Board):
         return bool(self._abilities["format"] > 1)
 
     def _tag(self, tagger: Tagger, items: Sequence[bytes], confidence: bool) -> Iterator[bytes]:
+        return self._send_text(tagger, items, _CONFIDENCE * confidence)
+
+    def _answer(self, tagger: Tagger, items: Sequence[bytes], skip: int) -> Iterator[bytes]:
+        if skip:  # A reply has no limit here, so none should have stopped short.
+            raise invalid_reply(self.port)
+        return self._send_text(tagger, items, _ANSWERS)
+
+    def _send_text(self, tagger: Tagger, items: Sequence[bytes], options: int) -> Iterator[bytes]:
         info = tagger.info
         requests = batches(items, _TOKENS_PER_REQUEST, lambda: self._link.chunk_bytes)
         for number, batch in enumerate(requests):
-            flags = _CONTINUES * (number > 0) | _CONFIDENCE * confidence
+            flags = _CONTINUES * (number > 0) | options
             payload = struct.pack("<IB", int(info.crc32, 16), flags) + b"".join(batch)
             work_s = info.bytes * _OPEN_S_PER_BYTE + len(batch) * _TOKEN_S[info.layout]
             yield base64.b64decode(self._call("T", payload, work_s))
