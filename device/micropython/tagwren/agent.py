@@ -14,8 +14,9 @@ from .clock import Clock, hertz
 from .crc import crc32
 from .emitter import VIPER
 from .job import Job, tokens_of
-from .model import END_OF_SPAN, FORMAT_VERSION, ModelError
+from .model import END_OF_SPAN, FORMAT_VERSION, INTENTS, ModelError
 from .opening import open_model
+from .tagger import split_for
 
 PROTOCOL = const(1)
 _RESERVE_BYTES = const(16384)  # Heap that a model must leave, for its window and for requests.
@@ -25,6 +26,7 @@ _JOB_BYTES = const(8192)
 _TAGS_PER_REPLY = const(256)
 _CONTINUES = const(1)
 _CONFIDENCE = const(2)
+_ANSWERS = const(4)
 _NO_CONFIDENCE = const(255)
 
 TYPE_CHECKING = False
@@ -123,6 +125,7 @@ class _Agent:
             "version": "%d.%d.%d" % sys.implementation.version[:3],
             "viper": VIPER,
             "format": FORMAT_VERSION,
+            "intents": True,
             "hertz": hertz(),
             "boot_id": self._boot_id,
             "job_bytes": _JOB_BYTES,
@@ -191,17 +194,18 @@ class _Agent:
             model, self._is_active = self._open(slots[0]), True
         window = window if window and continues else self._decoder(model)
         reply = bytearray()
+        if flags & _ANSWERS and not model.flags & INTENTS:
+            raise _Refused("holds a model without intents")
         for token in tokens_of(payload, 5):
+            for event in window.finish() if token is None else window.push(token):
+                if event & 255 != END_OF_SPAN or flags & _CONFIDENCE:
+                    reply.append(event & 255)
+                    if flags & (_CONFIDENCE | _ANSWERS):
+                        reply.append(event >> 8 if model.data[4] > 1 else _NO_CONFIDENCE)
             if token is None:
-                events, window = window.finish(), self._decoder(model)
-            else:
-                events = window.push(token)
-            for event in events:
-                if flags & _CONFIDENCE:
-                    reply.append(event & 255)
-                    reply.append(event >> 8 if model.data[4] > 1 else _NO_CONFIDENCE)
-                elif event & 255 != END_OF_SPAN:
-                    reply.append(event & 255)
+                if flags & _ANSWERS:
+                    window.pack_answer(reply)
+                window = self._decoder(model)
         self._window = window
         return _base64(reply)
 
@@ -251,7 +255,7 @@ class _Agent:
             self._open(slots[0])
             self._is_active = True
         if job.raw:
-            __import__("text", globals(), None, ("*",), 1)  # Or the first job would compile it.
+            split_for(self._model, b"")  # Or the first job would compile the splitter.
         gc.collect()
         model, decoder = self._model, self._decoder
         return lambda: job.run(model, decoder)

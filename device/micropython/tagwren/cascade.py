@@ -6,7 +6,8 @@ from array import array
 from micropython import const
 
 from .emitter import load_kernel
-from .model import SPANS, ModelError, decode_names, require
+from .model import SPANS, require
+from .sections import read_names, read_table
 
 kernel = load_kernel("cascade_kernel")
 
@@ -21,28 +22,7 @@ _TEMPLATES = const(6)
 _WEIGHTS = const(7)
 _CURVES = const(8)
 _CONTINUING = const(9)
-_KNOWN_SECTIONS = const(10)
-_REQUIRED = const(1)
 _CURVE_POINTS = const(32)
-
-
-def _read_table(data: memoryview) -> "tuple[list[int], list[int]]":
-    """Each known section's offset and size, which are 0 if it is absent."""
-    offsets, sizes = [0] * _KNOWN_SECTIONS, [0] * _KNOWN_SECTIONS
-    end, unknown = 16 + 12 * data[7], 0
-    require(end <= len(data))
-    for index in range(data[7]):
-        kind, flags, offset, size = struct.unpack_from("<HHII", data, 16 + 12 * index)
-        require(offset % 4 == 0 and end <= offset <= len(data) - size)
-        end = offset + size
-        if kind < _KNOWN_SECTIONS:
-            require(not offsets[kind])
-            offsets[kind], sizes[kind] = offset, size
-        elif flags & _REQUIRED:
-            unknown = kind
-    if unknown:
-        raise ModelError("The model's section %d needs a later version of this port." % unknown)
-    return offsets, sizes
 
 
 class CascadeModel:
@@ -51,7 +31,7 @@ class CascadeModel:
     def __init__(self, data: memoryview) -> None:
         self.data, self.flags = data, data[6]
         self.crc32 = struct.unpack_from("<I", data, 12)[0]
-        offsets, sizes = _read_table(data)
+        offsets, sizes = read_table(data)
         require(self.flags < 8 and sizes[_SETTINGS] >= 32)
         settings = bytes(data[offsets[_SETTINGS] : offsets[_SETTINGS] + 32])
         self.tag_count, self.first_inside, self.filler_tag, self.reach = settings[:4]
@@ -69,7 +49,8 @@ class CascadeModel:
         counts = [sizes[_PILOTS], sizes[_ENTRIES] // 2, rows]
         require(min(counts) >= 1 and max(counts) <= 0xFFFF)
         require(sizes[_CURVES] >= 7 * _CURVE_POINTS and sizes[_CELLS] >= 8 * classes)
-        self.tags = self._read_names(bytes(data[offsets[_NAMES] : offsets[_NAMES] + sizes[_NAMES]]))
+        names = data[offsets[_NAMES] : offsets[_NAMES] + sizes[_NAMES]]
+        self.tags = read_names(names, self.tag_count, self.flags)
         self._check_cells(offsets[_CELLS], 2 * classes, sizes[_CANDIDATES] // 2)
         for index in range(sizes[_CANDIDATES] // 2):
             require(data[offsets[_CANDIDATES] + 2 * index] < self.tag_count)
@@ -94,12 +75,6 @@ class CascadeModel:
             first = plans[plan if self.flags & SPANS else plan & ~1]  # A word's plans run in twos.
             require(plans[plan] <= plans[plan + 1] <= first + 8)
         require(24 * plans[SURE] <= template_bytes)
-
-    def _read_names(self, block: bytes) -> "list[str]":
-        require(len(block) > 2 * self.tag_count and block[-1] == 0)
-        starts = struct.unpack_from("<%dH" % self.tag_count, block)
-        require(max(starts) < len(block))
-        return decode_names([block[at : block.find(b"\0", at)] for at in starts], self.flags)
 
     def _check_cells(self, first: int, count: int, candidates: int) -> None:
         for index in range(count):

@@ -113,10 +113,10 @@ def zeros(count: int) -> "array[int]":
     return array("I", bytearray(4 * count))
 
 
-def read(token: "str | bytes", letters: "array[int]") -> int:
+def read(token: "str | bytes", letters: "array[int]", most: int = MAX_TOKEN_BYTES) -> int:
     """Classifies the characters that decide the token's tag into `letters`. Returns how many."""
-    data = token[:MAX_TOKEN_BYTES].encode() if isinstance(token, str) else token
-    count = end = min(len(data), MAX_TOKEN_BYTES)
+    data = token[:most].encode() if isinstance(token, str) else token
+    count = end = min(len(data), most)
     if not ascii_kernel.read_ascii(data, end, ASCII, letters):
         count = at = 0
         while at < end:

@@ -10,6 +10,7 @@ FORMAT_VERSION = const(2)
 SPEECH = const(1)
 CONTRACTIONS = const(2)
 SPANS = const(4)
+INTENTS = const(16)
 _MAGIC = b"\x89TWM"
 _LEAST_BYTES = const(60)
 

@@ -1,6 +1,6 @@
 """Opening a model of any version. Only the code that it needs is imported, to save RAM."""
 
-from .model import SPANS, whole_file
+from .model import INTENTS, SPANS, whole_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +13,11 @@ def _classes_for(head: memoryview) -> "tuple[Any, Any]":
         from .window import ScoreWindow
 
         return LinearModel, ScoreWindow
+    if head[6] & INTENTS:
+        from .commands import CommandModel
+        from .commands_utterance import Utterance
+
+        return CommandModel, Utterance
     from .cascade import CascadeModel
 
     if head[6] & SPANS:

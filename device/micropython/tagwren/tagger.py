@@ -1,7 +1,7 @@
-"""What a program calls: tags for tokens, and words and spans for raw text."""
+"""What a program calls: tags for tokens, words and spans for raw text, and whole commands."""
 
 from .chars import MAX_TOKEN_BYTES
-from .model import CONTRACTIONS, END_OF_SPAN, SPANS
+from .model import CONTRACTIONS, END_OF_SPAN, INTENTS, SPANS
 from .opening import open_model
 
 TYPE_CHECKING = False
@@ -13,16 +13,24 @@ def _characters(data: bytes, start: int, end: int) -> int:
     return sum(data[at] & 0xC0 != 0x80 for at in range(start, end))
 
 
+def split_for(model: "Any", data: bytes) -> "Iterator[tuple[int, int, bool]]":
+    """Splitters are imported late, to save RAM in programs that only pass tokens."""
+    if model.flags & INTENTS:
+        from .commands_text import split_commands
+
+        return split_commands(data)
+    from .text import split
+
+    return split(data, bool(model.flags & CONTRACTIONS), model.data[4])
+
+
 def tag_bytes(model: "Any", new_decoder: "Any", data: bytes) -> "Iterator[tuple[int, int, int]]":
     """Each event of a raw text, after its token's start and end."""
-    from .text import split  # Imported late, to save RAM in programs that only pass tokens.
-
     waiting: "list[tuple[int, int]]" = []
 
     def events() -> "Iterator[int]":
         decoder: "Any" = None
-        english = bool(model.flags & CONTRACTIONS)
-        for start, end, opens in split(data, english, model.data[4]):
+        for start, end, opens in split_for(model, data):
             if decoder and opens:
                 yield from decoder.finish()
             if not decoder or opens:
@@ -50,6 +58,7 @@ class Tagger:
         self._version = self._model.data[4]
         self.tags: "list[str]" = self._model.tags
         self.crc32: int = self._model.crc32
+        self.intents: "list[str]" = self._model.intents if self._model.flags & INTENTS else []
 
     def numbers(
         self, tokens: "Iterable[str | bytes]", *, confidence: bool = False
@@ -92,6 +101,36 @@ class Tagger:
             last = end
         if opener:
             yield (text[first:last], self.tags[opener][2:], first, last, percent)[:fields]
+
+    def understand(self, utterance: "str | bytes | list[Any]") -> "Any":
+        """(intent, confidence, slots) for all of a raw text, or for a list of tokens.
+
+        The intent is None if it is rejected. Each slot is (type, value, text, confidence).
+        """
+        model = self._with_intents()
+        from .commands_answer import understand
+
+        return understand(model, utterance)
+
+    def add_name(self, slot: str, spoken: "str | bytes", value: "Any" = None) -> None:
+        """Adds a name to this tagger's list for a slot. With a `value`, it is a synonym."""
+        self._with_intents().add_name(slot, spoken, spoken if value is None else value)
+
+    @property
+    def threshold(self) -> int:
+        """Utterances whose confidence is below this percentage are rejected."""
+        return int(self._with_intents().threshold)
+
+    @threshold.setter
+    def threshold(self, percent: int) -> None:
+        if not isinstance(percent, int) or not 0 <= percent <= 100:
+            raise ValueError("A threshold is a whole percentage, from 0 to 100.")
+        self._with_intents().threshold = percent
+
+    def _with_intents(self) -> "Any":
+        if not self.intents:
+            raise ValueError("This model has no intents. Train one with --intents.")
+        return self._model
 
     def _percent(self, event: int) -> "int | None":
         return event >> 8 if self._version > 1 else None

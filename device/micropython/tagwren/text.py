@@ -89,7 +89,7 @@ def _is_a(wanted: int, kind: int, letter: int) -> bool:
     return kind < _IDEOGRAPH if wanted == 0x42 else wanted == letter  # B
 
 
-class _Cursor:
+class Cursor:
     """Reads data[at:end]. `letter` is what was last taken, in lower case, if it is like ASCII."""
 
     def __init__(self, data: bytes, english: bool, version: int) -> None:
@@ -175,9 +175,9 @@ class _Cursor:
                 return self.at if action and self.at > start else stop
 
 
-class _Splitter:
-    def __init__(self, data: bytes, english: bool, version: int) -> None:
-        self._cursor = _Cursor(data, english, version)
+class Splitter:
+    def __init__(self, cursor: Cursor) -> None:
+        self._cursor = cursor
         self._offset = 0  # Of the first byte held.
         self._state = _NO_SENTENCE
 
@@ -231,4 +231,4 @@ def split(data: bytes, english: bool, version: int = 1) -> "Iterator[tuple[int, 
 
     `version` is that of the model's format.
     """
-    return _Splitter(data + b"\n", english, version).tokens()
+    return Splitter(Cursor(data + b"\n", english, version)).tokens()
