@@ -65,6 +65,8 @@ def _stack(graph: CallGraph, entry: Symbol) -> tuple[int, list[str]]:
         if function in ours and graph.calls_a_pointer(function):
             found |= from_tagger if function in in_tagger else callbacks
             found |= commands if function.name in _DISPATCHERS else set()
+        if function.name == "end_sentence":  # It passes no token, so push_token() does nothing.
+            found = {callee for callee in found if callee.name != "push_token"}
         return found & ours if entry.name == "main" else found
 
     depth, path = graph.deepest(entry, callees)
