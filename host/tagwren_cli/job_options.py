@@ -15,14 +15,13 @@ from tagwren.power.profile_file import load_profile
 from tagwren.sim import limits
 from tagwren_cli.corpus_options import pop_reading, token_options
 from tagwren_cli.options import PATH, SIZE, Decorator, together
+from tagwren_cli.policy_options import was_given
 
 if TYPE_CHECKING:
     from tagwren.sim.job import JobText
 
 WWIN = click.IntRange(1, limits.MAX_WWIN)
 FWIN = click.IntRange(1, limits.MAX_FWIN)
-_USUAL_WORDS = f"  [default: {limits.JOB_WORDS}; with intents, whole utterances of any length]"
-
 profile_option = click.option(
     "--profile",
     type=PATH,
@@ -45,6 +44,7 @@ class Job(NamedTuple):
     profile: Profile
     file: Path | None
     words: int | None
+    """None unless it was given."""
     reading: dict[str, Any]
 
     def text(self, taggers: Sequence[Tagger], passages: int | None, raw: bool = False) -> "JobText":
@@ -53,7 +53,7 @@ class Job(NamedTuple):
         return read_jobs(taggers, self.file, self.words, passages, raw=raw, **self.reading)
 
 
-def job_options(words: int | None = None) -> Decorator:
+def job_options(words: int) -> Decorator:
     """Gives the command one argument, `job`."""
     return together(
         click.argument("file", type=PATH, required=False),
@@ -62,7 +62,8 @@ def job_options(words: int | None = None) -> Decorator:
             type=click.IntRange(1, limits.MAX_WORDS),
             metavar="N",
             default=words,
-            help="The length of one job." + ("" if words else _USUAL_WORDS),
+            help="The length of one job. With intents, a job is one whole utterance, and by "
+            "default of any length.",
         ),
         board_options,
         click.option("--dcache", type=SIZE, help="Try another size of data cache, such as 4KB."),
@@ -79,12 +80,12 @@ def job_options(words: int | None = None) -> Decorator:
 
 def _gather_job(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
-    def command(file: Path | None, words: int | None, **given: Any) -> None:
+    def command(file: Path | None, words: int, **given: Any) -> None:
         profile = chosen_profile(given.pop("board"), given.pop("profile"))
         profile = profile.what_if(
             dcache=given.pop("dcache"), miss_penalty=given.pop("miss_penalty")
         )
-        job = Job(profile, file, words, pop_reading(given))
+        job = Job(profile, file, words if was_given("words") else None, pop_reading(given))
         function(job=job, **given)
 
     return command

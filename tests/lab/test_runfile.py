@@ -180,7 +180,7 @@ def test_init_writes_a_file_that_reads_and_never_overwrites_one(tmp_path, models
     text = path.read_text(encoding="utf-8").replace('"penn"', json.dumps(str(models)))
     path.write_text(text, encoding="utf-8")
     run = read_run(path)
-    assert (run.words, run.deadlines, run.steps) == (200, (1.5, 2, 2.5, 3), None)
+    assert (run.words, run.deadlines, run.steps) == (None, (1.5, 2, 2.5, 3), None)
     assert "is not empty" in cli("measure", "--init", path, status=1).stderr
 
     defaults = text[text.index("[method]") :].replace("\n# ", "\n")

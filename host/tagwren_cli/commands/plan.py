@@ -4,7 +4,7 @@ import click
 
 from tagwren.io import Output, TagwrenError
 from tagwren.power.battery import Battery, parse_battery
-from tagwren.sim.limits import DEFAULT_BOARD
+from tagwren.sim.limits import DEFAULT_BOARD, JOB_WORDS
 from tagwren_cli import output
 from tagwren_cli.job_options import Job, job_options, passages_option, raw_option
 from tagwren_cli.options import DURATION, ENERGY, SHARE, Parsed, json_option
@@ -35,7 +35,7 @@ from tagwren_cli.output_options import OUT_FILE, OUT_PLOT, writes
     default="1000mAh@3.7V",
     help="For battery life. It may also be an energy, such as 3.7Wh.",
 )
-@job_options()
+@job_options(JOB_WORDS)
 @passages_option
 @raw_option
 @click.option("--all", "every_step", is_flag=True, help="List every step of every model.")

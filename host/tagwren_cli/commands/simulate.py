@@ -7,6 +7,7 @@ from tagwren import load
 from tagwren.io import format_si, format_size
 from tagwren.power.figure import Figure
 from tagwren.power.profile import Profile
+from tagwren.sim.limits import JOB_WORDS
 from tagwren_cli import output
 from tagwren_cli.job_options import (
     FWIN,
@@ -37,7 +38,7 @@ _FOR_ONE_MODEL = ("words", "passages", "raw", "wwin", "fwin", "warm", "by_functi
 
 @click.command()
 @click.argument("model")
-@job_options()
+@job_options(JOB_WORDS)
 @passages_option
 @raw_option
 @click.option("--wwin", type=WWIN, metavar="N", help="The dense kernel's word window.")

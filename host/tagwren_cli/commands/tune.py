@@ -60,6 +60,7 @@ def command(model: str, job: Job, plot: Output, as_json: bool, **search: Any) ->
 
     plot.check(PLOT_FILE)
     check_dense(tagger := load(model))
+    job = job._replace(words=job.words or TUNING_WORDS)
     with output.progress_bar() as progress:
         tuning = tune(tagger, job.text([tagger], 1).first, job.profile, progress=progress, **search)
     save_plot(heat_map(tuning), plot)
