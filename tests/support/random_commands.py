@@ -20,7 +20,7 @@ NUMBER_WORDS = {
     values.TENS: {"twenty": 20, "fifty": 50, "ninety": 90},
     values.HUNDREDS: {"doscientos": 200},
     values.SCALE: {"hundred": 100, "thousand": 1000, "million": 10**6, "trillion": 0},
-    values.FRACTION: {"half": 50, "quarter": 25},
+    values.FRACTION: {"half": 50, "quarter": 25, "3/4": 75, "¼": 25},
     values.MINUS: {"minus": 0},
     values.POINT: {"point": 0},
     values.JOINING: {"and": 0, "an": 0},
@@ -122,7 +122,7 @@ class Commands:
         speech = rng.random() < 0.3 if speech is None else speech
         self.flags = spec.INTENTS | SPANS | speech * SPEECH
         self.draw_settings()
-        slots = ["", *(f"sé{slot}" for slot in range(1, self.slots))][: self.slots]
+        slots = [f"sé{slot}" for slot in range(self.slots)]
         self.sections = {
             "names": name_table(["O", *(f"{side}-{slot}" for side in "BI" for slot in slots)]),
             "intents": name_table([f"Ï{intent}" for intent in range(self.intents)]),
@@ -239,8 +239,7 @@ class Commands:
             if rng.random() < share:
                 count = self.size(3, 1, 2, 3, 4, 5, 6, 15, 16)
                 chosen[key] = sorted(map(self.weight, rng.choices(roles, k=count)))
-        # An entry that came first could pass for an intent's.
-        return dict(sorted(chosen.items(), key=lambda item: item[0] not in for_intents))
+        return chosen
 
     def features(self):
         buckets = [[] for _ in range(self.size(7, 1, 2, 64, 64, 500))]
