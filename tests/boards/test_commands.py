@@ -1,5 +1,6 @@
 """Models with intents on the simulated boards."""
 
+import dataclasses
 import random
 import struct
 
@@ -17,10 +18,18 @@ from support.boards import (
     spoken_commands,
 )
 from support.commands import RASA, READY, STORED
-from tagwren.boards.agent.board import AgentBoard
+from tagwren.boards.agent import board as agent_board
 from tagwren.boards.board import BoardError
 from tagwren.boards.ports import open_board
-from tagwren.boards.protocol import Command, Frame, Outcome, encode_frame, text_items, words
+from tagwren.boards.protocol import (
+    FEATURE_COMMANDS,
+    Command,
+    Frame,
+    Outcome,
+    encode_frame,
+    text_items,
+    words,
+)
 from tagwren.power.profile_file import load_profile
 from tagwren.sim import board as simulated_board
 from tagwren.text.raw import RawJob
@@ -135,7 +144,9 @@ def test_the_bytes_are_as_the_protocol_says(simulated, old, saved):
 def test_an_answer_that_makes_no_sense_is_an_error(board, monkeypatch, reply):
     tagger, replies = tagwren.load(STORED), [reply]
     board.install(tagger)
-    monkeypatch.setattr(AgentBoard, "_send_text", lambda *_: [replies.pop()] if replies else [])
+    monkeypatch.setattr(
+        agent_board.AgentBoard, "_send_text", lambda *_: [replies.pop()] if replies else []
+    )
     with pytest.raises(BoardError, match="makes no sense"):
         board.tag_with_percents(tagger, [["stop"]])
 
@@ -156,6 +167,17 @@ def test_a_timed_job_finds_each_value(board, raw):
     assert seconds[0] > seconds[1] * 1.02
 
 
+def test_an_earlier_agent_is_refused_before_the_upload(simulated, monkeypatch):
+    def without_feature(*reply, read=agent_board.read_identity):
+        identity = read(*reply)
+        return dataclasses.replace(identity, features=identity.features & ~FEATURE_COMMANDS)
+
+    monkeypatch.setattr(agent_board, "read_identity", without_feature)
+    refusal = cli("flash", STORED, "--port", simulated.port, status=1).stderr
+    assert "without the commands kernel" in refusal and "Flashing" not in refusal
+
+
+@pytest.mark.long
 def test_firmware_without_the_kernel_is_refused_before_the_upload(tmp_path, monkeypatch, old):
     cli("firmware", "microbit", "-o", tmp_path, "-DTW_NO_COMMANDS")
     monkeypatch.setattr(simulated_board, "build_elf", lambda _: tmp_path / "tagwren-microbit.elf")

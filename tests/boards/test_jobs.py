@@ -7,12 +7,15 @@ import time
 import pytest
 
 from support.boards import every_chip
+from support.commands import READY
 from tagwren.boards.board import BoardError, BoardRestarted
 from tagwren.boards.ports import open_board
 from tagwren.power.profile_file import load_profile
 from tagwren.sim.board import SimulatedBoard
 from tagwren.sim.job import read_job_text
 from tagwren.sim.simulate import simulate
+from tagwren.tagging.loading import load
+from tagwren.text.raw import RawJob
 
 
 @pytest.fixture
@@ -60,6 +63,20 @@ def test_a_raw_job_includes_the_tokeniser(board, simulated, new):
         assert seconds[-1] == pytest.approx(step.seconds, rel=0.05)
         assert board.job_tags(new) == expected.tags
     assert seconds[0] > 1.02 * seconds[1]
+
+
+@pytest.mark.parametrize("name", ["penn/maxent-32KB", READY])
+def test_a_pico_whose_cache_holds_everything_takes_what_simulate_says(name):
+    profile, tagger = load_profile("pico").what_if(dcache=1 << 20), load(name)
+    lines = ["Set the bedroom temperature to twenty one degrees", "Turn on the kitchen lights"] * 5
+    raw = RawJob("\n".join(lines).encode(), [line.split() for line in lines])
+    with SimulatedBoard(profile) as simulated, open_board(simulated.port) as board:
+        board.flash(tagger)
+        for job in (raw, raw.sentences):
+            board.load_job(job)
+            rows = simulate(tagger, job, profile).rows
+            board.set_clock(rows[0].mhz)
+            assert board.time_job(cold=True) == pytest.approx(rows[0].seconds, rel=0.05)
 
 
 @pytest.mark.parametrize("kernel", ["new", "dense"])

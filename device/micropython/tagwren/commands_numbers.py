@@ -1,6 +1,7 @@
 """Exact decimal numbers, from digits and from words.
 
-A word is (kind, value, decimals, is negative). Only a number of ten digits leaves the small ints.
+A word is (kind, value, decimals, is negative). A fraction has decimals if it is in figures.
+Only a number of ten digits leaves the small ints.
 """
 
 from micropython import const
@@ -97,8 +98,8 @@ def read_number(
         elif ONES <= kind <= _HUNDREDS and value < room and (value or not has_number):
             size = times_plus(size, 1, value)
             room = 0 if kind == ONES else 10 if kind == _TENS else 100
-        elif kind == FRACTION and not decimals:  # Two and a half, or three quarters.
-            counts = has_number and previous != JOINING
+        elif kind == FRACTION and not decimals:  # Three quarters, two and a half, or 2 1/2.
+            counts = has_number and previous != JOINING and not its_decimals
             size = times_plus(size, value, 0) if counts else times_plus(size, 100, value)
             decimals, room = 2, 0
         else:

@@ -6,7 +6,7 @@ from micropython import const
 
 from . import chars
 from .commands import CommandModel, entries_of, kernel, offset_in
-from .commands_numbers import DIGITS, NO_NUMBER, SCALE, read_digits
+from .commands_numbers import DIGITS, FRACTION, NO_NUMBER, SCALE, read_digits
 from .model import SPEECH
 
 TYPE_CHECKING = False
@@ -70,7 +70,9 @@ class Words:
         if not number[0] and self._join(index, index):
             for at in self._entries(model.data, *model.number_words):
                 value = (model.data[at + 7] & 15) << 24 | model.data[at + 6] << 16
-                number = model.data[at + 7] >> 4, value | offset_in(model.data, at), 0, False
+                kind = model.data[at + 7] >> 4
+                in_figures = kind == FRACTION and (0x30 <= data[0] <= 0x39 or data[0] == 0xC2)
+                number = kind, value | offset_in(model.data, at), 2 * in_figures, False
                 break
         shape = 0 if model.flags & SPEECH else spelt & 3 | _AFTER_MARK * (after_mark and index > 0)
         self._shapes.append(number[0] << 4 | shape)

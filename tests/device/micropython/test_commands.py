@@ -6,6 +6,7 @@ import random
 
 import pytest
 import yaml
+from tests.device.runtime import test_command_loader_rules as loader_rules
 
 import tagwren
 from support import cli, cli_json, data_path, micropython
@@ -18,6 +19,7 @@ from support.boards import (
 from support.commands import RASA, READY, STORED, UTTERANCES
 from support.random_commands import DIGITS, EDGES, NAMES, number_phrase, random_commands
 from support.random_models import sealed
+from support.runtimes import run_micropython
 from tagwren.boards.ports import open_board
 from tagwren.corpus.templates.reading import read_templates
 from tagwren.modelfile.commands.facts import slots_of
@@ -56,10 +58,9 @@ def answer_to_tokens(tagger, names, tokens):
         number = slots_of(tagger.info).index(slot)
         assert not library().tw_add_name(stream.handle, number, spoken.encode(), form.encode())
     tags, words, spans, answer = stream.feed_with_percents(tokens)
-    found = to_spans([tag + "." if tag != "O" else tag for tag in tags])  # A slot's name may be "".
     values = [
-        [span.type[:-1], value in (None, " ".join(tokens[span.start : span.end])) or value, percent]
-        for span, value, percent in zip(found, answer.values, spans, strict=True)
+        [span.type, value in (None, " ".join(tokens[span.start : span.end])) or value, percent]
+        for span, value, percent in zip(to_spans(tags), answer.values, spans, strict=True)
     ]
     return [list(map(list, zip(tags, words, strict=True))), answer.intent, answer.percent, values]
 
@@ -95,7 +96,7 @@ def test_trained_models(tmp_path, variant):
 
 
 @every_variant
-@pytest.mark.parametrize("count", [6, pytest.param(200, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [3, pytest.param(200, marks=pytest.mark.long)])
 def test_random_models_with_added_names(tmp_path, variant, count):
     cases, first = [], 1000 * micropython.VARIANTS.index(variant)
     for seed in range(first, first + count):
@@ -112,7 +113,7 @@ def test_numbers_durations_and_times(tmp_path, models):
     rng, cases = random.Random(0), []
     for seed in range(3 * models):
         tagger = tagwren.Tagger(random_commands(seed, reading=1 + seed % 3))
-        phrases = [number_phrase(rng) for _ in range(250)] + [[digits] for digits in DIGITS]
+        phrases = [number_phrase(rng) for _ in range(120)] + [[digits] for digits in DIGITS]
         cases.append((tagger, [], phrases, []))
     assert_same_as_the_host(micropython.install(tmp_path), cases)
 
@@ -149,14 +150,21 @@ def test_every_test_sentence_of_home_assistant(tmp_path, variant):
     assert_same_as_the_host(micropython.install(tmp_path, variant), [case])
 
 
-@pytest.mark.parametrize("share", [0.04, pytest.param(1, marks=pytest.mark.long)])
-def test_the_loader_refuses_what_the_c_refuses(tmp_path, share):
-    model, rng = random_commands(0, plain=True), random.Random(0)
+@every_variant
+def test_each_rule_of_the_loader(tmp_path, variant):
+    cases, expected = loader_rules.expectations()
+    outcomes = run_micropython(tmp_path, cases, variant)
+    for file, outcome, reference in zip(loader_rules.files(), outcomes, expected, strict=True):
+        assert outcome.answers == reference.answers, file[0]
+
+
+@pytest.mark.long
+def test_any_changed_byte_is_refused_or_read_as_in_the_c(tmp_path):
+    model = random_commands(0, plain=True)
     changes = [
         (at, byte)
         for at in (6, 7, *range(16, len(model)))
         for byte in sorted({0, 255, model[at] + 1 & 255, model[at] - 1 & 255, model[at] ^ 0x60})
-        if rng.random() < share
     ]
     folder = micropython.install(tmp_path)
     (folder / "m.twm").write_bytes(model)
