@@ -1,7 +1,7 @@
 """The options that say what is tagged on which board, for `simulate`, `tune` and `plan`."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,13 +15,13 @@ from tagwren.power.profile_file import load_profile
 from tagwren.sim import limits
 from tagwren_cli.corpus_options import pop_reading, token_options
 from tagwren_cli.options import PATH, SIZE, Decorator, together
+from tagwren_cli.policy_options import was_given
 
 if TYPE_CHECKING:
     from tagwren.sim.job import JobText
 
 WWIN = click.IntRange(1, limits.MAX_WWIN)
 FWIN = click.IntRange(1, limits.MAX_FWIN)
-
 profile_option = click.option(
     "--profile",
     type=PATH,
@@ -43,16 +43,14 @@ class Job(NamedTuple):
 
     profile: Profile
     file: Path | None
-    words: int
+    words: int | None
+    """None unless it was given."""
     reading: dict[str, Any]
 
-    def text(self, tagger: Tagger, passages: int | None, raw: bool = False) -> "JobText":
-        from tagwren.sim.job import read_job_text
-        from tagwren.tagging.passages import rules_of
+    def text(self, taggers: Sequence[Tagger], passages: int | None, raw: bool = False) -> "JobText":
+        from tagwren.sim.utterances import read_jobs
 
-        return read_job_text(
-            self.file, self.words, passages, raw=raw, **rules_of(tagger), **self.reading
-        )
+        return read_jobs(taggers, self.file, self.words, passages, raw=raw, **self.reading)
 
 
 def job_options(words: int) -> Decorator:
@@ -64,7 +62,8 @@ def job_options(words: int) -> Decorator:
             type=click.IntRange(1, limits.MAX_WORDS),
             metavar="N",
             default=words,
-            help="The length of one job.",
+            help="The length of one job. With intents, a job is one whole utterance, and by "
+            "default of any length.",
         ),
         board_options,
         click.option("--dcache", type=SIZE, help="Try another size of data cache, such as 4KB."),
@@ -86,7 +85,7 @@ def _gather_job(function: Callable[..., None]) -> Callable[..., None]:
         profile = profile.what_if(
             dcache=given.pop("dcache"), miss_penalty=given.pop("miss_penalty")
         )
-        job = Job(profile, file, words, pop_reading(given))
+        job = Job(profile, file, words if was_given("words") else None, pop_reading(given))
         function(job=job, **given)
 
     return command
