@@ -47,9 +47,8 @@ def build_spoilt(name, folder, change):
     shared = (f"boards/{each}" for each in BOARDS[name].shared)
     parts = [*(ROOT / "device" / part for part in ("runtime", "store", "agent", *shared)), port]
     sources = [path for part in parts for path in sorted(part.glob("*.[cS]"))]
-    return compile_c(
-        "spoilt.elf", sources, [*BOARDS[name].flags, "-Wno-unused"], linker_script=port / "link.ld"
-    )
+    flags = [*BOARDS[name].flags, "-Wno-unused", "-DTW_NO_COMMANDS"]  # For room on a micro:bit.
+    return compile_c("spoilt.elf", sources, flags, linker_script=port / "link.ld")
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,7 @@ from .tagger import split_for
 PROTOCOL = const(1)
 _RESERVE_BYTES = const(16384)  # Heap that a model must leave, for its window and for requests.
 _CODE_BYTES = const(16384)  # Heap for the code that opening a model imports.
+_INTENTS_CODE_BYTES = const(16384)  # What a model with intents imports beyond that.
 _SYNC_BYTES = const(8192)  # A power cut loses at most this much of an upload.
 _JOB_BYTES = const(8192)
 _TAGS_PER_REPLY = const(256)
@@ -125,11 +126,11 @@ class _Agent:
             "version": "%d.%d.%d" % sys.implementation.version[:3],
             "viper": VIPER,
             "format": FORMAT_VERSION,
-            "intents": True,
             "hertz": hertz(),
             "boot_id": self._boot_id,
             "job_bytes": _JOB_BYTES,
             "slot_bytes": max(0, min(flash, heap - _RESERVE_BYTES)),
+            "intents_bytes": max(0, min(flash, heap - _RESERVE_BYTES - _INTENTS_CODE_BYTES)),
             "workspace_bytes": _RESERVE_BYTES,
             "models": ["%08x" % slot.crc32 for slot in store.slots()],
         }

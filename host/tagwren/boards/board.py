@@ -205,7 +205,10 @@ class Board(AbstractContextManager["Board"]):
 
     def check_fit(self, tagger: Tagger) -> None:
         """Refuses a model that this board cannot hold or run."""
-        status, info = self.status(), tagger.info
+        self._check_room(tagger, self.status())
+
+    def _check_room(self, tagger: Tagger, status: Status) -> None:
+        info = tagger.info
         if info.bytes > status.slot_bytes:
             raise BoardError(
                 f"The model takes {format_size(info.bytes)} of flash, but a slot on the "

@@ -113,7 +113,7 @@ def test_confidences_across_a_restart_and_beside_version_1(unix_board):
         expected = [tagger.stream().feed_with_percents(tokens) for tokens in sentences]
         assert board.tag_with_percents(tagger, sentences) == expected
         board.rollback()
-        assert board.tag_with_percents(OLD, [["Owl"]]) == [(OLD.tag(["Owl"]), None, None)]
+        assert board.tag_with_percents(OLD, [["Owl"]]) == [(OLD.tag(["Owl"]), None, None, None)]
     assert unix.boots > 1
 
 

@@ -66,7 +66,7 @@ print(json.dumps([list(call(text, confidence=asked)) for call, asked in calls]))
 """
     words, spans = [], []
     for tokens in tagwren.tokenise(TEXT, **rules_of(tagger)):
-        tags, of_words, of_spans = tagger.stream().feed_with_percents([t.text for t in tokens])
+        tags, of_words, of_spans, _ = tagger.stream().feed_with_percents([t.text for t in tokens])
         for token, tag, percent in zip(tokens, tags, of_words, strict=True):
             words.append([token.text, tag, token.start, token.end, percent])
         for span, percent in zip(to_spans(tags), of_spans, strict=True):

@@ -13,6 +13,7 @@ from support import cli, cli_json, data_path, micropython
 from support.boards import (
     assert_commands_are_understood_as_on_the_host,
     on_the_host,
+    padded,
     random_command_case,
     spoken_commands,
 )
@@ -20,6 +21,7 @@ from support.commands import RASA, READY, STORED, UTTERANCES
 from support.random_commands import DIGITS, EDGES, NAMES, number_phrase, random_commands
 from support.random_models import sealed
 from support.runtimes import run_micropython
+from tagwren.boards.board import BoardError
 from tagwren.boards.ports import open_board
 from tagwren.corpus.templates.reading import read_templates
 from tagwren.modelfile.commands.facts import slots_of
@@ -268,10 +270,19 @@ def test_answers_across_a_restart_and_in_jobs(unix_board):
             assert board.job_tags(tagger) == [tag for tags in tagger.tag_many(job) for tag in tags]
 
 
+def test_the_heap_for_its_code_is_set_aside_before_the_upload(unix_board):
+    model = STORED.read_bytes()
+    with open_board(unix_board(heap="250K").port, timeout_s=60) as board:
+        room = board.status().slot_bytes
+        with pytest.raises(BoardError, match="a slot on the"):
+            board.flash(tagwren.Tagger(padded(model, room - 2048)))
+        assert board.flash(tagwren.load(READY)).action == "uploaded"
+
+
 def test_a_port_without_intents_is_refused_before_the_upload(unix_board):
     unix = unix_board()
     agent = unix.folder / "tagwren/agent.py"
-    agent.write_text(agent.read_text().replace('"intents": True,', ""))
+    agent.write_text(agent.read_text().replace('"intents_bytes"', '"other"'))
     assert (
         "too old for a model with intents"
         in cli("flash", STORED, "--port", unix.port, status=1).stderr

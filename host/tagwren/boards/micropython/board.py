@@ -7,6 +7,7 @@ import re
 import struct
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -173,12 +174,15 @@ class MicroPythonBoard(Board):
                 f"Tagwren at {self.port} reads models up to format {state['format']}, and this "
                 f"one has format {info.format_version}. {REINSTALL}"
             )
-        if info.intents and not state.get("intents"):
+        if info.intents and "intents_bytes" not in state:
             raise BoardError(
                 f"Tagwren at {self.port} is too old for a model with intents. {REINSTALL}"
             )
         if info.crc32 not in state["models"]:
-            super().check_fit(tagger)
+            status = self.status()
+            if info.intents:
+                status = replace(status, slot_bytes=state["intents_bytes"])
+            self._check_room(tagger, status)
 
     def flash(self, tagger: Tagger, progress: Progress = silent) -> Flashed:
         """Installs the port first, if the board lacks it."""
