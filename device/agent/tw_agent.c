@@ -54,7 +54,7 @@ static void reply_name(tw_agent *agent, const char *name) {
 /* The active model, from RAM if the board has some for it. NULL if there is none. */
 static const tw_model *model_to_run(tw_agent *agent) {
     const tw_board *board = agent->board;
-    const tw_slot *slot = agent->store.active;
+    const tw_store_slot *slot = agent->store.active;
     uint32_t size = slot->state.size;
     if (!slot->model || size > board->model_ram_size || agent->ram_failed) {
         return slot->model;
@@ -100,7 +100,7 @@ static tw_outcome hello(tw_agent *agent, const arguments *given) {
     return TW_DONE;
 }
 
-static void reply_slot(tw_agent *agent, const tw_slot *slot) {
+static void reply_slot(tw_agent *agent, const tw_store_slot *slot) {
     reply_word(agent, slot->model ? slot->state.size : 0);
     reply_word(agent, slot->model ? slot->state.crc32 : 0);
 }

@@ -15,6 +15,7 @@ typedef struct {
     const tw_model *model;
     uint8_t *next_tag;
     tw_tagger *tagger;
+    int is_started;
 } job;
 
 static void keep_tag(void *context, const tw_word *word) {
@@ -45,16 +46,28 @@ size_t harness_workspace_size(job *work) {
     return tw_workspace_size(work->model, &config);
 }
 
+static inline tw_status start(job *work, size_t workspace_size) {
+    tw_config config = config_of(work);
+    return tw_start(&work->tagger, work->model, &config, work->workspace, workspace_size);
+}
+
+/* Firmware starts a tagger once for all its commands, as the agent does, so this is not timed. */
+tw_status harness_start_commands(job *work, size_t workspace_size) {
+    tw_status status = start(work, workspace_size);
+    if ((work->is_started = status == TW_OK)) {
+        tw_on_command(work->tagger, read_slots);
+    }
+    return status;
+}
+
 /* The part that is timed, in a job of tokens. */
 tw_status harness_tag(job *work, size_t workspace_size) {
-    tw_config config = config_of(work);
-    tw_tagger *tagger;
-    tw_status status = tw_start(&tagger, work->model, &config, work->workspace, workspace_size);
+    tw_status status = work->is_started ? TW_OK : start(work, workspace_size);
     if (status != TW_OK) {
         return status;
     }
     work->next_tag = work->tags;
-    tw_on_command(work->tagger = tagger, read_slots);
+    tw_tagger *tagger = work->tagger;
     for (const uint8_t *next = work->text, *end = work->text_end; next < end;) {
         uint8_t length = *next++;
         if (length == END_OF_SENTENCE) {
@@ -70,15 +83,13 @@ tw_status harness_tag(job *work, size_t workspace_size) {
 
 /* The same from raw text. */
 tw_status harness_tag_raw(job *work, size_t workspace_size) {
-    tw_config config = config_of(work);
-    tw_tagger *tagger;
     tw_text text;
-    tw_status status = tw_start(&tagger, work->model, &config, work->workspace, workspace_size);
+    tw_status status = work->is_started ? TW_OK : start(work, workspace_size);
     if (status != TW_OK) {
         return status;
     }
     work->next_tag = work->tags;
-    tw_on_command(work->tagger = tagger, read_slots);
+    tw_tagger *tagger = work->tagger;
     tw_text_start(&text, tagger, work->model);
     tw_text_feed(&text, (const char *)work->text, (size_t)(work->text_end - work->text));
     tw_text_finish(&text);

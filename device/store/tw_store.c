@@ -84,12 +84,12 @@ static uint32_t record_size(const tw_store *store) {
     return round_up(4 * RECORD_WORDS, store->unit);
 }
 
-static uint32_t log_size(const tw_store *store, const tw_slot *slot) {
+static uint32_t log_size(const tw_store *store, const tw_store_slot *slot) {
     uint32_t into;
     return min(sector_at(store->flash, slot->layout->log, &into), MAX_RECORDS * record_size(store));
 }
 
-static const tw_model *verified_model(const tw_store *store, const tw_slot *slot) {
+static const tw_model *verified_model(const tw_store *store, const tw_store_slot *slot) {
     const tw_model *model;
     const tw_slot_state *state = &slot->state;
     if (tw_model_open(&model, store->flash->bytes + slot->layout->model, state->size) ||
@@ -99,7 +99,7 @@ static const tw_model *verified_model(const tw_store *store, const tw_slot *slot
     return model;
 }
 
-static void read_log(tw_store *store, tw_slot *slot) {
+static void read_log(tw_store *store, tw_store_slot *slot) {
     uint32_t step = record_size(store), end = log_size(store, slot);
     for (uint32_t at = 0; at + step <= end; at += step) {
         const uint8_t *bytes = store->flash->bytes + slot->layout->log + at;
@@ -123,7 +123,7 @@ static void read_log(tw_store *store, tw_slot *slot) {
 static tw_store_status append(tw_store *store, uint32_t generation, uint32_t written, uint32_t size,
                               uint32_t crc32) {
     const tw_store_flash *flash = store->flash;
-    tw_slot *slot = store->spare;
+    tw_store_slot *slot = store->spare;
     uint32_t *word = store->buffer, step = record_size(store), log = slot->layout->log, into;
     word[0] = RECORD_MAGIC | (uint32_t)TW_STORE_VERSION << 24;
     word[1] = generation, word[2] = written, word[3] = size, word[4] = crc32;
@@ -152,7 +152,7 @@ static tw_store_status log_progress(tw_store *store, uint32_t next) {
 }
 
 static void swap_slots(tw_store *store) {
-    tw_slot *was_active = store->active;
+    tw_store_slot *was_active = store->active;
     store->active = store->spare;
     store->spare = was_active;
 }
@@ -177,7 +177,7 @@ tw_store_status tw_store_open(tw_store *store, const tw_store_flash *flash) {
     }
     store->capacity = min(flash->slots[0].size, flash->slots[1].size);
     for (unsigned index = 0; index < 2; index++) {
-        tw_slot *slot = &store->slots[index];
+        tw_store_slot *slot = &store->slots[index];
         slot->layout = &flash->slots[index];
         read_log(store, slot);
         if (slot->state.generation) {

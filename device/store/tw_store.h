@@ -65,18 +65,18 @@ typedef struct {
     const tw_model *model; /* NULL unless the slot holds a whole model, verified */
     const tw_slot_layout *layout;
     uint32_t log_used;
-} tw_slot;
+} tw_store_slot;
 
 /* Firmware may read `active->model`, `spare->model`, `capacity` and `next`. The rest of it, and of
  * a slot, is private and may change. */
 typedef struct {
     const tw_store_flash *flash;
-    tw_slot slots[2];
-    tw_slot *active, *spare; /* `active->model` is NULL only if both slots lack one */
-    uint32_t capacity;       /* the largest model that fits both slots */
-    uint32_t generation;     /* the highest seen, even in a slot whose model is damaged */
-    uint32_t next;           /* where the upload goes on; the log lags behind this */
-    uint32_t unit;           /* the program size, or 4 if that is less */
+    tw_store_slot slots[2];
+    tw_store_slot *active, *spare; /* `active->model` is NULL only if both slots lack one */
+    uint32_t capacity;             /* the largest model that fits both slots */
+    uint32_t generation;           /* the highest seen, even in a slot whose model is damaged */
+    uint32_t next;                 /* where the upload goes on; the log lags behind this */
+    uint32_t unit;                 /* the program size, or 4 if that is less */
     uint8_t uploading;
     uint8_t too_new; /* a log was written by a later version, and its slot counts as empty */
     uint32_t buffer[TW_STORE_MAX_PROGRAM_SIZE / 4]; /* a partly received unit, or a record */

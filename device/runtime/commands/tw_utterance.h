@@ -27,22 +27,19 @@ TW_NOINLINE uint8_t tw_percent_of(unsigned margin) {
     return (uint8_t)tw_divide(100 * TW_EVEN_ODDS, TW_EVEN_ODDS + tw_odds(margin));
 }
 
-TW_NOINLINE void tw_tell_word(tw_tagger *base, const tw_spoken *spoken, unsigned tag) {
-    tw_word word = {spoken->start, spoken->end, (uint8_t)tag, base->phase == TW_OPENED};
+TW_NOINLINE void tw_tell_word(tw_tagger *base, uint32_t start, uint32_t end, unsigned tag) {
+    tw_word word = {start, end, (uint8_t)tag, base->phase == TW_OPENED};
     base->phase = TW_READING;
-    base->word_point = spoken->margin;
     if (base->config.on_word) {
         base->config.on_word(base->config.context, &word);
     }
 }
 
-/* Reports tokens that are not scored, each over bytes [start, end). */
-TW_SELDOM void tw_tell_unscored(tw_tagger *base, uint32_t start, uint32_t end, unsigned tag,
-                                uint32_t count) {
-    tw_spoken word;
-    word.start = start, word.end = end, word.margin = TW_CERTAIN;
+/* Reports tokens that are no words, at `place`. */
+TW_INLINE void tw_tell_unread(tw_tagger *base, uint32_t place, unsigned tag, uint32_t count) {
     for (; count; count--) {
-        tw_tell_word(base, &word, tag);
+        base->word_point = TW_CERTAIN;
+        tw_tell_word(base, place, place, tag);
     }
 }
 
@@ -66,18 +63,15 @@ TW_NOINLINE void tw_tell_words(tw_commands *tagger) {
             begin = tw_types_of(tagger)[word->type - 1].slot + 1u;
             inside = word->first == index ? 0 : begin + tw_slot_count(tagger->settings);
         }
-        if (word->unread) {
-            tw_tell_unscored(base, word->start, word->start, inside, word->unread);
-        }
-        tw_tell_word(base, word, inside ? inside : begin);
+        tw_tell_unread(base, word->start, inside, word->unread);
+        base->word_point = word->margin;
+        tw_tell_word(base, word->start, word->end, inside ? inside : begin);
         if (base->config.on_span && begin) {
             tw_tell_span(tagger, word, begin);
         }
     }
-    if (base->unread) {
-        tw_tell_unscored(base, base->span_end, base->span_end, 0, base->unread);
-        base->unread = 0;
-    }
+    tw_tell_unread(base, base->span_end, 0, base->unread);
+    base->unread = 0;
 }
 
 /* An utterance that is too long to hold is rejected, and its tokens are reported as they come. */
@@ -85,7 +79,10 @@ TW_SELDOM void tw_give_up(tw_commands *tagger, const tw_spoken *word) {
     tw_tagger *base = &tagger->base;
     base->span_end = word->length ? word->start : word->end;
     tw_tell_words(tagger);
-    tw_tell_unscored(base, word->start, word->end, 0, word->length != 0);
+    if (word->length) {
+        base->word_point = TW_CERTAIN;
+        tw_tell_word(base, word->start, word->end, 0);
+    }
     tagger->count = 0;
     tagger->is_too_long = 1;
 }

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tagwren.corpus.sentence import Value
 from tagwren.io import StrPath, TagwrenError, textfile
+from tagwren.text.tokens import composed
 
 VALUE_KINDS = ("text", "number", "duration", "time")
 
@@ -50,10 +51,18 @@ class Slots:
 def read_names(path: StrPath, encoding: str | None = None) -> list[Name]:
     """A list's file: a name on each line, and then any synonyms after tabs."""
     file = textfile.display_name(path)
-    names = []
-    for line in textfile.split_lines(textfile.iter_text(path, encoding=encoding), file):
-        forms = [" ".join(cell.split()) for cell in line.split("\t") if cell.strip()]
-        names += [Name(form, forms[0]) for form in forms]
+    names, lines = [], dict[str, tuple[str, int]]()
+    text = textfile.iter_text(path, encoding=encoding)
+    for number, line in enumerate(textfile.split_lines(text, file), 1):
+        forms = [composed(" ".join(cell.split())) for cell in line.split("\t") if cell.strip()]
+        for form in forms:
+            meaning, first = lines.setdefault(form.casefold(), (forms[0], number))
+            if meaning.casefold() != forms[0].casefold():
+                raise TagwrenError(
+                    f"{file}, line {number}: {form!r} already stands for {meaning!r}, at line "
+                    f"{first}. Keep it on one line."
+                )
+            names.append(Name(form, meaning))
     if not names:
         raise TagwrenError(f"{file} holds no names. Write one on each line.")
     return names

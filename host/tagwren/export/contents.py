@@ -49,12 +49,6 @@ def command_functions() -> list[str]:
     return functions_in([bundled("device", "runtime", "tagwren_commands.h")])
 
 
-def _copy(path: Path) -> str:
-    """The store has a private tw_slot, and firmware must be able to include both headers."""
-    text = path.read_text("utf-8")
-    return re.sub(r"\btw_slot\b", "tw_store_slot", text) if path.parent.name == "store" else text
-
-
 @dataclass(frozen=True)
 class Contents:
     symbol: str
@@ -83,7 +77,8 @@ class Contents:
         """The text of each file that comes from device/, by its path there."""
         device = bundled("device")
         return {
-            path.relative_to(device).as_posix(): _copy(path) for path in device_files(*self.folders)
+            path.relative_to(device).as_posix(): path.read_text("utf-8")
+            for path in device_files(*self.folders)
         }
 
     def values(self, **more: object) -> dict[str, object]:

@@ -9,6 +9,7 @@ from typing import Literal
 from tagwren.boards.board import encode_sentences
 from tagwren.boards.protocol import text_items
 from tagwren.io import TagwrenError, bundled, format_size
+from tagwren.modelfile.header import has_intents
 from tagwren.power.core import Core
 from tagwren.sim.core.machine import SimulationFault
 from tagwren.sim.core.timing import Counters
@@ -25,6 +26,7 @@ _PAGE = 4096
 # tags, the opened model, and where the next tag goes.
 _JOB_LAYOUT = struct.Struct("<10I")
 _TEXT_END_AT = 24
+_SETTING_UP = ("harness_open", "harness_workspace_size", "harness_start_commands")
 
 Entry = Literal["harness_tag", "harness_tag_raw", "harness_split"]
 
@@ -47,7 +49,7 @@ def build_harness(cpu: Cpu, entry: Entry = "harness_tag") -> Path:
     """Each entry has its own build, so that a job of tokens links no tokeniser."""
     runtime = bundled("device", "runtime")
     sources = [bundled("device", "simulator", "harness.c"), *sorted(runtime.glob("*.c"))]
-    return build_program(sources, cpu, [entry, "harness_open", "harness_workspace_size"])
+    return build_program(sources, cpu, [entry, *_SETTING_UP])
 
 
 def pack_text(sentences: Sequence[Sequence[str]]) -> bytes:
@@ -96,6 +98,9 @@ class Harness:
         self._workspace = self._machine.call(self._program.symbols["harness_workspace_size"], _JOB)
         what = f"The model at a word window of {wwin}" if wwin else "The model"
         check_fit(what, self._workspace + _STACK_RESERVE, "RAM", core.ram_bytes)
+        if has_intents(model):
+            start = self._program.symbols["harness_start_commands"]
+            _check(self._machine.call(start, _JOB, self._workspace))
 
     def tag(
         self,

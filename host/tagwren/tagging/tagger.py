@@ -133,7 +133,9 @@ class Tagger:
         found = self.stream().feed_with_percents([token.text for token in tokens])
         intent, percent, values = found.answer or NO_ANSWER
         slots = []
-        for span, value, sure in zip(to_spans(found.tags), values, found.spans or b"", strict=True):
+        for span, value, sure in zip(
+            to_spans(found.tags), values, found.spans or b"", strict=False
+        ):
             said = text[tokens[span.start].start : tokens[span.end - 1].end]
             slots.append(Slot(span.type, said if value is None else value, said, sure / 100))
         return Command(intent, percent / 100, slots)

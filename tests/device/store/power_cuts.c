@@ -8,7 +8,7 @@ static model_file older, old, new, large, larger;
 static tw_store store;
 static uint32_t chunk;
 
-static int holds(const tw_slot *slot, const model_file *model) {
+static int holds(const tw_store_slot *slot, const model_file *model) {
     return is_model(slot->model, model);
 }
 

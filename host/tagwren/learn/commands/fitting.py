@@ -35,7 +35,7 @@ class Recipe:
     rounds: int
     keys_per_bucket: float
     intent_worth: float
-    """How much more the intents' weights count in pruning, since a wrong one loses the slots too."""
+    """How much more an intent's weight counts in pruning: a wrong intent loses the slots too."""
 
 
 # A bit for each role that a weight may take, as learn_commands.c numbers them.

@@ -33,9 +33,10 @@ from tagwren.tagging.tagger import Tagger
 
 DEFAULT_BUDGET = 64 << 10
 
+# For people's own sentences, and for those of templates, which need few weights.
 _RICH = Recipe(
-    True,
-    60,
+    is_rich=True,
+    visits=60,
     dropout=0.3,
     word_dropout=0.15,
     rate=0.35,
@@ -44,8 +45,8 @@ _RICH = Recipe(
     intent_worth=3,
 )
 _LEAN = Recipe(
-    False,
-    10,
+    is_rich=False,
+    visits=8,
     dropout=0.05,
     word_dropout=0.05,
     rate=0.5,

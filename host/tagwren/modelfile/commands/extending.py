@@ -55,7 +55,7 @@ def with_names(data: bytes, name: str, names: _Names) -> bytes:
                 f"The model was trained with no list for {slots[slot]}, so these names give "
                 f"values but do not help to find the slot. Train with --list {name}=FILE."
             )
-        senses |= {(key, slot): [value] for key, value in reversed(found)}
+        senses |= {(key, slot): [value] for key, value in found}
     entries, sections[Section.NAME_FORMS] = write_names(senses)
     sections[Section.LISTED_NAMES] = entries
     sections[Section.FILTER] = write_filter(sections.get(Section.NUMBER_WORDS, b""), entries)
