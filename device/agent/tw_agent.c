@@ -4,6 +4,12 @@
 #include "tw_format.h"
 #include "tw_rest.h"
 
+/* No job runs this file. Without this, a port's own build at -Os would not fit in 32 KB. */
+#if defined(__clang__) && defined(__OPTIMIZE_SIZE__)
+#define BUILT_SMALLEST
+#pragma clang attribute push(__attribute__((minsize)), apply_to = function)
+#endif
+
 #define KERNELS                                                                                    \
     (TW_HAS_DENSE * TW_FEATURE_DENSE | !TW_HAS_PACKED * TW_FEATURE_NO_PACKED |                     \
      TW_HAS_CASCADE * TW_FEATURE_CASCADE | TW_HAS_SPAN_CASCADE * TW_FEATURE_SPAN_CASCADE |         \
@@ -420,3 +426,7 @@ void tw_agent_step(tw_agent *agent) {
         ask_again(agent);
     }
 }
+
+#ifdef BUILT_SMALLEST
+#pragma clang attribute pop
+#endif

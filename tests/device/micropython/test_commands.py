@@ -152,7 +152,9 @@ def test_every_test_sentence_of_home_assistant(tmp_path, variant):
     assert_same_as_the_host(micropython.install(tmp_path, variant), [case])
 
 
-@every_variant
+@pytest.mark.parametrize(
+    "variant", ["viper", *(pytest.param(v, marks=pytest.mark.long) for v in ("plain", "32-bit"))]
+)
 def test_each_rule_of_the_loader(tmp_path, variant):
     cases, expected = loader_rules.expectations()
     outcomes = run_micropython(tmp_path, cases, variant)
