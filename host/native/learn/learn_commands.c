@@ -35,6 +35,7 @@ typedef struct {
     int64_t visits;
     uint64_t random;
     float rate;
+    float margin; /* by which the right intent must lead, in nats */
 } pass;
 
 typedef struct {
@@ -211,6 +212,7 @@ int twl_command_pass(const model *m, pass *p) {
         clear(u, m, p->intents[number], p->labels[first] >= 0);
         drop_out(u, m, p, first);
         visit_weights(u, m, 0);
+        u->whole[p->intents[number]] -= p->margin;
         exponentiate(u->whole, m->intents + 1);
         normalise(u->whole, m->intents + 1);
         u->whole[p->intents[number]] -= 1;

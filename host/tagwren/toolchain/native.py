@@ -136,6 +136,7 @@ class CommandPass(ctypes.Structure):
         ("visits", c_int64),
         ("random", c_uint64),
         ("rate", c_float),
+        ("margin", c_float),
     )
 
 

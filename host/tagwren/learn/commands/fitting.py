@@ -34,8 +34,8 @@ class Recipe:
     rate: float
     rounds: int
     keys_per_bucket: float
-    intent_worth: float
-    """How much more an intent's weight counts in pruning: a wrong intent loses the slots too."""
+    margin: float
+    """The lead, in nats, that training asks of the right intent. It also earns intents more bytes."""
 
 
 # A bit for each role that a weight may take, as learn_commands.c numbers them.
@@ -120,16 +120,13 @@ class _Descent:
         epoch = CommandPass(
             *_addresses(seen.features, seen.kinds, seen.word_starts, seen.utterance_starts),
             *_addresses(order, seen.labels, seen.intents, self._dropout),
-            *(len(order), self._random.randint(2**31), rate),
+            *(len(order), self._random.randint(2**31), rate, self._recipe.margin),
         )
         return function(ctypes.byref(weights), ctypes.byref(epoch), *more)
 
     def prune(self, room: int, excess_kept: float) -> None:
         """Keeps the most salient weights, and a power of the excess over each limit for now."""
         saliency = self._weights.astype(float) ** 2 * (self._squares - _FIRST_SQUARES)
-        saliency *= np.where(
-            self._codes < len(self._model.intents) + 1, self._recipe.intent_worth, 1
-        )
         uses = self._examples.uses[self._features] / len(self._examples.labels)
         by_speed = np.argsort(-saliency / uses, kind="stable")
         ranked = by_speed[_within(uses[by_speed], self._recipe.visits, excess_kept)]

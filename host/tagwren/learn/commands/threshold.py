@@ -18,13 +18,12 @@ def choose_threshold(curve: Sequence[TradeOff], is_lifelike: bool) -> int:
     accuracies = [point.intent_accuracy or 0 for point in curve]
     if curve[0].intent_accuracy is None:
         return _WITHOUT_DEV
-    if curve[0].rejected_recall is None:
-        cheap = sum(accuracies[0] - accuracy <= _GIVEN_UP_BLIND for accuracy in accuracies)
-        return min(max(cheap - 1, _LEAST_BLIND), _MOST_BLIND if is_lifelike else _MOST_UNSURE)
-    worth = [
-        (point.rejected_recall, accuracy)
-        for point, accuracy in zip(curve, accuracies, strict=True)
-        if accuracies[0] - accuracy <= _GIVEN_UP
-    ]
-    best = [percent for percent, scores in enumerate(worth) if scores == max(worth)]
-    return best[len(best) // 2]
+    is_blind = curve[0].rejected_recall is None
+    allowance = _GIVEN_UP_BLIND if is_blind else _GIVEN_UP
+    highest = sum(accuracies[0] - accuracy <= allowance for accuracy in accuracies) - 1
+    if is_blind:
+        return min(max(highest, _LEAST_BLIND), _MOST_BLIND if is_lifelike else _MOST_UNSURE)
+    # Once all are rejected, a higher threshold only adds a margin.
+    enough = next((n for n in range(highest) if curve[n].rejected_recall == 1), highest)
+    middle = (enough + highest) // 2
+    return middle if is_lifelike else min(middle, max(enough, _MOST_UNSURE))

@@ -42,7 +42,7 @@ _RICH = Recipe(
     rate=0.35,
     rounds=7,
     keys_per_bucket=2.5,
-    intent_worth=3,
+    margin=0,
 )
 _LEAN = Recipe(
     is_rich=False,
@@ -52,7 +52,7 @@ _LEAN = Recipe(
     rate=0.5,
     rounds=12,
     keys_per_bucket=1.2,
-    intent_worth=1,
+    margin=0,
 )
 _SLOW_TO_QUICK = (
     _RICH,
@@ -61,6 +61,7 @@ _SLOW_TO_QUICK = (
     _LEAN,
     replace(_LEAN, visits=4),
 )
+_FEW_FOR_AN_INTENT = 500
 _LEAST_FOR_WEIGHTS = 1024
 _FEWEST_WORDS = 8
 _LIFELIKE_DEV, _MOST_DEV = 300, 5000
@@ -118,6 +119,8 @@ class CommandLearner:
 
         def fitted(part: int, recipe: Recipe) -> Tagger:
             model = replace(blank, is_rich=recipe.is_rich)
+            if recipe.is_rich and len(self._parts[-1]) < _FEW_FOR_AN_INTENT * len(model.intents):
+                recipe = replace(recipe, dropout=0.45, margin=2)  # So few are easily overfitted.
             return self._fit(
                 model, part, recipe, room, lambda n: report((part + n) / len(self._parts))
             )

@@ -5,7 +5,6 @@ words that it happened to see.
 """
 
 import functools
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from tagwren.corpus.slots import Slots
@@ -25,7 +24,7 @@ _MOST_LISTED = 2000
 _LEAST_CHATTER, _MOST_CHATTER, _NEAR_MISSES = 0.03, 0.15, 0.04
 # The chances of each change.
 _NEW_NAME, _NEW_FIXED_WORD, _UNLISTED, _IN_TWO_LISTS = 0.45, 0.06, 0.1, 0.1
-_OTHER_SPAN, _OTHER_NUMBER, _FILLER = 0.1, 0.15, 0.08
+_OTHER_NUMBER, _FILLER = 0.15, 0.08
 
 
 class Variation:
@@ -49,10 +48,6 @@ class Variation:
                 names = slots.names.get(label, [])
                 some = self._random.sample(names, min(len(names), _MOST_LISTED))
                 self._listed[slot] = [self._split(name.spoken) for name in some]
-        self._spans = defaultdict[int | None, list[_Tokens]](list)
-        for utterance in utterances:
-            for run in utterance.runs:
-                self._spans[run.type].append(run.tokens)
         self._outside = list(self._words.telling)
         self._in_names = [word for names in self._listed.values() for n in names for word in n]
 
@@ -95,8 +90,6 @@ class Variation:
         if is_listed and not kind.is_open and not kind.sense and self._chance(_NEW_FIXED_WORD):
             added.append((kind.slot, " ".join(name := self._words.some_made_up(2))))
             return name
-        if not is_listed and self._chance(_OTHER_SPAN):
-            return self._random.choice(self._spans[run.type])
         return run.tokens
 
     def _number(self, token: str) -> Sequence[str]:
