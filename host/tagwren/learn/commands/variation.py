@@ -22,6 +22,7 @@ _LEAST_UTTERANCES, _MOST_COPIES, _ONE_COPY_ABOVE = 24_000, 60, 30_000
 _MOST_LISTED = 2000
 # As shares of the utterances. Chatter counts as two intents would, within these.
 _LEAST_CHATTER, _MOST_CHATTER, _NEAR_MISSES = 0.03, 0.15, 0.04
+_REJECTED, _MOST_REPEATS = 0.08, 20
 # The chances of each change.
 _NEW_NAME, _NEW_FIXED_WORD, _UNLISTED, _IN_TWO_LISTS = 0.45, 0.06, 0.1, 0.1
 _OTHER_NUMBER, _FILLER = 0.15, 0.08
@@ -60,10 +61,18 @@ class Variation:
         for _ in range(copies):
             yield from map(self._vary, self._utterances)
         total = len(plain) + copies * count
+        yield from self._more_rejected(total, copies + 1)
         for _ in range(int(total * min(max(2 / none, _LEAST_CHATTER), _MOST_CHATTER))):
             yield Utterance([Run(chatter(self._words))], none)
         for _ in range(int(total * _NEAR_MISSES * self._is_closed)):
             yield Utterance([Run(near_miss(self._words, self._random.choice(plain)))], none)
+
+    def _more_rejected(self, total: int, each: int) -> Iterator[Utterance]:
+        """A corpus has far less that is out of scope than a device hears, so it counts for more."""
+        rejected = [one for one in self._utterances if one.intent == len(self._model.intents)]
+        wanted = min(int(total * _REJECTED / max(len(rejected), 1)), each * _MOST_REPEATS)
+        for _ in range(wanted - each):
+            yield from map(self._vary, rejected)
 
     def _vary(self, utterance: Utterance) -> Utterance:
         added: _Added = []
