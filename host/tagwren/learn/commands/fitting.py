@@ -56,6 +56,7 @@ _KINDS = {
     "intent": (_LATER, 0),
     "intent and word": (_NEXT, 1),
 }
+_WORD_KIND = 0
 _CODES = 4096
 _FIRST_EPOCHS, _ROUND_EPOCHS, _LAST_EPOCHS = (1, 1, 0.5), (0.7,), (1, 0.7, 0.4, 0.2)
 """The rate of each, as a share of the recipe's."""
@@ -127,7 +128,7 @@ class _Descent:
     def prune(self, room: int, excess_kept: float) -> None:
         """Keeps the most salient weights, and a power of the excess over each limit for now."""
         saliency = self._weights.astype(float) ** 2 * (self._squares - _FIRST_SQUARES)
-        uses = self._examples.uses[self._features] / len(self._examples.labels)
+        uses = self._uses() / len(self._examples.labels)
         by_speed = np.argsort(-saliency / uses, kind="stable")
         ranked = by_speed[_within(uses[by_speed], self._recipe.visits, excess_kept)]
         ranked = ranked[saliency[ranked] > _LEAST_SALIENCY * (0.01 if excess_kept else 1)]
@@ -138,6 +139,14 @@ class _Descent:
         kept = np.sort(ranked[_within(sizes, max(room - 12, 1), excess_kept)])
         self._features, self._codes = self._features[kept], self._codes[kept]
         self._weights, self._squares = self._weights[kept], self._squares[kept]
+
+    def _uses(self) -> NDArray[np.int64]:
+        """Of each weight's feature. A word that has lost its weights is a use of the unknown."""
+        seen, uses = self._examples, self._examples.uses.copy()
+        kept = np.unique(self._features)
+        known = uses[kept[seen.keys[kept] & 15 == _WORD_KIND]].sum()
+        uses[seen.unknown] += np.count_nonzero(seen.kinds == _WORD_KIND) - known
+        return uses[self._features]
 
     def quantised(self, room: int) -> Weights:
         scores = self._weights.astype(float) * _SCORE_UNIT
@@ -150,8 +159,7 @@ class _Descent:
         used = 2 * (len(halves) + len(counts) + int((counts > SHORT_COUNT).sum()))
         # Bytes left over go to more buckets, which are quicker to search.
         buckets = min(max((room - used) // 2 - 4, 1), len(counts) + 1, 0xFFFF)
-        keys, uses = self._examples.keys[self._features], self._examples.uses[self._features]
-        return Weights(keys, halves, uses, tables, buckets)
+        return Weights(self._examples.keys[self._features], halves, self._uses(), tables, buckets)
 
 
 def _addresses(*arrays: NDArray[Any]) -> list[int]:
