@@ -6,7 +6,9 @@ MEMORY {
 }
 
 SECTIONS {
-    .text : { *(.text*) } > CODE
+    /* The runtime first, as in the agent. Its start is the loader, which no job runs, and so the
+     * model's busy header has those sets of a small cache to itself. */
+    .text : { *(EXCLUDE_FILE(*harness*) .text*) *(.text*) } > CODE
     .rodata : { *(.rodata*) constants_end = .; } > CODE
     .data : { *(.data*) } > RAM
     .bss : { *(.bss*) *(COMMON) } > RAM
