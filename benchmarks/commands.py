@@ -1,8 +1,9 @@
-"""The figures of docs/commands.md: `python benchmarks/commands.py`. It takes about five minutes."""
+"""The figures of docs/commands.md: `python benchmarks/commands.py [SEED]`, in three minutes."""
 
 import random
 import re
 import statistics
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -98,28 +99,28 @@ def ten_word_cycles(tagger: Tagger, test: Sequence[Sentence]) -> str:
     )
 
 
-def tutorial() -> str:
+def tutorial(seed: int) -> str:
     """Its two files are taken from the page."""
     page = bundled("docs", "tutorial.md").read_text("utf-8")
     with tempfile.TemporaryDirectory() as folder:
         for name, text in re.findall(r"cat > (\S+) <<'END'\n(.*?)^END", page, re.S | re.M):
             Path(folder, name).write_text(text, "utf-8")
         reading: dict[str, Any] = {"intents": True, "lists": {"room": Path(folder, "rooms.txt")}}
-        tagger = train(tagwren.read_corpus(Path(folder, "home.yaml"), **reading), budget="16KB")
-        fresh = tagwren.read_corpus(Path(folder, "home.yaml"), seed=1, **reading)
-    return scores(tagger, fresh.sentences)
+        corpus = tagwren.read_corpus(Path(folder, "home.yaml"), seed=seed, **reading)
+        fresh = tagwren.read_corpus(Path(folder, "home.yaml"), seed=seed + 1, **reading)
+    return scores(train(corpus, budget="16KB", seed=seed), fresh.sentences)
 
 
-def main() -> None:
+def main(seed: int = 0) -> None:
     print("Corpus | Bytes | Intent | Slot F1 | Command | Rejected | Chatter | Threshold | RAM")
     for name, options in CORPORA.items():
         corpus, test = read(name, "train"), read(name, "test").sentences
-        tagger = train(corpus, **options)
+        tagger = train(corpus, seed=seed, **options)
         print(f"{name} | {scores(tagger, test)}", flush=True)
-    print(f"tutorial | {tutorial()}")
+    print(f"tutorial | {tutorial(seed)}")
     print(f"Renamed, F1 (measured): {renamed_f1(tagger, corpus.slots.names, test)}")
     print(f"Ten words on the Pico, cycles (simulated): {ten_word_cycles(tagger, test)}")
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

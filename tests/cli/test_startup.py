@@ -20,7 +20,7 @@ def test_every_public_name_is_documented():
     assert [name for name in (*tagwren.__all__, *members) if f"`{name}" not in page] == []
 
 
-@pytest.mark.parametrize("folder", ["penn", "upos", "snips"])
+@pytest.mark.parametrize("folder", ["penn", "upos", "snips", "home-assistant"])
 def test_ready_models_are_those_of_their_manifest(folder):
     manifest = read_models(folder)
     assert manifest.data["licence"]

@@ -88,5 +88,5 @@ def test_models_of_format_2_give_the_tags_and_confidences_that_they_gave(name):
     reference = CascadeReference(tagger.data)
     for tokens, then in zip(recorded["tokens"], recorded["answers"][name], strict=True):
         expected = [then["tags"], then["percents"], then["span_percents"]]
-        assert list(map(list, tagger.stream().feed_with_percents(tokens))) == expected
+        assert list(map(list, tagger.stream().feed_with_percents(tokens)[:3])) == expected
         assert [reference.tag(tokens), *reference.answer(tokens)[1:]] == expected

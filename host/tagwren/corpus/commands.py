@@ -12,6 +12,7 @@ from tagwren.io import TagwrenError
 from tagwren.text.spans import OUTSIDE, to_spans
 from tagwren.text.tokens import composed
 
+_UNSTATED = (*BLANK, "?")  # A batch asks with a question mark.
 _log = logging.getLogger(__name__)
 
 
@@ -20,7 +21,7 @@ def stated_intent(block: Block, column: int | None) -> str | None:
     stated = [found[1] for found in map(INTENT_COMMENT.match, reversed(block.comments)) if found]
     if column is not None:
         stated += [row[column] for row in block.rows]
-    return next((composed(s.strip()) for s in stated if s.strip() not in BLANK), None)
+    return next((composed(s.strip()) for s in stated if s.strip() not in _UNSTATED), None)
 
 
 def check(corpus: Corpus, file: str) -> None:

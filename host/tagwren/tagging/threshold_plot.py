@@ -20,5 +20,5 @@ def plot_trade_off(curve: Sequence[TradeOff], threshold: float, data: str) -> Fi
             axes.plot([100 * point.threshold for point in curve], percents, label=label)
     axes.axvline(100 * threshold, color="#555555", ls="--", label=f"The model's, {threshold:.0%}")
     axes.set(xlim=(0, 100), ylim=(0, 102))
-    axes.legend(frameon=False, loc="lower center")
+    axes.legend(edgecolor="white", framealpha=1, loc="lower center")
     return figure

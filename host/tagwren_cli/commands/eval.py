@@ -73,7 +73,7 @@ def _evaluate_on_board(
 
     with open_board(port) as board, output.progress_bar() as progress:
         if tagger.info.intents:
-            found = board.tag_with_percents(tagger, [sentence.tokens for sentence in sentences])
+            found = board.tag_with_percents(tagger, [s.tokens for s in sentences], progress)
             return evaluate_commands(tagger, sentences, found, reject)
         on_board = partial(board.tag_many, tagger, progress=progress)
         return evaluate(tagger, sentences, tag_many=on_board)

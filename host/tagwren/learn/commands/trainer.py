@@ -91,7 +91,9 @@ class CommandLearner:
         self._options = options
         sentences = [sentence for sentence in sentences if sentence.intent and sentence.tokens]
         self._scheme = Scheme(sentences, options.slots, options.numbers, options.reject)
-        self._is_closed = _has_closed_vocabulary(sentences)
+        self._is_closed = _has_closed_vocabulary(
+            [sentence for sentence in sentences if sentence.intent != options.reject]
+        )
         self._parts: list[Sequence[Sentence]] = [sentences]
         if dev is None:
             part, dev = tenth_held_out(sentences, options.seed)
