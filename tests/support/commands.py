@@ -1,6 +1,6 @@
 """A small product's commands, written and labelled by a language model, and a model of them."""
 
-from tests.support import ROOT
+from support import ROOT
 
 STORED = ROOT / "tests/stored/models-v2/commands-12KB.twm"
 """Trained on RASA with TRAINING. It has affixes, lists, synonyms and every kind of value."""

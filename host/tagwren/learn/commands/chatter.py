@@ -4,11 +4,14 @@ from tagwren.learn.commands.utterances import Utterance
 from tagwren.learn.commands.words import Words
 
 _RARE = 0.4
+_SMALL_VOCABULARY = 300
 
 
 def chatter(words: Words) -> tuple[str, ...]:
     """Unknown words, rare ones, and scraps of commands that tell no intent."""
-    unknown, length = words.random.uniform(-0.3, 0.6), int(words.random.triangular(1, 24, 3))
+    # The fewer words a corpus has, the more of any talk is unknown to it.
+    unknown = words.random.uniform(-0.3, 0.6 + max(1 - len(words.distinct) / _SMALL_VOCABULARY, 0))
+    length = int(words.random.triangular(1, 24, 3))
     said: list[str] = []
     while len(said) < length:
         if words.chance(unknown):

@@ -180,7 +180,10 @@ def _intents_of(sentences: Sequence[Sentence], reject: str | None) -> tuple[str,
         )
     intents = tuple(sorted(found - {reject}))
     if not intents:
-        raise TagwrenError("No sentence has an intent to learn. Give each one, or omit --intents.")
+        raise TagwrenError(
+            "No sentence has an intent and words to learn from. Give each an intent, or leave "
+            "--intents out."
+        )
     _check_names(intents, "intent", limits.MAX_INTENTS)
     return intents
 

@@ -23,6 +23,7 @@ from tagwren.learn.learner import Learned, Report
 from tagwren.learn.limit import Limit
 from tagwren.modelfile.commands.extending import with_threshold
 from tagwren.modelfile.commands.model import CommandModel, write_commands
+from tagwren.modelfile.commands.names import hash_of
 from tagwren.modelfile.commands.number_words import NumberWords
 from tagwren.sim.counting import count
 from tagwren.sim.job import JobText, first_words
@@ -89,7 +90,7 @@ class CommandLearner:
         self, sentences: Sequence[Sentence], dev: Sequence[Sentence] | None, options: CommandOptions
     ) -> None:
         self._options = options
-        sentences = [sentence for sentence in sentences if sentence.intent and sentence.tokens]
+        sentences = [s for s in sentences if s.intent and any(map(hash_of, s.tokens))]
         self._scheme = Scheme(sentences, options.slots, options.numbers, options.reject)
         self._is_closed = _has_closed_vocabulary(
             [sentence for sentence in sentences if sentence.intent != options.reject]

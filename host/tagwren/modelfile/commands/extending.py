@@ -27,7 +27,7 @@ def listed(slot: str, names: _Names) -> Iterator[tuple[int, Value]]:
     for spoken, value in names:
         key = hash_of(spoken)
         # Only a long name can have too many words, and splitting every name would be slow.
-        words = split_words(spoken, *COMMAND_RULES) if key and len(spoken) > 24 else []
+        words = split_words(spoken, *COMMAND_RULES) if len(spoken) > 2 * MAX_NAME_WORDS else []
         if key is None or sum(hash_of(word) is not None for word in words) > MAX_NAME_WORDS:
             unusable.append(spoken)
         else:

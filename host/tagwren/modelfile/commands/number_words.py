@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from tagwren.io import StrPath, TagwrenError
 from tagwren.io.records import parse_record
 from tagwren.io.tomlfile import read_toml
+from tagwren.text.tokeniser import COMMAND_RULES, split_words
 
 _FOLDER = Path(__file__).with_name("numbers")
 _VALUE_LIMIT = 1 << 28
@@ -119,6 +120,9 @@ def load_number_words(source: StrPath) -> NumberWords:
     words |= {word: (Kind.UNIT, seconds) for word, seconds in file.units.items()}
     words |= {word: (Kind.CLOCK, 3600 * hour) for word, hour in file.clock.items()}
     words |= {word: (Kind.PART_OF_DAY, 3600 * hour) for word, hour in file.parts_of_day.items()}
+    for word in words:
+        if len(split_words(word, *COMMAND_RULES)) != 1:
+            raise TagwrenError(f"{source}: {word!r} is not one word. Give each part on its own.")
     return NumberWords(file.decimal_mark, words)
 
 
