@@ -27,6 +27,13 @@ typedef uint32_t TW_MAY_ALIAS tw_u32;
 #define TW_NOINLINE static inline
 #endif
 
+/* The same for code on a command's path. A Cortex-M0+ waits far longer for flash than it runs. */
+#if TW_FAST && defined(__clang__) && defined(__ARM_ARCH_6M__)
+#define TW_SHORT static __attribute__((noinline, unused, minsize))
+#else
+#define TW_SHORT TW_NOINLINE
+#endif
+
 #if TW_FAST
 #define TW_PREFETCH(address) __builtin_prefetch(address)
 /* Both must be worked out by here, which makes the compiler interleave the work on them. */

@@ -387,7 +387,7 @@ class CommandReference:
         h = hash_of("".join(word.text for word in words))
         if its_type.slot in self.added.get(h, ()):
             return self.added[h][its_type.slot]
-        for name in self.listed.get(h, ()):
+        for name in self.listed.get(h, ()) if self.passes(h) else ():
             if name.slot == its_type.slot and name.sense <= its_type.sense:
                 form = self.forms[name.offset : self.forms.index(0, name.offset)]
                 digits = name.is_number and read_digits(form, ord("."))

@@ -138,7 +138,7 @@ class Utterance:
 
     def _value(self, row: "tuple[int, ...]", first: int, last: int) -> "tuple[int, Any]":
         model, (slot, reading, sense, factor, decimals) = self._model, row
-        for table, at in self._words.names(first, last, False):
+        for table, at in self._words.names(first, last):
             if table[at + 7] >> 1 != slot:
                 continue
             if table is model.added:

@@ -88,12 +88,12 @@ class Words:
     def _entries(self, table: "Any", start: int, end: int) -> range:
         return entries_of(table, start, end, self._hashes, _JOINED)
 
-    def names(self, first: int, last: int, filtered: bool) -> "Iterator[tuple[Any, int]]":
+    def names(self, first: int, last: int) -> "Iterator[tuple[Any, int]]":
         """The table and offset of each entry for these words: the added ones, then the listed."""
         model, passes = self._model, self._join(first, last)
         for at in self._entries(model.added, 0, len(model.added)) if model.added else ():
             yield model.added, at
-        for at in self._entries(model.data, *model.listed) if passes or not filtered else ():
+        for at in self._entries(model.data, *model.listed) if passes else ():
             yield model.data, at
 
     def match_names(self) -> None:
@@ -101,7 +101,7 @@ class Words:
         for first in range(count):
             for last in range(min(first + _MAX_NAME_WORDS, count) - 1, first - 1, -1):
                 if self._model.added or self._join(first, last):
-                    for table, at in self.names(first, last, True):
+                    for table, at in self.names(first, last):
                         self._keep_match(first, last, table[at + 7] >> 1)
 
     def _keep_match(self, first: int, last: int, slot: int) -> None:

@@ -43,8 +43,8 @@ static inline int tw_is_digit(unsigned byte) {
 }
 
 /* Reads a whole token such as -1,200.5 or 7:30. Returns TW_DIGITS, TW_CLOCK or TW_PLAIN. */
-TW_NOINLINE unsigned tw_read_digits(tw_decimal *number, const uint8_t *at, const uint8_t *end,
-                                    unsigned decimal_mark) {
+TW_SHORT unsigned tw_read_digits(tw_decimal *number, const uint8_t *at, const uint8_t *end,
+                                 unsigned decimal_mark) {
     unsigned sign = end - at > 3 && at[0] == 0xE2 && at[1] == 0x88 && at[2] == 0x92 ? 3 : 0;
     sign += at != end && *at == '-';
     uint32_t size = 0, clock = 0;

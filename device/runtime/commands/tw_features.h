@@ -54,7 +54,7 @@ TW_NOINLINE void tw_add_to_whole(const tw_commands *tagger, const tw_u16 *at, co
 }
 
 /* Backwards, since the weights for the whole come first. */
-TW_NOINLINE void tw_add_to_words(const tw_commands *tagger, const tw_u16 *start, const tw_u16 *at) {
+TW_SHORT void tw_add_to_words(const tw_commands *tagger, const tw_u16 *start, const tw_u16 *at) {
     const uint8_t *column_of = tagger->column_of;
     for (uint32_t weight; at != start && (weight = *--at) >> TW_ROLE_SHIFT;) {
         unsigned column = column_of[weight << 21 >> 25];
@@ -75,7 +75,7 @@ TW_NOINLINE void tw_add_to_words(const tw_commands *tagger, const tw_u16 *start,
 #endif
 
 /* Returns whether the table has it. */
-TW_NOINLINE int tw_add_key(tw_commands *tagger, uint32_t kind, uint32_t value) {
+TW_SHORT int tw_add_key(tw_commands *tagger, uint32_t kind, uint32_t value) {
     if (TW_SEES_FEATURE(tagger, kind, value)) {
         return 1;
     }

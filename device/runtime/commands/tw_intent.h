@@ -20,7 +20,7 @@ TW_NOINLINE void tw_clear(void *start, const void *end) {
     }
 }
 
-TW_NOINLINE void tw_choose_intent(tw_commands *tagger) {
+TW_SHORT void tw_choose_intent(tw_commands *tagger) {
     tw_score *sums = tagger->sums;
     tw_clear(sums, tagger->column_of);
     for (unsigned index = 0; index <= tagger->count; index++) {

@@ -28,8 +28,8 @@ TW_INLINE void tw_keep_match(tw_commands *tagger, unsigned first, unsigned last,
     }
 }
 
-TW_NOINLINE void tw_match_in(tw_commands *tagger, const tw_region *table, uint32_t hash,
-                             unsigned first, unsigned last) {
+TW_SHORT void tw_match_in(tw_commands *tagger, const tw_region *table, uint32_t hash,
+                          unsigned first, unsigned last) {
     const tw_entry *entries = table->at;
     for (uint32_t index = tw_seek(table, hash, 0);
          index < table->size / sizeof *entries && entries[index].hash == hash; index++) {
@@ -37,7 +37,7 @@ TW_NOINLINE void tw_match_in(tw_commands *tagger, const tw_region *table, uint32
     }
 }
 
-TW_NOINLINE void tw_match_from(tw_commands *tagger, unsigned first) {
+TW_SHORT void tw_match_from(tw_commands *tagger, unsigned first) {
     uint32_t hashes[TW_MAX_NAME_WORDS], hash = 0, *next = hashes, left = tagger->count - first;
     const tw_spoken *word = tw_words_of(tagger) + first;
     for (left = left < TW_MAX_NAME_WORDS ? left : TW_MAX_NAME_WORDS; left; left--, word++) {

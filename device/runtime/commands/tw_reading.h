@@ -45,8 +45,8 @@ TW_NOINLINE uint32_t tw_about(const tw_region *table, uint32_t hash, uint32_t le
 }
 
 /* Reads a character other than a to z, in lower case. Returns 0 for one that is not read. */
-TW_NOINLINE uint32_t tw_spoken_char(tw_spoken *word, const uint8_t **at, const uint8_t *start,
-                                    const uint8_t *end) {
+TW_SHORT uint32_t tw_spoken_char(tw_spoken *word, const uint8_t **at, const uint8_t *start,
+                                 const uint8_t *end) {
     const uint8_t *here = *at;
     uint32_t c = *here, lower = c + ('a' - 'A');
     if (c >= 0x80) {

@@ -28,8 +28,7 @@ TW_NOINLINE void tw_turn_rows(tw_commands *tagger, const tw_column *end) {
 
 /* Notes the best way to end at a word, and returns what that adds to `before`, the last word's.
  * Each type's open span goes on to the word, or a new one begins, whichever is better. */
-TW_NOINLINE int tw_decide_word(tw_commands *tagger, const tw_column *end, int before,
-                               unsigned index) {
+TW_SHORT int tw_decide_word(tw_commands *tagger, const tw_column *end, int before, unsigned index) {
     tw_column *column = tagger->columns, *winner = NULL;
     const tw_score *every = column->cells + tagger->turn, *own = every;
     int begin = before + every[TW_BEGIN], inside = every[TW_INSIDE] - before;
@@ -62,7 +61,7 @@ TW_NOINLINE int tw_decide_word(tw_commands *tagger, const tw_column *end, int be
 }
 
 /* From the last word back, gives each span's type, start and margin to all its words. */
-TW_NOINLINE void tw_trace_back(tw_spoken *words, tw_spoken *word) {
+TW_SHORT void tw_trace_back(tw_spoken *words, tw_spoken *word) {
     /* A span is only as sure as the word after it, which might have gone on with it. */
     for (unsigned after = 255; word != words;) {
         if (!(--word)->type) {
@@ -101,7 +100,7 @@ TW_NOINLINE tw_column *tw_open_columns(tw_commands *tagger, const uint8_t *type,
     return end;
 }
 
-TW_NOINLINE void tw_find_slots(tw_commands *tagger) {
+TW_SHORT void tw_find_slots(tw_commands *tagger) {
     const tw_u16 *allowed = tw_region_of(tagger, TW_ALLOWED)->at;
     const uint8_t *types = (const uint8_t *)allowed + allowed[tagger->intent];
     unsigned count = (unsigned)(allowed[tagger->intent + 1] - allowed[tagger->intent]);

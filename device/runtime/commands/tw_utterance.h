@@ -54,7 +54,7 @@ TW_SELDOM void tw_tell_span(tw_commands *tagger, const tw_spoken *word, unsigned
 }
 
 /* Reports the words held. Punctuation is inside a span only between two of its words. */
-TW_NOINLINE void tw_tell_words(tw_commands *tagger) {
+TW_SHORT void tw_tell_words(tw_commands *tagger) {
     tw_tagger *base = &tagger->base;
     const tw_spoken *word = tw_words_of(tagger);
     for (unsigned index = 0; index != tagger->count; index++, word++) {

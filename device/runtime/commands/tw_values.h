@@ -8,8 +8,8 @@
 #define TW_DAY (24 * TW_HOUR)
 
 /* Reads the number that starts at `word`. Returns the word after it, or `word` if there is none. */
-TW_NOINLINE const tw_spoken *tw_read_number(tw_decimal *number, const tw_spoken *word,
-                                            const tw_spoken *end) {
+TW_SHORT const tw_spoken *tw_read_number(tw_decimal *number, const tw_spoken *word,
+                                         const tw_spoken *end) {
     const tw_spoken *start = word, *after = word;
     uint32_t size = 0, room = UINT32_MAX; /* what is added next must be below `room` */
     unsigned decimals = 0, previous = TW_PLAIN, has_point = 0;
@@ -71,7 +71,7 @@ TW_INLINE int tw_number_of(tw_decimal *number, const tw_spoken *word, const tw_s
     return count == 1;
 }
 
-TW_NOINLINE void tw_add_units(tw_decimal *total, tw_decimal *count, uint32_t unit) {
+TW_SHORT void tw_add_units(tw_decimal *total, tw_decimal *count, uint32_t unit) {
     uint32_t size = tw_times_plus(count->size, unit, 0);
     for (; count->decimals < total->decimals; count->decimals++) {
         size = tw_times_plus(size, 10, 0);
@@ -83,7 +83,7 @@ TW_NOINLINE void tw_add_units(tw_decimal *total, tw_decimal *count, uint32_t uni
     total->is_negative |= count->is_negative;
 }
 
-TW_NOINLINE int tw_duration_of(tw_decimal *total, const tw_spoken *word, const tw_spoken *end) {
+TW_SHORT int tw_duration_of(tw_decimal *total, const tw_spoken *word, const tw_spoken *end) {
     tw_decimal count;
     uint32_t unit = 0;
     int has_count = 0;
@@ -120,7 +120,7 @@ TW_NOINLINE int tw_duration_of(tw_decimal *total, const tw_spoken *word, const t
 }
 
 /* "7:30 pm", "seven oh five", "half past seven", "ten minutes to noon". */
-TW_NOINLINE int tw_time_of(tw_decimal *time, const tw_spoken *word, const tw_spoken *end) {
+TW_SHORT int tw_time_of(tw_decimal *time, const tw_spoken *word, const tw_spoken *end) {
     uint32_t parts[3] = {0, 0, 0}, window = TW_DAY, shift = TW_DAY, clock = 0;
     unsigned count = 0, is_counted = 0, has_clock = 0;
     while (word != end) {
@@ -181,8 +181,8 @@ TW_NOINLINE void tw_give_number(tw_slot *slot, const tw_decimal *number, unsigne
     }
 }
 
-TW_NOINLINE void tw_read_value(tw_slot *slot, const tw_type *type, const tw_spoken *word,
-                               const tw_spoken *end) {
+TW_SHORT void tw_read_value(tw_slot *slot, const tw_type *type, const tw_spoken *word,
+                            const tw_spoken *end) {
     tw_decimal number;
     if (type->reading == TW_READ_NUMBER     ? tw_number_of(&number, word, end)
         : type->reading == TW_READ_DURATION ? tw_duration_of(&number, word, end)
@@ -197,8 +197,8 @@ TW_NOINLINE void tw_read_value(tw_slot *slot, const tw_type *type, const tw_spok
 }
 
 /* Gives the slot the last of a name's senses that is not after the type's, if the table has it. */
-TW_NOINLINE int tw_find_name(tw_slot *slot, const tw_type *type, uint32_t hash,
-                             const tw_region *table, const char *forms) {
+TW_SHORT int tw_find_name(tw_slot *slot, const tw_type *type, uint32_t hash, const tw_region *table,
+                          const char *forms) {
     uint32_t least = (type->slot * 4u + 3 - type->sense) << TW_SENSE_SHIFT;
     uint32_t about = tw_about(table, hash, least);
     if (about >> TW_SLOT_SHIFT != type->slot) {
@@ -229,8 +229,9 @@ TW_NOINLINE void tw_fill_slot(const tw_commands *tagger, const tw_spoken *word, 
     slot->kind = TW_VALUE_TEXT;
     slot->type = type->slot;
     if (!(tagger->added.size && tw_find_name(slot, type, hash, &tagger->added, tagger->added.at)) &&
-        !tw_find_name(slot, type, hash, tw_region_of(tagger, TW_LISTED_NAMES),
-                      tw_region_of(tagger, TW_NAME_FORMS)->at) &&
+        !(tw_may_be_listed(tw_region_of(tagger, TW_FILTER), hash) &&
+          tw_find_name(slot, type, hash, tw_region_of(tagger, TW_LISTED_NAMES),
+                       tw_region_of(tagger, TW_NAME_FORMS)->at)) &&
         type->reading != TW_READ_TEXT) {
         tw_read_value(slot, type, word, end);
     }

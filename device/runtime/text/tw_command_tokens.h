@@ -16,7 +16,7 @@ TW_NOINLINE unsigned take_quickly(cursor *text) {
 
 /* A token is a run of letters, a number with its sign, or any other one character. `kind` is that
  * of its first, which the cursor has passed. */
-TW_NOINLINE place command_token_end(cursor *text, place start, unsigned kind) {
+TW_SHORT place command_token_end(cursor *text, place start, unsigned kind) {
     place stop = text->at;
     int is_sign = kind == '-' || (kind == OTHER && tw_next_char(&start, stop) == TW_MINUS_SIGN);
     if (is_sign || kind == '.') {
@@ -43,7 +43,7 @@ TW_NOINLINE place command_token_end(cursor *text, place start, unsigned kind) {
 }
 
 /* Reports the held tokens, once a space has come after them. */
-TW_NOINLINE void split_command(tw_text *text, unsigned space) {
+TW_SHORT void split_command(tw_text *text, unsigned space) {
     /* Two spaces, so that take_quickly() can always look ahead. */
     place end = text->bytes + text->held;
     text->bytes[text->held] = text->bytes[text->held + 1] = ' ';
