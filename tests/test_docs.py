@@ -28,8 +28,10 @@ def test_shell_blocks_run(page, tmp_path):
 
 
 def test_the_python_examples_run(tmp_path):
-    tagging, selecting, lab = blocks(ROOT / "docs/python.md", "python")
+    tagging, commands, selecting, lab = blocks(ROOT / "docs/python.md", "python")
     assert "['O', 'O', 'B-city']" in run([sys.executable, "-c", tagging], tmp_path)
+
+    assert "HassTurnOn {'area': 'Boot room'}" in run([sys.executable, "-c", commands], tmp_path)
 
     (tmp_path / "slots.twm").unlink()
     run([sys.executable, "-c", selecting], tmp_path)
