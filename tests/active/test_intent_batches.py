@@ -88,6 +88,9 @@ def test_in_a_sheet_the_intent_may_be_typed_in_the_next_cell(tmp_path):
 
 def test_a_corpus_without_intents_is_refused_with_its_sentence(tmp_path):
     project = start(tmp_path, pool=["heat the den"], labels=SLOTS)
-    (tmp_path / "a.jsonl").write_text('{"text": "heat the den", "spans": [[9, 12, "room"]]}\n')
+    (tmp_path / "a.jsonl").write_text(
+        '{"text": "heat the den", "spans": [[9, 12, "room"]]}\n'
+        '{"text": "heat it", "intent": "heat"}\n'
+    )
     refused = cli("active", "import", project, tmp_path / "a.jsonl", status=1)
     assert "a.jsonl, sentence 1: The sentence has no intent" in refused.stderr

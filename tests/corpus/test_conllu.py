@@ -32,7 +32,7 @@ def reference(text, label="upos"):
 
 
 def written_back(path, tags, tag_set, label=""):
-    tagged = [(p, tags[: len(p.tokens)], None, None) for p in read_passages(path)]
+    tagged = [(p, tags[: len(p.tokens)], None, None, None) for p in read_passages(path)]
     return "".join(format_tagged(tagged, "conllu", tag_set, label))
 
 
@@ -89,7 +89,9 @@ def test_span_labels_go_in_misc_and_read_back(tmp_path):
 
 def test_new_sentences_are_valid():
     text = "".join(
-        format_tagged([(Passage(["a b", "c\td"]), ["NN", "CD"], None, None)], "conllu", ["NN"])
+        format_tagged(
+            [(Passage(["a b", "c\td"]), ["NN", "CD"], None, None, None)], "conllu", ["NN"]
+        )
     )
     assert reference(text, "xpos") == [(("a b", "c d"), ("NN", "CD"))]
 

@@ -128,7 +128,7 @@ def test_a_words_confidence_is_its_chance_of_being_right(ewt, name):
 def test_a_spans_confidence_is_its_chance_of_being_right():
     tagger, percents, right = tagwren.load("snips/cascade-32KB"), [], []
     for sentence in tagwren.read_corpus(data_path("snips-slots/snips-test.bio.gz")).sentences:
-        tags, _, own = tagger.stream().feed_with_percents(sentence.tokens)
+        tags, _, own, _ = tagger.stream().feed_with_percents(sentence.tokens)
         percents += own
         right += [span in to_spans(sentence.labels) for span in to_spans(tags)]
     doubtful = np.array(percents) < 95

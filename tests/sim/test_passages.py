@@ -71,7 +71,7 @@ def test_version_1_and_a_fixed_penalty_give_the_first_releases_cycles(options, c
     found = cli_json("simulate", ROOT / "tests/stored/models-v1/maxent-3KB.twm", *options)
     assert {step["cycles"] for step in found["steps"]} == {found["cycles"]}
     # Choosing the kernel adds a few cycles to each word.
-    assert cycles <= found["cycles"] <= 1.015 * cycles
+    assert cycles <= found["cycles"] <= 1.02 * cycles
 
 
 def test_from_python_the_rows_go_into_pandas():

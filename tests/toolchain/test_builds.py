@@ -42,7 +42,7 @@ def test_a_build_needs_no_writable_home(source, tmp_path):
 
 
 def test_each_signature_has_as_many_arguments_as_its_c_function():
-    files = [*(ROOT / "host/native").rglob("*.c"), *(ROOT / "device/runtime").glob("*.c")]
+    files = [*(ROOT / "host/native").rglob("*.c"), *(ROOT / "device/runtime").rglob("*.[ch]")]
     code = "".join(path.read_text() for path in files)
     for name, (result, *arguments) in SIGNATURES.items():
         returns, parameters = re.search(

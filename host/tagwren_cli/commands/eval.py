@@ -10,7 +10,7 @@ from tagwren.tagging.command_scores import CommandScores, trade_off
 from tagwren.tagging.evaluation import Evaluation, evaluate_commands
 from tagwren_cli import output
 from tagwren_cli.board_options import port_option
-from tagwren_cli.command_options import reject_option
+from tagwren_cli.command_options import list_option, reject_option
 from tagwren_cli.command_output import command_facts, draw_trade_off
 from tagwren_cli.corpus_options import corpus_options
 from tagwren_cli.options import json_option
@@ -24,6 +24,7 @@ _CONFUSIONS_SHOWN = 10
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @corpus_options
 @reject_option
+@list_option
 @click.option("--plot", type=OUT_PLOT, help="With intents: draw what each threshold rejects.")
 @port_option(required=False)
 @json_option
@@ -32,6 +33,7 @@ def command(
     model: str,
     files: tuple[str, ...],
     reject: str | None,
+    lists: tuple[tuple[str, Path], ...],
     plot: Output | None,
     port: str | None,
     as_json: bool,
@@ -46,9 +48,17 @@ def command(
     """
     tagger = load(model)
     info = tagger.info
-    if (reject or plot) and not info.intents:
-        raise click.UsageError(f"--reject and --plot are for intents, and {model} has none.")
-    reading |= {"format_version": info.format_version, "intents": bool(info.intents)}
+    if (reject or plot or lists) and not info.intents:
+        raise click.UsageError(f"--reject, --list and --plot are for intents: {model} has none.")
+    if plot:
+        from tagwren.io.plotting import PLOT_FILE
+
+        plot.check(PLOT_FILE)
+    reading |= {
+        "format_version": info.format_version,
+        "intents": bool(info.intents),
+        "lists": dict(lists),
+    }
     corpus = read_corpus(files, usual_label=info.label, tags=tagger.tags, part="test", **reading)
     if port:
         result = _evaluate_on_board(tagger, corpus.sentences, reject, port)

@@ -54,6 +54,13 @@ def test_extend_adds_names_that_the_context_alone_would_miss(model, tmp_path, en
     assert slots(new, "light the lounge") == [("room", "Living room")]
 
 
+def test_templates_need_their_lists_wherever_they_are_read(model):
+    templates = model.with_name("a.yaml")
+    lists = [f"--list={name}={model.with_name(name)}" for name in ("room", "person")]
+    assert cli_json("eval", model, templates, *lists)["intent_accuracy"] > 0.99
+    assert "give a file with a command a line" in cli("simulate", model, templates, status=1).stderr
+
+
 def test_a_name_given_again_takes_its_new_value(model):
     tagger = tagwren.load(model).with_names("room", [("lounge", "Snug"), ("den", 7)])
     values = [tagger.understand(f"light the {room}").slots[0].value for room in ("lounge", "den")]

@@ -7,6 +7,7 @@ from tagwren.corpus.documents.other_yaml import OTHER_YAML
 from tagwren.corpus.example import Example, Notes
 from tagwren.corpus.formats.format import DocumentFormat, Match
 from tagwren.corpus.templates.reading import is_templates, read_templates
+from tagwren.io import TagwrenError
 
 
 def _match(file: Document) -> Match:
@@ -20,7 +21,13 @@ def _match(file: Document) -> Match:
 def _read(files: Sequence[Document], notes: Notes) -> Iterator[Example]:
     """For commands that want only the text. `read_corpus` asks `read_templates` itself."""
     for file in files:
-        for sentence in read_templates(file.path, encoding=file.encoding)[0]:
+        try:
+            sentences, _ = read_templates(file.path, encoding=file.encoding)
+        except TagwrenError as error:
+            hint = " That is for train, sweep and eval: here, give a file with a command a line."
+            fault, has_list, _ = str(error).partition("=FILE")
+            raise (TagwrenError(f"{fault}=FILE.{hint}") if has_list else error) from None
+        for sentence in sentences:
             rows = [(t, x or "_") for t, x in zip(sentence.tokens, sentence.labels, strict=True)]
             yield Example(
                 " ".join(sentence.tokens), [], sentence.intent, rows=rows, place=file.name

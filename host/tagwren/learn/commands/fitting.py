@@ -35,7 +35,7 @@ class Recipe:
     rounds: int
     keys_per_bucket: float
     margin: float
-    """The lead, in nats, that training asks of the right intent. It also earns intents more bytes."""
+    """The lead, in nats, that training asks of the right intent."""
 
 
 # A bit for each role that a weight may take, as learn_commands.c numbers them.
