@@ -27,7 +27,8 @@ def facts_of(tagger: Tagger) -> list[tuple[str, str]]:
     kind = "span labels" if info.spans else "tags"
     task = f"{len(info.tags)} {kind}" + (f", from column {info.label}" if info.label else "")
     if info.intents:
-        task = f"{len(info.intents)} intents and {len(info.tags) // 2} slots"
+        counts = {"intent": len(info.intents), "slot": len(info.tags) // 2}
+        task = " and ".join(f"{n} {name}{'s' * (n != 1)}" for name, n in counts.items())
         task += f", rejecting below {info.threshold:.0%} or above {info.most_words} words"
     return [
         ("Learner", ", ".join(dict.fromkeys([info.learner, info.layout, info.decoder]))),

@@ -349,6 +349,35 @@ def test_plain_tags_are_not_slots(saved, caplog):
         commands(path, label=2)
 
 
+def test_json_lines_keep_slots_roles_marks_and_parts(saved, caplog):
+    to_oslo = {"start": 3, "end": 7, "slot": "city", "role": "to"}
+    path = saved(
+        json_lines(
+            {"text": "to Oslo", "intent": "go", "slots": [to_oslo], "votes": [1]},
+            {"text": "to [Oslo](city)", "intent": "go", "split": "train"},
+            {"text": "unseen", "intent": "go", "split": "test"},
+        )
+    )
+    assert [s.labels for s in commands(path).sentences] == [("O", "B-city.to"), ("O", "B-city")]
+    assert "left out `votes` keys (1)" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "intents"),
+    [
+        ("What was said,Intent\nfan on,a\nfan off,b\n", ["a", "b"]),
+        ("fan on,a\nfan off,b\nquestion,category\nfan up,a\n", ["a", "b", "category", "a"]),
+    ],
+)
+def test_a_sheets_header_is_told_from_its_rows(saved, text, intents):
+    assert [sentence.intent for sentence in commands(saved(text)).sentences] == intents
+
+
+def test_a_mistyped_key_of_snips_is_named(saved, caplog):
+    commands(saved(snips("to [city](Oslo)", rest="---\ntype: entity\nname: city\nvalue: [Rome]\n")))
+    assert "left out `value` keys" in caplog.text
+
+
 def test_tokens_and_tags_win_over_an_annotation_beside_them(saved):
     path = saved(json_lines({"annot_utt": "a", "tokens": ["a"], "tags": ["X"]}))
     assert read_corpus(path).sentences == [Sentence(("a",), ("X",))]

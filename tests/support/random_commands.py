@@ -44,6 +44,7 @@ NAMES = (
 FORMS = ("Owl", "", "Küche", "21", "-2.50", "1,000", "7:30", "0.0000000001", "2147483648", "-")
 BROKEN = (b"\xff", b"\xc3", b"\xe2\x88", b"\0", b"\xc0\xaf", b"\xed\xa0\x80", b"a\xf0\x9f\xa6")
 EDGES = ("´", "ʼa", "\u2212", "'Owl", "oWl", "a-1", "$", "R&B", "^_`", "@[{", "1" * 95 + ".5")
+EDGES += ("A-1", "é-1", "(-1", "a\u22121")
 PLAIN_WORDS = (*WORDS, *EDGES, "mail")
 SPOKEN_NUMBERS = tuple(word for some in NUMBER_WORDS.values() for word in some)
 PATTERNS = (  # The kinds of word in phrases that have a value.

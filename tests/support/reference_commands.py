@@ -92,9 +92,15 @@ def spell(token):
     chars, text, capitals = decode(token), "", 0
     for at, char in enumerate(chars):
         lower, kind = classify(char)
-        if char >= "\x80":
-            is_read = kind not in ("space", "punctuation") and char not in "\u00b4\u02bc\u2212"
-        elif char in ",-./:":
+        if char in "-\u2212":
+            before = chars[at - 1 : at] * (char == "-")
+            is_read = (
+                "0" <= chars[at + 1 : at + 2] <= "9" and before.isascii() and not before.isalpha()
+            )
+            char = lower = "-"
+        elif char >= "\x80":
+            is_read = kind not in ("space", "punctuation") and char not in "\u00b4\u02bc"
+        elif char in ",./:":
             sides = chars[at - 1 : at] + chars[at + 1 : at + 2]
             is_read = len(sides) == 2 and sides.isascii() and sides.isdigit()
         else:

@@ -42,15 +42,22 @@ def spell(letters: ptr32, count: int, words: ptr32, record: int) -> int:
     for at in range(count):
         char = letters[at] >> 3
         kind = letters[at] & 7
-        if char > 127:
-            if kind <= _PUNCTUATION or char == 0xB4 or char == 0x2BC or char == 0x2212:
+        if char == 0x2212 or char == 0x3A or (char >= 0x2C and char <= 0x2F):
+            before = after = 0
+            if at and char != 0x2212:
+                before = letters[at - 1] >> 3
+            if at + 1 < count:
+                after = letters[at + 1] >> 3
+            if after < 0x30 or after > 0x39:
                 continue
-        elif char == 0x3A or (char >= 0x2C and char <= 0x2F):
-            if at == 0 or at + 1 == count:
+            if char == 0x2D or char == 0x2212:
+                char = 0x2D
+                if before > 127 or (before >= 0x61 and before <= 0x7A):
+                    continue
+            elif before < 0x30 or before > 0x39:
                 continue
-            before = letters[at - 1] >> 3
-            after = letters[at + 1] >> 3
-            if before < 0x30 or before > 0x39 or after < 0x30 or after > 0x39:
+        elif char > 127:
+            if kind <= _PUNCTUATION or char == 0xB4 or char == 0x2BC:
                 continue
         elif kind < _DIGIT and char != 0x2B and (char < 0x24 or char > 0x26):
             continue

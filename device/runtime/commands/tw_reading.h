@@ -51,14 +51,19 @@ TW_SHORT uint32_t tw_spoken_char(tw_spoken *word, const uint8_t **at, const uint
     uint32_t c = *here, lower = c + ('a' - 'A');
     if (c >= 0x80) {
         c = tw_next_char(at, end);
-        if (tw_char_kind(c) <= TW_PUNCTUATION || c == 0xB4 || c == 0x2BC || c == TW_MINUS_SIGN) {
+        if (c == TW_MINUS_SIGN) {
+            return *at != end && tw_is_digit(**at) ? '-' : 0;
+        }
+        if (tw_char_kind(c) <= TW_PUNCTUATION || c == 0xB4 || c == 0x2BC) {
             return 0;
         }
         lower = tw_lower(c);
     } else if (++*at, tw_is_digit(c)) {
         return c;
-    } else if (c - ',' < 4 || c == ':') { /* 1/2 is not 12 */
-        return here != start && *at != end && tw_is_digit(here[-1]) && tw_is_digit(**at) ? c : 0;
+    } else if (c - ',' < 4 || c == ':') { /* 1/2 is not 12, and -1 is not 1 */
+        unsigned before = here == start ? 0 : here[-1];
+        int counts = c == '-' ? before < 0x80 && (before | 0x20) - 'a' >= 26 : tw_is_digit(before);
+        return counts && *at != end && tw_is_digit(**at) ? c : 0;
     } else if (c - 'A' >= 26) {
         return c - '$' < 3 || c == '+' ? c : 0;
     }

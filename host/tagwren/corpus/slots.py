@@ -1,5 +1,7 @@
 """What a corpus or a user says of the slots, beside the sentences: names, and kinds of value."""
 
+import logging
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -9,6 +11,9 @@ from tagwren.io import StrPath, TagwrenError, textfile
 from tagwren.text.tokens import composed
 
 VALUE_KINDS = ("text", "number", "duration", "time")
+_NOT_A_TAB = re.compile(r"\D[,;]|\S {2,}\S")
+
+_log = logging.getLogger(__name__)
 
 
 class Name(NamedTuple):
@@ -51,10 +56,12 @@ class Slots:
 def read_names(path: StrPath, encoding: str | None = None) -> list[Name]:
     """A list's file: a name on each line, and then any synonyms after tabs."""
     file = textfile.display_name(path)
-    names, lines = [], dict[str, tuple[str, int]]()
+    names, doubted, lines = [], [], dict[str, tuple[str, int]]()
     text = textfile.iter_text(path, encoding=encoding)
     for number, line in enumerate(textfile.split_lines(text, file), 1):
         forms = [composed(" ".join(cell.split())) for cell in line.split("\t") if cell.strip()]
+        if len(forms) == 1 and _NOT_A_TAB.search(line):
+            doubted.append(number)
         for form in forms:
             meaning, first = lines.setdefault(form.casefold(), (forms[0], number))
             if meaning.casefold() != forms[0].casefold():
@@ -65,4 +72,6 @@ def read_names(path: StrPath, encoding: str | None = None) -> list[Name]:
             names.append(Name(form, meaning))
     if not names:
         raise TagwrenError(f"{file} holds no names. Write one on each line.")
+    if doubted:
+        _log.warning(f"{file}, line {doubted[0]}: this is read as one name. Synonyms follow tabs.")
     return names

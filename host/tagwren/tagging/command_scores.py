@@ -1,5 +1,6 @@
 """Scoring intents, rejections and whole commands."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -12,6 +13,8 @@ from tagwren.tagging.stream import Percents
 from tagwren.tagging.tagger import Tagger
 from tagwren.text.command import NO_ANSWER, Value
 from tagwren.text.spans import to_spans
+
+_log = logging.getLogger(__name__)
 
 
 class IntentConfusion(NamedTuple):
@@ -51,6 +54,17 @@ def _share(hits: Sequence[bool]) -> float | None:
     return sum(hits) / len(hits) if hits else None
 
 
+def warn_of_other_intents(
+    intents: Sequence[str], sentences: Sequence[Sentence], reject: str | None
+) -> None:
+    known = {None, reject, *intents}
+    if foreign := Counter(s.intent for s in sentences if s.intent not in known):
+        _log.warning(
+            f"Sentences with an intent that the model lacks: {foreign.total():,}, such as "
+            f"{foreign.most_common(1)[0][0]}. If that means none of them, name it with --reject."
+        )
+
+
 def score_commands(
     sentences: Sequence[Sentence], found: Sequence[Percents], reject: str | None
 ) -> CommandScores:
@@ -88,9 +102,19 @@ def _slots_agree(sentence: Sentence, result: Percents) -> bool:
     values = dict(zip(starts, (result.answer or NO_ANSWER).values, strict=True))
     for span, guess, value in zip(gold, guessed, wanted, strict=True):
         said, given = " ".join(sentence.tokens[guess.start : guess.end]), values.get(guess.start)
-        if not (span == guess if value is None else _same(value, said if given is None else given)):
+        # A value that only repeats the words does not contradict a number read from them.
+        is_bare = value is not None and isinstance(given, int | float) and _repeats(value, said)
+        if not (
+            span == guess
+            if value is None or is_bare
+            else _same(value, said if given is None else given)
+        ):
             return False
     return True
+
+
+def _repeats(value: Value, said: str) -> bool:
+    return isinstance(value, str) and hash_of(value) == hash_of(said)
 
 
 def _same(gold: Value, value: Value) -> bool:

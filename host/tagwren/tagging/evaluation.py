@@ -2,14 +2,18 @@
 
 import functools
 import logging
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from tagwren.corpus.sentence import Sentence, checked_sentences
 from tagwren.io import TagwrenError
-from tagwren.tagging.command_scores import CommandScores, hear_all, score_commands
+from tagwren.tagging.command_scores import (
+    CommandScores,
+    hear_all,
+    score_commands,
+    warn_of_other_intents,
+)
 from tagwren.tagging.passages import TagMany
 from tagwren.tagging.scoring import Scores, score
 from tagwren.tagging.stream import Percents
@@ -82,12 +86,10 @@ def evaluate_commands(
     tagger: Tagger, sentences: Sequence[Sentence], found: Sequence[Percents], reject: str | None
 ) -> Evaluation:
     """Scores what a model with intents made of the sentences, here or on a board."""
-    reject, known = reject or tagger.info.reject, set(tagger.info.intents)
-    if foreign := Counter(s.intent for s in sentences if s.intent not in {None, reject, *known}):
-        _log.warning(
-            f"{foreign.total():,} sentences have an intent that the model lacks, such as "
-            f"{foreign.most_common(1)[0][0]}. If that means none of them, name it with --reject."
-        )
+    reject = reject or tagger.info.reject
+    warn_of_other_intents(tagger.info.intents, sentences, reject)
+    if len(tagger.tags) > 1 and {label for s in sentences for label in s.labels} == {"O"}:
+        _log.warning("These sentences mark no slot, so each one found makes its command wrong.")
     tags = _evaluate_tags(tagger, sentences, [one.tags for one in found])
     return replace(tags, commands=score_commands(sentences, found, reject))
 

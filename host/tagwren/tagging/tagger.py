@@ -1,7 +1,7 @@
 """Tagging on the host, with the same C that runs on the boards."""
 
 import ctypes
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import accumulate, chain, islice, pairwise
 from typing import NamedTuple
 
@@ -145,6 +145,7 @@ class Tagger:
         self._require_intents()
         if isinstance(names, str):
             raise TypeError("Give a list of names, not one string.")
+        names = names.items() if isinstance(names, Mapping) else names
         pairs = [(name, name) if isinstance(name, str) else name for name in names]
         return Tagger(extending.with_names(self.data, slot, pairs), self.name)
 

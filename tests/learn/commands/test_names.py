@@ -62,7 +62,7 @@ def test_templates_need_their_lists_wherever_they_are_read(model):
 
 
 def test_a_name_given_again_takes_its_new_value(model):
-    tagger = tagwren.load(model).with_names("room", [("lounge", "Snug"), ("den", 7)])
+    tagger = tagwren.load(model).with_names("room", {"lounge": "Snug", "den": 7})
     values = [tagger.understand(f"light the {room}").slots[0].value for room in ("lounge", "den")]
     assert values == ["Snug", 7]
 
@@ -80,6 +80,13 @@ def test_a_bad_list(model, tmp_path, slot, names, cause):
     command = ("extend", model, "--list", f"{slot}={tmp_path / 'more'}", "-o", tmp_path / "new")
     assert cause in cli(*command, status=1).stderr
     assert not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("line", ["Den, snug", "Den    snug"])
+def test_a_synonym_without_its_tab_gets_a_warning(model, tmp_path, line):
+    (tmp_path / "more").write_text(f"Attic\n{line}\n")
+    result = cli("extend", model, "--list", f"room={tmp_path / 'more'}", "-o", tmp_path / "new")
+    assert "line 2: this is read as one name" in result.stderr
 
 
 def test_names_that_cannot_help_get_a_warning(caplog):

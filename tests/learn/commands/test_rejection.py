@@ -35,6 +35,12 @@ def test_eval_counts_intents_rejections_and_whole_commands(tmp_path):
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_eval_says_when_a_file_marks_no_slot(tmp_path):
+    (tmp_path / "a.csv").write_text("text,intent\nwake me at six,alarm\nnice day,none\n")
+    notices = cli("eval", STORED, tmp_path / "a.csv").stderr
+    assert "mark no slot" in notices and "lacks: 1, such as none" in notices
+
+
 def test_an_utterance_is_accepted_at_its_confidence_and_rejected_above(tmp_path):
     text = "kitchen soup"
     sure = tagwren.load(STORED).with_threshold(0).understand(text).confidence

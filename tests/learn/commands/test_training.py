@@ -19,6 +19,19 @@ goodbye now,leave
 see you later,leave
 goodbye for today,leave
 """
+OVEN = """\
+language: en
+intents:
+  Heat: {data: [{sentences: ["(heat|set) [the] oven to {50..250:temp} [degrees]"]}]}
+  Cook: {data: [{sentences: ["{mode} [the] {dish} [at {50..250:temp}] [for {1..9:t} minutes]"]}]}
+  Stop: {data: [{sentences: ["(stop|cancel) [cooking|the oven]", "turn (off;the oven)"]}]}
+  Light: {data: [{sentences: ["[turn] [the] light {state}", "turn {state} the light"]}]}
+  Done: {data: [{sentences: ["how (long|much time) is left", "is [the] {dish} (done|ready)"]}]}
+lists:
+  mode: {values: [bake, grill, roast]}
+  state: {values: [on, off]}
+  dish: {values: [roast chicken, pizza, bread, fish]}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +97,20 @@ def test_a_batchs_question_mark_is_no_intent(tmp_path):
     (tmp_path / "a").write_text("# intent = ?\nstop\tO\n\n# intent = go\ngo\tO\nnow\tO\n")
     corpus = tagwren.read_corpus(tmp_path / "a", intents=True)
     assert [sentence.intent for sentence in corpus.sentences] == [None, "go"]
+
+
+def test_a_large_dev_set_is_sampled_throughout():
+    said = [Sentence((word,), ("O",), word) for word in ("go", "none")]
+    dev = said[:1] * 6000 + said[1:] * 100
+    trained = tagwren.train(said, dev=dev, intents=True, reject="none")
+    assert trained.settings["dev"]["rejected_recall"] == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_grammar_loses_no_slot(tmp_path, seed):
+    (tmp_path / "a.yaml").write_text(OVEN)
+    command = ("train", tmp_path / "a.yaml", "--intents", "--seed", seed, "-o", tmp_path / "m")
+    assert cli_json(*command)["dev_score"] > 0.99
 
 
 def test_the_smallest_budget_that_is_named_works(sheet, tmp_path):

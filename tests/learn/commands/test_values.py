@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import yaml
 
 import tagwren
 from support import ROOT
@@ -59,6 +60,57 @@ def test_a_bad_file_of_number_words(tmp_path, text, cause):
         (tmp_path / "de.toml").write_text(text)
     with pytest.raises(TagwrenError, match=cause):
         values_heard([("number", "eins")], numbers=tmp_path / "de.toml")
+
+
+def from_templates(folder, sentences, lists, **options):
+    blocks = {name: {"data": [{"sentences": each}]} for name, each in sentences.items()}
+    (folder / "a.yaml").write_text(yaml.dump({"language": "en", "intents": blocks, "lists": lists}))
+    corpus = tagwren.read_corpus(folder / "a.yaml", intents=True)
+    return tagwren.train(corpus.sentences, slots=corpus.slots, intents=True, **options)
+
+
+def assert_values(tagger, expected):
+    found = {said: [slot.value for slot in tagger.understand(said).slots] for said in expected}
+    assert found == {said: [value] for said, value in expected.items()}
+
+
+def test_a_listed_number_keeps_its_sign(tmp_path):
+    lists = {"floor": {"values": [-2, -1, 0, 1, 2]}, "room": {"values": ["Level -1", "Level 1"]}}
+    trained = from_templates(tmp_path, {"Go": ["go to floor {floor}", "light {room}"]}, lists)
+    floors = {"go to floor -1": -1, "go to floor \u22122": -2, "go to floor 1": 1}
+    assert_values(
+        trained.tagger, floors | {"light level -1": "Level -1", "light level-1": "Level 1"}
+    )
+
+
+def test_a_few_examples_teach_durations_and_times(tmp_path):
+    lists = {"length": {"values": ["10 minutes", "an hour"]}, "when": {"values": ["7:30", "noon"]}}
+    sentences = {"Timer": ["[set a] timer for {length} [now]"], "Start": ["start at {when} [then]"]}
+    trained = from_templates(
+        tmp_path, sentences, lists, values={"length": "duration", "when": "time"}
+    )
+    assert trained.dev_score == 1
+    lengths = {"timer for 10 minutes": 600, "timer for an hour and a half now": 5400}
+    times = {"start at 7:30": 27000, "start at 7:45 pm": 71100, "start at seven pm then": 68400}
+    assert_values(trained.tagger, lengths | times)
+
+
+def test_what_a_template_cannot_give_is_named(tmp_path, caplog):
+    sentences, days = {"Wait": ["wait {n} days"]}, {"from": 1, "to": 9}
+    with pytest.raises(TagwrenError, match=r"line \d+: a multiplier is at most"):
+        from_templates(tmp_path, sentences, {"n": {"range": days | {"multiplier": 86400}}})
+    from_templates(tmp_path, sentences, {"n": {"range": days}}, values={"n": "duration"})
+    assert "No example of n holds a unit" in caplog.text
+
+
+def test_a_value_in_figures_is_a_number_among_numbers(tmp_path):
+    marks = ["[twenty](n:20)", "[20](n)", "[7](n)", "[-5](n:-5)", "[5](n)"]
+    (tmp_path / "a").write_text("text,intent\n" + "".join(f"heat to {m},heat\n" for m in marks))
+    corpus = tagwren.read_corpus(tmp_path / "a", intents=True)
+    tagger = tagwren.train(corpus.sentences, slots=corpus.slots, intents=True).tagger
+    assert_values(
+        tagger, {"heat to twenty": 20, "heat to 20": 20, "heat to 5": 5, "heat to -5": -5}
+    )
 
 
 def test_templates_give_ranges_multipliers_and_values_by_context(tmp_path):

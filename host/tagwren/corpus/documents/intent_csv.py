@@ -46,6 +46,8 @@ def _layout(file: Document) -> _Layout | None:
             if text is None or intent is None or text == intent:
                 continue
             body = [row for row in rows[index + 1 :] if len(row) == len(header)]
+            if index > 1 and _without_header(dialect, rows[:index], True):
+                continue  # An utterance that looks like a header.
             if _holds_tokens(header, body, text, intent):
                 return None
             by_number = all((name or "").isdecimal() for name in (file.word, file.label))
@@ -83,7 +85,10 @@ def _without_header(dialect: Dialect, rows: list[list[str]], labelled: bool) -> 
     text = spaced.index(max(spaced))
     if min(spaced) or 2 * max(spaced) <= len(pairs) or _holds_tokens([], pairs, text, 1 - text):
         return None
-    return _Layout(Dialect(dialect.separator, 2, quoted=dialect.quoted), text, 1 - text)
+    # A header may have words of its own for the text, but `intent` is no intent's name.
+    is_header = names.plain(pairs[0][1 - text]) in names.INTENT and rows[0] == pairs[0]
+    header = tuple(pairs[0]) if is_header else ()
+    return _Layout(Dialect(dialect.separator, 2, 0, header, quoted=dialect.quoted), text, 1 - text)
 
 
 def _match(file: Document) -> Match:

@@ -15,6 +15,7 @@ from tagwren.corpus.tables.table import shorten
 _NAME = re.compile(r"^ *name *: ", re.MULTILINE)
 _KIND = re.compile(r"""^ *type *: *["']?(intent|entity)["']? *(#.*)?$|^utterances:""", re.MULTILINE)
 _SLOT = re.compile(r"\[([^:\[\]]*)(?::([^\[\]]*))?\](?:\(([^)]{0,1000})\)|(?!\())")
+_READ = ("type", "name", "slots", "utterances", "values", "use_synonyms")
 # For a built-in entity's slot that no utterance gives a value.
 _ENGLISH = {
     "snips/number": ("three", "42", "twenty one", "7"),
@@ -44,6 +45,7 @@ def _read(files: Sequence[Document], notes: Notes) -> Iterator[Example]:
                 if kind not in ("intent", "entity"):
                     raise ValueError("each document needs `type: intent` or `type: entity`")
                 name = as_name(top.get("name"), f"the {kind}'s name")
+                notes.left_out.update(f"`{key}` keys" for key in top if key not in _READ)
                 if kind == "intent":
                     examples += _examples(file, top, name)
                 else:

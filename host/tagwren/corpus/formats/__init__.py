@@ -15,6 +15,7 @@ FORMATS: Registry[TableFormat | PlainFormat | DocumentFormat] = Registry(
         "snips-benchmark": ("documents.snips_benchmark:SNIPS_BENCHMARK", "Snips' benchmark"),
         "clinc": ("documents.clinc:CLINC", "CLINC's JSON"),
         "massive": ("documents.massive:MASSIVE", "MASSIVE or SLURP"),
+        "intent-jsonl": ("documents.intent_jsonl:INTENT_JSONL", "JSON Lines of utterances"),
         "jsonl": ("formats.jsonl:JSON_LINES", "JSON Lines"),
         "conllu": ("formats.conllu:CONLLU", "CoNLL-U"),
         "rasa-yaml": ("documents.rasa_yaml:RASA_YAML", "Rasa YAML"),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from tagwren.corpus.example import Example, Mark, as_name, as_value
+from tagwren.corpus.example import as_name
 from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.formats.markup import label_text
 from tagwren.corpus.tables import names
@@ -17,7 +17,7 @@ from tagwren.text.tokeniser import COMMAND_RULES, Rules
 
 _JSON_LINE = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\["|"[^"]*"\s*[,\]]|\]\s*$|$))')
 _DOCUMENT = re.compile(r"\s*(\[\s*[{\[]|[{\[] *\n)")  # A list of objects, or one over many lines.
-_SPAN_KEYS = ("spans", "entities", "label", "labels")
+_SPAN_KEYS = ("spans", "entities", "slots", "label", "labels")
 _TEXT_KEYS = ("text", "utterance", "sentence")
 _INTENT_KEYS = ("intent", "label", "category")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -51,7 +51,7 @@ def _table(head: Head, rules: Rules) -> Table:
         for block in sentence_per_line(rows_of, None, lines):
             if not block.fault and (head.intents or '"intent"' in block.source):
                 try:
-                    _add_command(block, head.intents)
+                    block.intent = intent_in(parse_line(block.source))
                 except ValueError as error:
                     if head.intents:
                         block.refuse((block.lines or [1])[0], str(error))
@@ -60,19 +60,13 @@ def _table(head: Head, rules: Rules) -> Table:
     return Table(parse, header, empty_words=True, text_of=_text)
 
 
-def _add_command(block: Block, intents: bool) -> None:
-    """Adds the line's intent, and the values of its spans."""
-    record = parse_line(block.source)
-    found = (record.get(key) for key in _INTENT_KEYS if not isinstance(record.get(key), list))
+def intent_in(record: dict[str, Any], key: str | None = None) -> str | None:
+    found = (
+        record.get(k) for k in (key or "", *_INTENT_KEYS) if not isinstance(record.get(k), list)
+    )
     intent = next((intent for intent in found if intent not in (None, "")), None)
     intent = intent.get("name") if isinstance(intent, dict) else intent
-    block.intent = None if intent is None else as_name(intent, "the intent")
-    if intents and not has_tokens(record):
-        example = Example(_text_in(record) or "")
-        for item in _marked(record) or []:
-            value = as_value(item.get("value")) if isinstance(item, dict) else None
-            example.marks.append(Mark(*_span(item), value))
-        block.values = example.values()
+    return None if intent is None else as_name(intent, "the intent")
 
 
 def has_tokens(record: dict[str, Any]) -> bool:
@@ -85,14 +79,15 @@ def _is_flat_list(value: object) -> bool:
 
 
 def _text(line: str) -> str | None:
-    return _text_in(parse_line(line))
+    return text_in(parse_line(line))
 
 
-def _text_in(record: dict[str, Any]) -> str | None:
-    return next((_cell(record[k]) for k in _TEXT_KEYS if isinstance(record.get(k), str)), None)
+def text_in(record: dict[str, Any], key: str | None = None) -> str | None:
+    keys = (key or "", *_TEXT_KEYS)
+    return next((_cell(record[k]) for k in keys if isinstance(record.get(k), str)), None)
 
 
-def _marked(record: dict[str, Any]) -> list[Any] | None:
+def spans_in(record: dict[str, Any]) -> list[Any] | None:
     return next((record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)), None)
 
 
@@ -106,7 +101,7 @@ def _columns(line: str, asked: Sequence[str], rules: Rules) -> dict[str, list[st
         word = keys[place]
         if any(token is None or isinstance(token, bool) for token in lists[word]):
             raise ValueError(f"{word!r} must hold only text")
-    elif _text_in(record) is not None:
+    elif text_in(record) is not None:
         word, lists = "tokens", _from_text(record, rules)
     else:
         raise ValueError('this needs a list of "tokens" or a "text", as in {"tokens": ["Hi"]}')
@@ -139,20 +134,21 @@ def _cell(value: object) -> str:
 
 
 def _from_text(record: dict[str, Any], rules: Rules) -> dict[str, list[Any]]:
-    text, marked = _text_in(record) or "", _marked(record)
+    text, marked = text_in(record) or "", spans_in(record)
     if marked is None and rules == COMMAND_RULES:
         marked = []  # A command need have no slot.
-    tokens, labels = label_text(text, sorted(map(_span, marked or [])), rules)
+    tokens, labels = label_text(text, sorted(map(as_span, marked or [])), rules)
     return {"tokens": tokens} if marked is None else {"tokens": tokens, "tags": labels}
 
 
-def _span(item: object) -> Span:
+def as_span(item: object) -> Span:
     match item:
         case (
             [int(start), int(end), str(kind)]
             | {"start": int(start), "end": int(end), "type": str(kind)}
             | {"start": int(start), "end": int(end), "label": str(kind)}
             | {"start": int(start), "end": int(end), "entity": str(kind)}
+            | {"start": int(start), "end": int(end), "slot": str(kind)}
         ) if kind.strip():
             return Span(start, end, kind.strip())
     raise ValueError('a span should be like [7, 11, "city"], or have "start", "end" and "type"')

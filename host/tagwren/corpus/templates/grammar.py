@@ -173,6 +173,8 @@ class Grammar:
             if start > stop or not step or stop >= 10**15:
                 raise place.entry.fault(f"{name} is not a range. Write it like 0..100 or 0..100,5")
             return [Range(range(start, stop + 1, step))]
+        if name.startswith("-") and ".." in name:
+            raise place.entry.fault("a range below zero goes under `lists`, with `from` and `to`")
         hint = _hint(name, [*block.lists, *self.document.lists, *self._supplied], "{}")
         raise place.entry.fault(
             f"there is no list {{{name}}}, or it is empty{hint}. Give its names with "

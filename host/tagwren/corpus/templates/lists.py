@@ -112,6 +112,8 @@ def _range(entry: Entry) -> Range:
     if fractions.value() is not None and fractions.text() not in FRACTIONS:
         raise fractions.fault("these fractions are unknown. Write halves or tenths")
     multiplier = entry.get("multiplier")
+    if multiplier.value() is not None and abs(multiplier.number()) > 32767:
+        raise multiplier.fault("a multiplier is at most 32,767. Multiply in your firmware instead")
     return Range(
         range(int(start), int(stop) + 1, int(step)),
         None if fractions.value() is None else fractions.text(),

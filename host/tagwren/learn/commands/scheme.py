@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from tagwren.corpus.sentence import Sentence
+from tagwren.corpus.sentence import Sentence, Value
 from tagwren.corpus.slots import Slots
 from tagwren.io import TagwrenError
 from tagwren.learn.commands.utterances import Filled, Run, Utterance, filled_slots
@@ -27,6 +27,11 @@ def is_digits(token: str) -> bool:
     return token.removeprefix("-").replace(".", "", 1).isdecimal() and token.isascii()
 
 
+def _as_number(value: Value) -> Value:
+    is_figure = isinstance(value, str) and is_digits(value)
+    return (float(value) if "." in str(value) else int(value)) if is_figure else value
+
+
 class Scheme:
     """`model` is all of a model but its weights."""
 
@@ -43,8 +48,12 @@ class Scheme:
         self._slots = {name: number for number, name in enumerate(names)}
         self._intents = {name: number for number, name in enumerate(intents)}
         self._senses = self._senses_of(slots, spans)
+        self._check_units(slots, spans)
         opened = {slot for fills in slots.lists.values() for slot in fills}
         readings = self._readings_of(spans) | slots.kinds
+        for (_, slot), values in self._senses.items():
+            if readings[names[slot]] == "number":
+                values[:] = map(_as_number, values)
         self._plain = [SpanType(n, readings[slot], slot in opened) for n, slot in enumerate(names)]
         self._types = self._number_types(spans)
         allowed = defaultdict[str | None, set[int]](set)
@@ -90,7 +99,10 @@ class Scheme:
         """The lists' names, and any that the corpus gives a value. The commonest sense is first."""
         senses: Senses = {}
         for slot in slots.names.keys() & self._slots.keys():
+            is_read = slots.kinds.get(slot, "text") != "text"
             for hashed, value in listed(slot, slots.names[slot]):
+                if is_read and isinstance(value, str) and hash_of(value) == hashed:
+                    continue  # An example of a duration, say, and not a name.
                 known = senses.setdefault((hashed, self._slots[slot]), [])
                 known += [value] * (value not in known)
         counts = Counter[tuple[object, ...]]()
@@ -110,6 +122,15 @@ class Scheme:
             name: sorted(values, key=lambda value: -counts[name, value])[:MAX_SENSES]
             for name, values in senses.items()
         }
+
+    def _check_units(self, slots: Slots, spans: Iterable[Filled]) -> None:
+        timed = {span.slot for span in spans if Kind.UNIT in self._kinds(span.tokens)}
+        for slot in sorted(self._slots.keys() - timed):
+            if slots.kinds.get(slot) == "duration":
+                _log.warning(
+                    f"No example of {slot} holds a unit such as minutes, and a duration needs one. "
+                    "Put the unit inside the slot, or give --numbers for another language."
+                )
 
     def _readings_of(self, spans: dict[Filled, int]) -> dict[str, str]:
         """A slot is read as a number if most of its unlisted spans are one, perhaps with a unit."""
@@ -134,10 +155,12 @@ class Scheme:
             return None
         if len(spoken) != 1 or not spoken[0]:
             return None
-        factor = Decimal(f"{Decimal(str(span.value)) / spoken[0]:.4g}").normalize()
-        decimals = max(0, -int(factor.as_tuple().exponent))
-        whole = int(factor.scaleb(decimals))
-        return plain._replace(factor=(whole, decimals)) if abs(whole) < 1 << 15 else None
+        for digits in (5, 4):
+            factor = Decimal(f"{Decimal(str(span.value)) / spoken[0]:.{digits}g}").normalize()
+            decimals = max(0, -int(factor.as_tuple().exponent))
+            if abs(whole := int(factor.scaleb(decimals))) < 1 << 15 and decimals < 256:
+                return plain._replace(factor=(whole, decimals))
+        return None
 
     def _number_types(self, spans: dict[Filled, int]) -> dict[SpanType, int]:
         """Each slot's commonest factor is its own type's. Other factors and senses follow."""

@@ -1,5 +1,6 @@
 """Training a model with intents: from sentences and lists to a file within its limits."""
 
+import functools
 import hashlib
 import json
 import logging
@@ -28,7 +29,12 @@ from tagwren.modelfile.commands.number_words import NumberWords
 from tagwren.sim.counting import count
 from tagwren.sim.job import JobText, first_words
 from tagwren.sim.limits import JOB_WORDS
-from tagwren.tagging.command_scores import hear_all, score_commands, trade_off
+from tagwren.tagging.command_scores import (
+    hear_all,
+    score_commands,
+    trade_off,
+    warn_of_other_intents,
+)
 from tagwren.tagging.scoring import score
 from tagwren.tagging.tagger import Tagger
 
@@ -55,6 +61,7 @@ _LEAN = Recipe(
     keys_per_bucket=1.2,
     margin=0,
 )
+_AMPLE = replace(_LEAN, visits=20)
 _SLOW_TO_QUICK = (
     _RICH,
     replace(_RICH, visits=25),
@@ -66,6 +73,8 @@ _FEW_FOR_AN_INTENT = 500
 _LEAST_FOR_WEIGHTS = 1024
 _FEWEST_WORDS = 8
 _LIFELIKE_DEV, _MOST_DEV = 300, 5000
+_TELLING_DEV = 30
+_ENOUGH_TO_CHECK, _FEW_ERRORS = 2000, 0.003
 _HEADROOM = 1.02
 
 _log = logging.getLogger(__name__)
@@ -101,10 +110,13 @@ class CommandLearner:
             # Sentences from templates repeat each other, so nine tenths teach as much as all.
             self._parts = [part] if self._is_closed or not dev else [part, sentences]
             if dev:
-                _log.info(f"With no dev data, {len(dev):,} sentences are held out to score on.")
-        self.dev = [sentence for sentence in dev if sentence.intent][:_MOST_DEV]
+                _log.info(f"With no dev data, a tenth is held out to score on: {len(dev):,}.")
+        self.dev = _spread([sentence for sentence in dev if sentence.intent], _MOST_DEV)
+        warn_of_other_intents(self._scheme.model.intents, self.dev, options.reject)
         if not self.dev:
             _log.warning("There is no dev sentence to score the model on.")
+        elif len(self.dev) < _TELLING_DEV:
+            _log.warning(f"With under {_TELLING_DEV} dev sentences, the scores mean little.")
         capitals = sum(sentence.tokens[0][:1].isupper() for sentence in sentences)
         speech = options.speech or self._is_closed or 4 * capitals < len(sentences)
         self._blank = replace(self._scheme.model, speech=speech, label=options.label)
@@ -120,6 +132,7 @@ class CommandLearner:
         blank = limit.first_within_ram(self._shorter_and_shorter(), write_commands)
         room = _room_for_weights(blank, limit.budget)
 
+        @functools.cache
         def fitted(part: int, recipe: Recipe) -> Tagger:
             model = replace(blank, is_rich=recipe.is_rich)
             if recipe.is_rich and len(self._parts[-1]) < _FEW_FOR_AN_INTENT * len(model.intents):
@@ -138,7 +151,7 @@ class CommandLearner:
             threshold = choose_threshold(curve, is_lifelike)
         scored = Tagger(with_threshold(scored.data, threshold))
         final = fitted(1, recipe) if len(self._parts) > 1 else scored
-        scores = self._scores(scored)
+        scores = self._scores(scored, self.dev)
         return Learned(
             with_threshold(final.data, threshold),
             scores.get("command_accuracy"),
@@ -164,12 +177,26 @@ class CommandLearner:
         weights = fit(model, examples, recipe, room, seed, report)
         return Tagger(write_commands(replace(model, weights=weights)))
 
+    def _recipes(self, fitted: Callable[[Recipe], Tagger]) -> Sequence[Recipe]:
+        """From the most accurate to the quickest."""
+        if not self._is_closed:
+            return _SLOW_TO_QUICK
+        sample = _spread(self._parts[0], _ENOUGH_TO_CHECK)
+
+        def errors(recipe: Recipe) -> float:
+            return 1 - (self._scores(fitted(recipe), sample)["command_accuracy"] or 0)
+
+        # Where every word is common, so few weights can lose a whole slot.
+        lean = errors(_LEAN)
+        needs_more = lean > _FEW_ERRORS and errors(_AMPLE) < lean / 3
+        return (_AMPLE,) * needs_more + _SLOW_TO_QUICK[_SLOW_TO_QUICK.index(_LEAN) :]
+
     def _quick_enough(
         self, fitted: Callable[[Recipe], Tagger], limit: Limit
     ) -> tuple[Recipe, Tagger, dict[str, Any]]:
         """The most accurate recipe that keeps to the cycles."""
         cycles = math.inf
-        for recipe in _SLOW_TO_QUICK[_SLOW_TO_QUICK.index(_LEAN) if self._is_closed else 0 :]:
+        for recipe in self._recipes(fitted):
             tagger = fitted(recipe)
             if not limit.cycles:
                 return recipe, tagger, {}
@@ -185,13 +212,19 @@ class CommandLearner:
             f"is --cycles {math.ceil(cycles * _HEADROOM)}."
         )
 
-    def _scores(self, tagger: Tagger) -> dict[str, Any]:
-        found = hear_all(tagger, [sentence.tokens for sentence in self.dev])
-        whole = score_commands(self.dev, found, self._options.reject)
-        slots = score([s.labels for s in self.dev], [one.tags for one in found], spans=True)
+    def _scores(self, tagger: Tagger, sentences: Sequence[Sentence]) -> dict[str, Any]:
+        found = hear_all(tagger, [sentence.tokens for sentence in sentences])
+        whole = score_commands(sentences, found, self._options.reject)
+        slots = score([s.labels for s in sentences], [one.tags for one in found], spans=True)
         scores = {key: getattr(whole, key) for key in ("intent_accuracy", "rejected_recall")}
         scores |= {"f1": slots.f1 if slots.by_type else None}
         return scores | {"command_accuracy": whole.command_accuracy}
+
+
+def _spread(sentences: Sequence[Sentence], most: int) -> list[Sentence]:
+    """Evenly, since files are often sorted by intent."""
+    count = min(len(sentences), most)
+    return [sentences[n * len(sentences) // count] for n in range(count)]
 
 
 def _has_closed_vocabulary(sentences: Sequence[Sentence]) -> bool:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from tagwren.corpus.slots import Slots
 from tagwren.learn.commands.chatter import chatter, near_miss
 from tagwren.learn.commands.scheme import Scheme, is_digits
+from tagwren.learn.commands.times import Times
 from tagwren.learn.commands.utterances import Run, Utterance
 from tagwren.learn.commands.words import Words
 from tagwren.modelfile.commands.number_words import Kind
@@ -25,7 +26,7 @@ _LEAST_CHATTER, _MOST_CHATTER, _NEAR_MISSES = 0.03, 0.15, 0.04
 _REJECTED, _MOST_REPEATS = 0.08, 20
 # The chances of each change.
 _NEW_NAME, _NEW_FIXED_WORD, _UNLISTED, _IN_TWO_LISTS = 0.45, 0.06, 0.1, 0.1
-_OTHER_NUMBER, _FILLER = 0.15, 0.08
+_OTHER_NUMBER, _OTHER_TIME, _FILLER = 0.15, 0.5, 0.08
 
 
 class Variation:
@@ -42,6 +43,7 @@ class Variation:
         self._scheme, self._model, self._utterances = scheme, scheme.model, utterances
         self._is_closed, self._words = is_closed, Words(utterances, seed)
         self._random, self._chance = self._words.random, self._words.chance
+        self._times = Times(self._model.number_words, self._random)
         self._split = functools.cache(lambda text: tuple(split_words(text, *COMMAND_RULES)))
         self._listed: dict[int, list[_Tokens]] = {}
         for slot, label in enumerate(self._model.slots):
@@ -90,6 +92,9 @@ class Variation:
         if run.type is None:
             return run.tokens
         kind, is_listed = self._model.types[run.type], self._scheme.is_listed(run)
+        if kind.reading in ("duration", "time") and self._chance(_OTHER_TIME):
+            said = self._times.time() if kind.reading == "time" else self._times.duration()
+            return tuple(said) if all(said) else run.tokens
         if kind.reading != "text" and not is_listed:
             return tuple(word for token in run.tokens for word in self._number(token))
         if kind.is_open and self._chance(_NEW_NAME):

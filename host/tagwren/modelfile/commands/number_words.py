@@ -46,6 +46,7 @@ class _File(BaseModel):
     joining: list[str] = []
     past: list[str] = []
     to: list[str] = []
+    unreadable: list[str] = []
     numbers: dict[str, _Whole] = {}
     scales: dict[str, Annotated[int, Field(gt=1)]] = {}
     fractions: dict[str, Annotated[float, Field(gt=0, lt=1)]] = {}
@@ -111,7 +112,7 @@ def load_number_words(source: StrPath) -> NumberWords:
     typed = json.dumps(read_toml(path), default=str)
     file = parse_record(_File, typed, f"{source} is not a file of number words.")
     plain = {Kind.MINUS: file.minus, Kind.POINT: file.point, Kind.AND: file.joining}
-    plain |= {Kind.PAST: file.past, Kind.TO: file.to}
+    plain |= {Kind.PAST: file.past, Kind.TO: file.to, Kind.SCALE: file.unreadable}
     words = {word: (kind, 0) for kind, listed in plain.items() for word in listed}
     words |= {word: (_kind_of(value), value) for word, value in file.numbers.items()}
     # A scale of 0 makes its number too large, which is better than leaving the word out of it.
