@@ -188,7 +188,7 @@ class CommandLearner:
 
         # Where every word is common, so few weights can lose a whole slot.
         lean = errors(_LEAN)
-        needs_more = lean > _FEW_ERRORS and errors(_AMPLE) < lean / 3
+        needs_more = lean > _FEW_ERRORS and errors(_AMPLE) < lean / 10
         return (_AMPLE,) * needs_more + _SLOW_TO_QUICK[_SLOW_TO_QUICK.index(_LEAN) :]
 
     def _quick_enough(
