@@ -173,7 +173,12 @@ def test_the_worst_case_stack_bounds_a_real_run(size, new):
 
 
 @pytest.mark.parametrize(
-    ("board", "room"), [("microbit", 1792), ("pico", 4096), ("nucleo-f411re", 4096)]
+    ("board", "room"),
+    [
+        ("microbit", 1792),
+        ("pico", 4096),
+        pytest.param("nucleo-f411re", 4096, marks=pytest.mark.long),
+    ],
 )
 def test_the_stack_has_room(size, board, room):
     assert size.weigh_board(board).stack <= room

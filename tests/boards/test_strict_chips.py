@@ -15,6 +15,14 @@ from tagwren.sim.board import SimulatedBoard
 from tagwren.toolchain.compiler import compile_c
 
 MORE_FAULTS = [
+    ("pxa270", "PFER = PWER_PIN;", "standby with no wake armed for the serial line"),
+    ("pxa270", "PSTR = PSTR_KEEP_SRAM_AND_TIMERS;", "without keeping its SRAM"),
+    ("pxa270", "MDMRS = 0;", "SDRAM before it was set up"),
+    ("pxa270", "set_refresh(MDREFR | MDREFR_SELF_REFRESH);", "outside self-refresh"),
+    ("pxa270", "value |= mhz > MAX_SDRAM_MHZ ? MDREFR_HALF_CLOCK : 0;", "SDRAM unusable"),
+    ("pico", "{70, 7, 5, -> {50, 5, 5,", "PLL out of range"),
+    ("nucleo-f411re", "2, AT_1260_MV, -> 2, AT_1140_MV,", "84 MHz on too low a voltage"),
+    ("nucleo-f411re", "{50, 4, -> {25, 2,", "PLL out of range"),
     ("pico", "tagwren pico -> tagwren Pico", "boot2's CRC"),
     ("pico", "SETTLES_US 1000 -> SETTLES_US 10", "settled at 1100 mV"),
     ("pico", "SSI_DIVIDER = FLASH_CLOCK_DIVIDER -> SSI_DIVIDER = 1", "flash at 200 MHz"),
@@ -55,23 +63,15 @@ def build_spoilt(name, folder, change):
     ("name", "change", "complaint"),
     [
         ("pxa270", "OIER = TIMER_4;", "standby with no wake armed for its timer"),
-        ("pxa270", "PFER = PWER_PIN;", "standby with no wake armed for the serial line"),
-        ("pxa270", "PSTR = PSTR_KEEP_SRAM_AND_TIMERS;", "without keeping its SRAM"),
-        ("pxa270", "MDMRS = 0;", "SDRAM before it was set up"),
-        ("pxa270", "set_refresh(MDREFR | MDREFR_SELF_REFRESH);", "outside self-refresh"),
-        ("pxa270", "value |= mhz > MAX_SDRAM_MHZ ? MDREFR_HALF_CLOCK : 0;", "SDRAM unusable"),
         ("microbit", "RTC_START = 1;", "sleep with no wake armed for its timer"),
         ("microbit", " | PIN_SENSE_LOW", "sleep with no wake armed for the serial line"),
         ("pico", "REGULATOR_AT(1150) -> REGULATOR_AT(1100)", "200 MHz on too low a voltage"),
-        ("pico", "{70, 7, 5, -> {50, 5, 5,", "PLL out of range"),
         (
             "pico",
             'section(".ram_code"), ',
             "while the flash was being written",
         ),
         ("nucleo-f411re", "AT_1320_MV, 3} -> AT_1320_MV, 2}", "100 MHz with too few wait states"),
-        ("nucleo-f411re", "2, AT_1260_MV, -> 2, AT_1140_MV,", "84 MHz on too low a voltage"),
-        ("nucleo-f411re", "{50, 4, -> {25, 2,", "PLL out of range"),
         *(pytest.param(*case, marks=pytest.mark.long) for case in MORE_FAULTS),
     ],
 )

@@ -159,7 +159,7 @@ def test_a_lead_that_falls_off_in_a_window_is_not_taken_for_a_saving(bench, tmp_
     assert not RunFolder(tmp_path).done
 
 
-@pytest.mark.parametrize("death", ["closes", "falls silent"])
+@pytest.mark.parametrize("death", ["closes", pytest.param("falls silent", marks=pytest.mark.long)])
 def test_a_meter_that_dies_at_step_four_leaves_three_steps_saved(
     packed, death, tmp_path, monkeypatch
 ):

@@ -94,6 +94,13 @@ def try_lock(descriptor: int, *, wait: bool = False) -> bool:
         return True  # Some network drives have no locks.
 
 
+def _is_still_at(held: os.stat_result, path: Path) -> bool:
+    try:
+        return os.path.samestat(held, path.stat())
+    except FileNotFoundError:
+        return False
+
+
 @contextmanager
 def locked(path: StrPath, *, wait: bool) -> Iterator[None]:
     """Keeps other commands off a folder or a file, by waiting for them or by refusing."""
@@ -106,7 +113,7 @@ def locked(path: StrPath, *, wait: bool) -> Iterator[None]:
     with ExitStack() as stack:
         held = None
         # Its last holder may have removed what this command was waiting on.
-        while not (held and target.exists() and os.path.samestat(held, target.stat())):
+        while not (held and _is_still_at(held, target)):
             stack.close()
             stack.callback(os.close, descriptor := os.open(target, flags, 0o666))
             if not try_lock(descriptor):
