@@ -28,7 +28,7 @@ def _add(file: Document, data: rasa.Data) -> None:
 
 def _example(file: Document, data: rasa.Data, line: str) -> Example:
     record = jsonl.parse_line(line)
-    text, spans = jsonl.text_in(record, file.word), jsonl.spans_in(record)
+    text, spans = jsonl.text_in(record, file.word), jsonl.spans_in(record, "slots")
     if text is None:
         raise ValueError('this needs a "text", as the other lines have')
     intent = jsonl.intent_in(record, file.label)

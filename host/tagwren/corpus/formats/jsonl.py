@@ -17,7 +17,7 @@ from tagwren.text.tokeniser import COMMAND_RULES, Rules
 
 _JSON_LINE = re.compile(r'\s*(\{\s*("|\}|$)|\[\s*(\{|\["|"[^"]*"\s*[,\]]|\]\s*$|$))')
 _DOCUMENT = re.compile(r"\s*(\[\s*[{\[]|[{\[] *\n)")  # A list of objects, or one over many lines.
-_SPAN_KEYS = ("spans", "entities", "slots", "label", "labels")
+_SPAN_KEYS = ("spans", "entities", "label", "labels")
 _TEXT_KEYS = ("text", "utterance", "sentence")
 _INTENT_KEYS = ("intent", "label", "category")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -87,8 +87,9 @@ def text_in(record: dict[str, Any], key: str | None = None) -> str | None:
     return next((_cell(record[k]) for k in keys if isinstance(record.get(k), str)), None)
 
 
-def spans_in(record: dict[str, Any]) -> list[Any] | None:
-    return next((record[key] for key in _SPAN_KEYS if isinstance(record.get(key), list)), None)
+def spans_in(record: dict[str, Any], *more_keys: str) -> list[Any] | None:
+    keys = (*_SPAN_KEYS, *more_keys)
+    return next((record[key] for key in keys if isinstance(record.get(key), list)), None)
 
 
 def _columns(line: str, asked: Sequence[str], rules: Rules) -> dict[str, list[str]]:
