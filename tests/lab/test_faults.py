@@ -223,6 +223,7 @@ def test_ctrl_c_restores_the_clock_and_frees_the_meter(bench, tmp_path):
     assert len(take(bench, tmp_path).rows) == 2
 
 
+@pytest.mark.long
 def test_a_run_killed_at_random_moments_ends_with_every_point_once(models, tmp_path):
     arguments = ["measure", "--sim", "--models", models, "--words", "60", "-o", tmp_path]
     dice, kept = random.Random(4), {}

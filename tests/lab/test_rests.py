@@ -50,7 +50,13 @@ def measured(run, folder, truth=TRUTH, meter="34465A"):
         return [(row, row.period_energy_j - true_energies(bench, row)[1]) for row in rows]
 
 
-@pytest.mark.parametrize("meter", SCPI_METERS.names)
+@pytest.mark.parametrize(
+    "meter",
+    [
+        SCPI_METERS.names[0],
+        *(pytest.param(name, marks=pytest.mark.long) for name in SCPI_METERS.names[1:]),
+    ],
+)
 def test_every_meter_recovers_the_period_energy_with_each_rest(meter, packed, tmp_path):
     run = resting_run(packed, steps=[520], method=replace(COLD, windows=5, window_s=2))
     found = measured(run, tmp_path, meter=meter)

@@ -44,6 +44,7 @@ def test_sizes_and_deadlines(tmp_path, monkeypatch):
     assert at["packed", 1.5]["saving"] == pytest.approx(1 - 0.13 / 0.4)
 
 
+@pytest.mark.long
 def test_the_best_window_saves_at_least_the_papers_48_percent_of_misses(tmp_path):
     result = reproduced("windows", tmp_path)
     assert result["words"] == 20 and result["baseline"]["wwin"] == 1

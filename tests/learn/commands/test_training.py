@@ -106,7 +106,7 @@ def test_a_large_dev_set_is_sampled_throughout():
     assert trained.settings["dev"]["rejected_recall"] == 1
 
 
-@pytest.mark.parametrize("seed", [6, 11])
+@pytest.mark.parametrize("seed", [pytest.param(6, marks=pytest.mark.long), 11])
 def test_a_small_grammar_loses_no_slot(tmp_path, seed):
     (tmp_path / "a.yaml").write_text(OVEN)
     command = ("train", tmp_path / "a.yaml", "--intents", "--seed", seed, "-o", tmp_path / "m")
