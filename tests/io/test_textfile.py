@@ -133,6 +133,7 @@ def test_a_pipe_may_bring_one_byte_at_a_time(monkeypatch, encode):
     assert textfile.read_text("-") == TEXT
 
 
+@pytest.mark.long
 def test_a_small_gzip_of_gigabytes_is_refused_long_before_its_end(saved):
     path = saved(gzip.compress(b'{"data": {}},' * 1_000_000) * 400)
     with pytest.raises(TagwrenError, match=r"over the limit of [\d.]+ MB"):

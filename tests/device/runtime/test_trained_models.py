@@ -103,6 +103,7 @@ def test_the_host_refuses_what_the_reference_does(name):
             Tagger(data)
 
 
+@pytest.mark.long
 def test_all_of_ewt_test_on_the_host_the_xscale_and_the_reference():
     training, test = (
         read_corpus(data_path(p), label="xpos").sentences for p in (EWT_DEV, EWT_TEST)

@@ -75,6 +75,7 @@ def test_a_battery_too_small_for_the_best_model_lasts(deadline):
     assert small["mean_score"] < ample["mean_score"]
 
 
+@pytest.mark.long
 def test_a_policy_from_ewt_dev_stays_near_the_oracle_on_ewt_test():
     """Every job has time for standby. In so short a day, one costlier rest would add over 5%."""
     options = "--jobs", 60, "--deadline", "18ms,30ms"
