@@ -103,12 +103,11 @@ def _slots_agree(sentence: Sentence, result: Percents) -> bool:
     for span, guess, value in zip(gold, guessed, wanted, strict=True):
         said, given = " ".join(sentence.tokens[guess.start : guess.end]), values.get(guess.start)
         # A value that only repeats the words does not contradict a number read from them.
-        is_bare = value is not None and isinstance(given, int | float) and _repeats(value, said)
-        if not (
-            span == guess
-            if value is None or is_bare
-            else _same(value, said if given is None else given)
-        ):
+        if value is None or (isinstance(given, int | float) and _repeats(value, said)):
+            agrees = span == guess
+        else:
+            agrees = _same(value, said if given is None else given)
+        if not agrees:
             return False
     return True
 

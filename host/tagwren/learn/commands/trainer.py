@@ -27,7 +27,7 @@ from tagwren.modelfile.commands.model import CommandModel, write_commands
 from tagwren.modelfile.commands.names import hash_of
 from tagwren.modelfile.commands.number_words import NumberWords
 from tagwren.sim.counting import count
-from tagwren.sim.job import JobText, first_words
+from tagwren.sim.job import JobText, first_words, spread
 from tagwren.sim.limits import JOB_WORDS
 from tagwren.tagging.command_scores import (
     hear_all,
@@ -111,7 +111,8 @@ class CommandLearner:
             self._parts = [part] if self._is_closed or not dev else [part, sentences]
             if dev:
                 _log.info(f"With no dev data, a tenth is held out to score on: {len(dev):,}.")
-        self.dev = _spread([sentence for sentence in dev if sentence.intent], _MOST_DEV)
+        dev = [sentence for sentence in dev if sentence.intent]
+        self.dev = spread(dev, min(len(dev), _MOST_DEV))  # Files are often sorted by intent.
         warn_of_other_intents(self._scheme.model.intents, self.dev, options.reject)
         if not self.dev:
             _log.warning("There is no dev sentence to score the model on.")
@@ -181,7 +182,7 @@ class CommandLearner:
         """From the most accurate to the quickest."""
         if not self._is_closed:
             return _SLOW_TO_QUICK
-        sample = _spread(self._parts[0], _ENOUGH_TO_CHECK)
+        sample = spread(self._parts[0], min(len(self._parts[0]), _ENOUGH_TO_CHECK))
 
         def errors(recipe: Recipe) -> float:
             return 1 - (self._scores(fitted(recipe), sample)["command_accuracy"] or 0)
@@ -219,12 +220,6 @@ class CommandLearner:
         scores = {key: getattr(whole, key) for key in ("intent_accuracy", "rejected_recall")}
         scores |= {"f1": slots.f1 if slots.by_type else None}
         return scores | {"command_accuracy": whole.command_accuracy}
-
-
-def _spread(sentences: Sequence[Sentence], most: int) -> list[Sentence]:
-    """Evenly, since files are often sorted by intent."""
-    count = min(len(sentences), most)
-    return [sentences[n * len(sentences) // count] for n in range(count)]
 
 
 def _has_closed_vocabulary(sentences: Sequence[Sentence]) -> bool:
