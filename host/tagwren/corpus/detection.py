@@ -11,7 +11,7 @@ from tagwren.corpus.parts import part_named
 from tagwren.io import TagwrenError
 
 _MAX_FILES_IN_FOLDER = 500
-_NOT_SOUGHT = ("hassil", "yaml")
+_NOT_SOUGHT = ("hassil", "yaml", "brat")
 _DOCUMENT_SUFFIXES = {".json", ".jsonl", ".yml", ".yaml", ".md", ".csv", ".tsv"}
 
 
@@ -29,8 +29,15 @@ def detect(document: Document, asked: str | None) -> tuple[str, list[Document]]:
         return (whole, [document]) if whole else _search(document, asked)
     if asked is None:
         return _best(document, list(FORMATS.names)) or "text", [document]
-    finer = [name for name in _documents() if asked in getattr(FORMATS[name], "refines", ())]
-    return (document.head.intents and _best(document, finer)) or asked, [document]
+    finer = [name for name in _documents() if _refines(name, asked, document)]
+    return _best(document, finer) or asked, [document]
+
+
+def _refines(name: str, asked: str, document: Document) -> bool:
+    format = FORMATS[name]
+    if not isinstance(format, DocumentFormat) or asked not in format.refines:
+        return False
+    return document.head.intents or not format.has_intents
 
 
 def _documents() -> list[str]:

@@ -37,6 +37,12 @@ class Example:
     place: str = ""
     """The file, and the line or record."""
     fault: str = ""
+    by_offsets: bool = False
+    """Whether the file gives the marks as numbers, which may be wrong, and not in the text."""
+    offset: int = 0
+    """Where the text starts, in the document that it is a sentence of."""
+    left_out: str = ""
+    """If the record is not to be learned from, its kind, in the plural."""
 
     @property
     def number(self) -> int:
@@ -63,6 +69,8 @@ class Notes:
     """The slots that each entity fills."""
     left_out: Counter[str] = field(default_factory=Counter)
     """How many there were of each kind of thing, named in the plural."""
+    remarks: Counter[str] = field(default_factory=Counter)
+    """How often each guess or repair was made."""
 
 
 def joined(pieces: Iterable[str | tuple[str, Mark]], intent: str | None) -> Example:

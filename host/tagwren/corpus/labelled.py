@@ -5,23 +5,24 @@ import logging
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from tagwren.corpus import commands
+from tagwren.corpus import commands, misfits
 from tagwren.corpus.corpus import Corpus
-from tagwren.corpus.sentence import Sentence
+from tagwren.corpus.formats.format import PlainFormat
+from tagwren.corpus.sentence import LONG_SENTENCE_TOKENS, Sentence
 from tagwren.corpus.source import Source
 from tagwren.corpus.tables import names
-from tagwren.corpus.tables.choice import Columns
+from tagwren.corpus.tables.choice import Columns, NoLabelsError
 from tagwren.corpus.tables.table import Block, shorten
 from tagwren.io import TagwrenError
 from tagwren.text.passage import MAX_SENTENCE_TOKENS
 from tagwren.text.spans import OUTSIDE, is_span_label, is_span_labels, to_iob2
+from tagwren.text.tokeniser import Rules
 from tagwren.text.tokens import composed
 
-_LONG_SENTENCE = 150
 _LOOSE_PREFIX = re.compile(r"^([BIESLUM]) ?[-\u2010-\u2014] ?(?=\w)")
 """`B- city`, or `B–city` after a word processor."""
 _HOW_TO_SPLIT = "End sentences with empty lines, or in a spreadsheet add a column named sentence."
@@ -38,6 +39,53 @@ def labels_of(sentences: Iterable[Sentence]) -> set[str]:
 def _clean_label(cell: str) -> str | None:
     label = _LOOSE_PREFIX.sub(r"\1-", composed(cell.strip()))
     return None if label in names.BLANK else label
+
+
+def open_labelled(source: Source, rules: Rules) -> tuple[Columns, Iterator[Block]]:
+    if isinstance(source.format, PlainFormat) and not source.is_blank:
+        if source.guessed and (nearest := misfits.nearly_labelled(source.head)):
+            raise TagwrenError(
+                f"{source.name} fits no format well. The nearest is {nearest}. Fix it, or name its "
+                "--format."
+            )
+        raise NoLabelsError(
+            f"{source.name} reads as text with no labels. Label it as columns of word and tag, as "
+            "word/TAG or as [Oslo](city), or for --intents in a sheet of text,intent; if it is "
+            "labelled, name its --format."
+        )
+    columns, blocks = source.open_table(rules)
+    if columns is None:
+        source.report_dropped()
+        raise TagwrenError(f"{source.name} holds no sentences. Give a file of labelled text.")
+    return columns, blocks
+
+
+def choose_columns(
+    source: Source,
+    columns: Columns,
+    word: str | None,
+    label: str | None,
+    usual: str = "",
+    tags: Collection[str] = (),
+) -> tuple[int, int | None]:
+    """The columns of the words and the labels. Commands may have no labels."""
+    if source.is_document and not source.has_columns:
+        _log.info(f"{source.describe(columns)}.")
+        return 0, 1
+    words = columns.word(word)
+    if source.head.intents:
+        labels = columns.slots(label, words)
+    else:
+        labels = columns.label(label, words, usual, tags)
+    if labels is None:
+        _log.info(f"{source.describe(columns, word=words)}. No column holds slots like B-city.")
+    elif label is None:
+        others = [c for c in columns.label_candidates(words) if c != labels]
+        offered = [columns.name(c) for c in others if columns.has_values(c)][:4]
+        hint = f" (--label can choose {' or '.join(offered)})" if offered else ""
+        why = ", the fuller column of spans" * columns.is_fullest(labels, words)
+        _log.info(f"{source.describe(columns, word=words, label=labels)}{why}{hint}.")
+    return words, labels
 
 
 def read_file(
@@ -99,6 +147,7 @@ def read_file(
     dev = [kept.pop(index) for index in sorted(held_out) if index in kept]
     sentences = list(kept.values())
     name = "" if label is None else columns.name(label)
+    _check_fit(source, sentences, dropped)
     _check_labels(source.name, sentences, f"column {name}")
     spans = is_span_labels(labels_of(sentences))
     numbers = [numbers[index] for index in kept] if number else []
@@ -150,17 +199,31 @@ def _normalise_span_labels(
     return kept
 
 
+def _check_fit(source: Source, sentences: list[Sentence], dropped: int) -> None:
+    """Refuses a guess of the format that what was read does not bear out."""
+    if not source.guessed or source.is_certain or source.head.asked:
+        return
+    total = len(sentences) + dropped
+    mostly_broken = dropped > max(2 * len(sentences), 2)
+    reason = f"{dropped:,} of its {total:,} sentences are broken" if mostly_broken else None
+    if reason := reason or misfits.doubt(sentences):
+        raise TagwrenError(
+            f"{source.name} fits no format well. The nearest is {source.format_title}, but "
+            f"{reason}. To read it so all the same, give --format {source.format_name}."
+        )
+
+
 def _check_labels(file: str, sentences: list[Sentence], column: str) -> None:
     if not sentences:
         raise TagwrenError(f"{file} holds no valid sentences. Fix it, or check its --format.")
     labels = labels_of(sentences)
     if not labels:
-        raise TagwrenError(f"{file} has no labels in {column}. Choose a column with --label.")
+        raise NoLabelsError(f"{file} has no labels in {column}. Choose a column with --label.")
     if unlabelled := sum(sentence.labels.count(None) for sentence in sentences):
         count = "1 token is" if unlabelled == 1 else f"{unlabelled:,} tokens are"
         _log.info(f"{file}: {count} unlabelled, and will serve only as context.")
     tokens = sum(len(sentence.tokens) for sentence in sentences)
-    if tokens > _LONG_SENTENCE * len(sentences):
+    if tokens > LONG_SENTENCE_TOKENS * len(sentences):
         _log.warning(f"{file}: the sentences seem to run together. {_HOW_TO_SPLIT}")
     # Hugging Face's data sets keep only each label's number, with 0 for O.
     none = "0" if all(map(str.isdecimal, labels)) else OUTSIDE

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import Counter
 
 from tagwren.corpus.example import Example
 from tagwren.io import TagwrenError
@@ -24,10 +25,11 @@ def part_named(name: str) -> str:
     return next((_NAMES[word] for word in reversed(words) if word in _NAMES), "")
 
 
-def choose(examples: list[Example], part: str, file: str) -> list[Example]:
+def choose(examples: list[Example], part: str, file: str, others: Counter[str]) -> list[Example]:
     """The part asked for, with the dev part too if that is `train`. Only those keep the part `dev`.
 
-    Among examples with parts, one with none is for training.
+    Among examples with parts, one with none is for training. The parts that are not chosen are
+    counted in `others`.
     """
     held = {example.part or "train" for example in examples if example.part or not example.fault}
     if len(held) < 2:
@@ -41,6 +43,7 @@ def choose(examples: list[Example], part: str, file: str) -> list[Example]:
         dev = ", with its dev part held out" * (len(wanted) > 1)
         _log.info(f"{file}: reading its {part} part{dev}.")
     chosen = [e for e in examples if (e.part or "train") in wanted or (e.fault and not e.part)]
+    others.update(e.part or "train" for e in examples if (e.part or "train") not in wanted)
     for example in chosen if len(wanted) < 2 else []:
         example.part = ""
     return chosen

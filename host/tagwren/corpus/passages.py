@@ -30,7 +30,7 @@ def read_passages(
     source = Source(
         path, asked=[word], labelled=False, intents=contractions == "commands", **reading
     )
-    yield from _passages(source, word, Rules(contractions, format_version), with_written)
+    yield from passages_of(source, word, Rules(contractions, format_version), with_written)
 
 
 def read_raw_text(
@@ -50,7 +50,7 @@ def read_raw_text(
         _warn_of_column(source, word)
         yield from source.pieces
         return
-    for passage in _passages(source, word, Rules(contractions, format_version), True):
+    for passage in passages_of(source, word, Rules(contractions, format_version), True):
         if passage.tokens:
             stated = [*text_comments(passage.conllu or []), passage.text, passage.written]
             yield next(filter(None, stated), " ".join(passage.tokens))
@@ -62,7 +62,7 @@ def _warn_of_column(source: Source, word: str | None) -> None:
         _log.warning(f"{source.name} is read as {source.format_title}: --word has no column.")
 
 
-def _passages(
+def passages_of(
     source: Source, word: str | None, rules: Rules, with_written: bool
 ) -> Iterator[Passage]:
     if isinstance(source.format, PlainFormat):

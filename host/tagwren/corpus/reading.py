@@ -8,13 +8,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from tagwren.corpus import commands
 from tagwren.corpus.corpus import Corpus as Corpus
 from tagwren.corpus.documents.hassil import HASSIL
-from tagwren.corpus.formats.format import PlainFormat
-from tagwren.corpus.labelled import labels_of, read_file
+from tagwren.corpus.labelled import choose_columns, labels_of, open_labelled, read_file
 from tagwren.corpus.parts import PARTS
 from tagwren.corpus.slots import Slots, read_names
 from tagwren.corpus.source import Source
-from tagwren.corpus.tables.choice import Columns
-from tagwren.corpus.tables.table import Block
 from tagwren.corpus.templates.reading import read_templates
 from tagwren.io import StrPath, TagwrenError
 from tagwren.io.textfile import display_name
@@ -79,14 +76,11 @@ def read_corpus(
     paths = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     for source in _joined(map(opened, paths)):
         if source.format is HASSIL:
-            drawn, found = read_templates(
-                source.path, part=part, lists=lists, seed=seed, encoding=encoding, skip_bad=skip_bad
-            )
-            read = Corpus(drawn, "2", is_span_labels(labels_of(drawn)), slots=found)
-            drawn_on |= set(found.lists)
+            read = read_drawn(source, part, lists, seed, encoding, skip_bad)
+            drawn_on |= set(read.slots.lists)
         else:
-            columns, blocks = _open_labelled(source, rules)
-            chosen = _choose_columns(source, columns, word, label, usual_label, tags, intents)
+            columns, blocks = open_labelled(source, rules)
+            chosen = choose_columns(source, columns, word, label, usual_label, tags)
             read = read_file(
                 source, columns, blocks, *chosen, number, tokens_left, MAX_CORPUS_TOKENS
             )
@@ -141,39 +135,15 @@ def _joined(sources: Iterable[Source]) -> Iterator[Source]:
         yield held
 
 
-def _choose_columns(
+def read_drawn(
     source: Source,
-    columns: Columns,
-    word: str | None,
-    label: str | None,
-    usual: str,
-    tags: Collection[str],
-    intents: bool,
-) -> tuple[int, int | None]:
-    """The columns of the words and the labels. Commands may have no labels."""
-    if source.is_document:
-        _log.info(f"{source.describe(columns)}.")
-        return 0, 1
-    words = columns.word(word)
-    labels = columns.slots(label, words) if intents else columns.label(label, words, usual, tags)
-    if labels is None:
-        _log.info(f"{source.describe(columns, word=words)}. No column holds slots like B-city.")
-    elif label is None:
-        others = [columns.name(c) for c in columns.label_candidates(words) if c != labels]
-        hint = f" (--label can choose {' or '.join(others[:4])})" if others else ""
-        _log.info(f"{source.describe(columns, word=words, label=labels)}{hint}.")
-    return words, labels
-
-
-def _open_labelled(source: Source, rules: Rules) -> tuple[Columns, Iterator[Block]]:
-    if isinstance(source.format, PlainFormat) and not source.is_blank:
-        raise TagwrenError(
-            f"{source.name} reads as text with no labels. Label it as columns of word and tag, as "
-            "word/TAG or as [Oslo](city), or for --intents in a sheet of text,intent; if it is "
-            "labelled, name its --format."
-        )
-    columns, blocks = source.open_table(rules)
-    if columns is None:
-        source.report_dropped()
-        raise TagwrenError(f"{source.name} holds no sentences. Give a file of labelled text.")
-    return columns, blocks
+    part: str,
+    lists: Mapping[str, StrPath] | None,
+    seed: int,
+    encoding: str | None,
+    skip_bad: bool,
+) -> Corpus:
+    drawn, slots = read_templates(
+        source.path, part=part, lists=lists, seed=seed, encoding=encoding, skip_bad=skip_bad
+    )
+    return Corpus(drawn, "2", is_span_labels(labels_of(drawn)), slots=slots)

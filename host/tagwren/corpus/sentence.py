@@ -7,6 +7,9 @@ from tagwren.io import TagwrenError
 from tagwren.text.command import Value as Value
 from tagwren.text.tokens import as_tokens
 
+LONG_SENTENCE_TOKENS = 150
+"""More than this is likely to be several sentences."""
+
 
 @dataclass(frozen=True, slots=True)
 class Sentence:

@@ -2,22 +2,24 @@
 
 import itertools
 import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from tagwren.corpus import catalog, detection, parts
+from tagwren.corpus.blocks import blocks_of
 from tagwren.corpus.document import HEAD_LINES, Document
 from tagwren.corpus.example import Example, Notes
 from tagwren.corpus.formats import FORMATS
 from tagwren.corpus.formats.format import DocumentFormat, Match, PlainFormat, TableFormat
-from tagwren.corpus.formats.markup import label_text
+from tagwren.corpus.marks.cuts import CutCount
+from tagwren.corpus.misfits import foreign
 from tagwren.corpus.tables.choice import Columns
 from tagwren.corpus.tables.table import Block, Table
 from tagwren.io import StrPath, TagwrenError, textfile
-from tagwren.text.passage import MAX_SENTENCE_TOKENS
-from tagwren.text.spans import Span
 from tagwren.text.tokeniser import Rules
 
-_LINE_BREAKS = str.maketrans("\n\r", "  ")
+_BLOCKS_TO_JUDGE = 200
 
 _log = logging.getLogger(__name__)
 
@@ -41,12 +43,14 @@ class Source:
         lenient: bool = False,
         intents: bool = False,
         part: str = "",
+        name: str | None = None,
     ) -> None:
         is_plain = format is not None and isinstance(FORMATS[format], PlainFormat)
-        self.name = textfile.display_name(path)
+        self.name = name or textfile.display_name(path)
         self.notes = Notes()
+        self.other_parts: Counter[str] = Counter()
         self._skip_bad = skip_bad
-        self._dropped = 0
+        self.dropped = 0
         self._first_fault = ""
         found = catalog.locate(path, intents=intents)
         self.path, self._part = found.path, found.part or part
@@ -61,12 +65,14 @@ class Source:
             published=found.published,
             peek=not is_plain,
         )
-        self._head = document.head
+        self.head = document.head
         self.guessed = format is None
-        self._format_name, self._files = detection.detect(document, format)
-        self.format = FORMATS[self._format_name]
-        self.format_title = FORMATS.titles[self._format_name]
+        self.format_name, self._files = detection.detect(document, format)
+        self.format = FORMATS[self.format_name]
+        self.format_title = FORMATS.titles[self.format_name]
         self.is_document = isinstance(self.format, DocumentFormat)
+        if self.guessed and labelled and (what := foreign(self.head)):
+            raise TagwrenError(f"{self.name} {what}.")
         if not self.is_document:
             document.require_valid_bytes()
         self.pieces = document.pieces
@@ -74,8 +80,15 @@ class Source:
     @property
     def is_certain(self) -> bool:
         return (
-            self.is_document or detection.match(self._format_name, self._document) == Match.CERTAIN
+            self.is_document or detection.match(self.format_name, self._document) == Match.CERTAIN
         )
+
+    @property
+    def has_columns(self) -> bool:
+        """Whether the user can choose columns, and so is told which were used."""
+        if isinstance(self.format, DocumentFormat):
+            return bool(self.format.columns)
+        return isinstance(self.format, TableFormat) and self.format.has_columns
 
     def join(self, other: "Source") -> bool:
         """Takes over the next file, if it is of a format whose files are read together."""
@@ -91,14 +104,14 @@ class Source:
         summary = f"{self.name}: read as {self.format_title}"
         if columns is None:
             return f"{summary}, with no tokens"
-        if not isinstance(self.format, TableFormat) or not self.format.has_columns:
+        if not self.has_columns:
             return summary
         uses = (f"{use}s from {columns.describe(column)}" for use, column in chosen.items())
         return f"{summary}, with {' and '.join(uses)}"
 
     @property
     def is_blank(self) -> bool:
-        lines = self._head.lines
+        lines = self.head.lines
         is_short = not self.is_document and len(lines) < HEAD_LINES
         return self.guessed and is_short and not "".join(lines).strip()
 
@@ -107,17 +120,13 @@ class Source:
         if self.is_blank or isinstance(self.format, PlainFormat):
             return None, iter(())
         if isinstance(self.format, DocumentFormat):
-            table = Table(lambda lines: iter(()), empty_words=True, holds_tokens=True, text_of=str)
-            examples = self.format.read(self._files, self.notes)
-            return Columns(self.name, table, [(), ()], True), self._blocks(examples, rules)
-        try:
-            table = self.format.table(self._head, rules)
-        except ValueError as error:
-            raise TagwrenError(f"{self.name} {error}") from error
+            return self._open_document(self.format, rules)
+        with self._refusing():
+            table = self.format.table(self.head, rules)
+            valid = [block.rows for block in table.parse(self.head.lines) if not block.fault]
         if table.warning:
             _log.warning(f"{self.name}: {table.warning}")
-        blocks = table.parse(textfile.split_lines(self.pieces, self.name))
-        valid = [block.rows for block in table.parse(self._head.lines) if not block.fault]
+        blocks = self._counted(table.parse(textfile.split_lines(self.pieces, self.name)))
         rows = list(itertools.chain.from_iterable(valid))
         seen: list[Block] = []
         while not rows and (block := next(blocks, None)):
@@ -129,20 +138,56 @@ class Source:
         columns = Columns(self.name, table, list(zip(*rows, strict=True)), has_sentences)
         return columns if rows else None, itertools.chain(seen, blocks)
 
-    def _blocks(self, examples: Iterable[Example], rules: Rules) -> Iterator[Block]:
+    def _open_document(
+        self, format: DocumentFormat, rules: Rules
+    ) -> tuple[Columns, Iterator[Block]]:
+        examples: Iterable[Example] = format.read(self._files, self.notes)
         if self._part:
-            examples = parts.choose(list(examples), self._part, self.name)
+            examples = parts.choose(list(examples), self._part, self.name, self.other_parts)
         # A command is to be tagged as a board would split it, with no help from its marks.
-        cuts_at_marks = self._head.labelled or not self._head.intents
-        for example in examples:
-            if (block := _block(example, rules, cuts_at_marks)).rows or block.fault:
+        with_marks = self.head.labelled or not self.head.intents
+        width = len(format.columns) or 2
+        blocks = self._counted(blocks_of(examples, self.notes, rules, width, with_marks=with_marks))
+        seen = list(itertools.islice(blocks, _BLOCKS_TO_JUDGE if format.columns else 0))
+        rows = [row for block in seen if not block.fault for row in block.rows]
+        table = Table(
+            lambda lines: iter(()),
+            format.columns,
+            labels=range(1, width),
+            empty_words=True,
+            holds_tokens=True,
+            text_of=str,
+        )
+        cells = list(zip(*rows, strict=True)) or [()] * width
+        return Columns(self.name, table, cells, True), itertools.chain(seen, blocks)
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            raise TagwrenError(f"{self.name} {error}") from error
+
+    def _counted(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        """Counts what was left out or repaired, and after the last block tells the user."""
+        notes, cuts = self.notes, CutCount()
+        with self._refusing():
+            for block in blocks:
+                if block.left_out or block.remarks:
+                    notes.left_out.update(block.left_out)
+                    notes.remarks.update(block.remarks)
+                if (block.offset_spans or block.cuts) and not block.fault:
+                    cuts.add(block, block.place or f"{self.name}, line {block.lines[0]}")
                 yield block
-            else:
-                self.notes.left_out["empty sentences"] += 1
-        left_out = [f"{what} ({n:,})" for what, n in self.notes.left_out.items() if n]
+        if not self.head.labelled:
+            return
+        cuts.report(self.name)
+        for remark, count in (+notes.remarks).items():
+            _log.info(f"{self.name}: {remark} ({count:,}).")
         if not self._document.published and (others := self._document.passed_over):
-            left_out.append(f"other files ({', '.join(others[:5])}{', …' * (len(others) > 5)})")
-        if left_out and self._head.labelled:
+            shown = f"{', '.join(others[:5])}{', …' * (len(others) > 5)}"
+            notes.left_out[f"other files: {shown}"] = len(others)
+        if left_out := [f"{what} ({count:,})" for what, count in (+notes.left_out).items()]:
             _log.info(f"{self.name}: left out {'; '.join(left_out)}.")
 
     def words(self, block: Block, column: int, table: Table) -> list[str]:
@@ -168,32 +213,14 @@ class Source:
                 f"{place}: {problem}. Fix it, or drop such sentences with --skip-bad."
                 + guess * (self.guessed and not self.is_document)
             )
-        self._dropped += 1
+        self.dropped += 1
         self._first_fault = (
             self._first_fault or f"{place.removeprefix(f'{self.name}, ')}: {problem}"
         )
         return False
 
     def report_dropped(self) -> int:
-        if self._dropped:
-            count = f"{self._dropped:,} broken sentence" + "s" * (self._dropped > 1)
+        if self.dropped:
+            count = f"{self.dropped:,} broken sentence" + "s" * (self.dropped > 1)
             _log.warning(f"{self.name}: dropped {count}; the first is at {self._first_fault}.")
-        return self._dropped
-
-
-def _block(example: Example, rules: Rules, cuts_at_marks: bool) -> Block:
-    # A line break within an utterance must not end it.
-    text = example.text.translate(_LINE_BREAKS)
-    block = Block(source=text, intent=example.intent, place=example.place)
-    block.held_out, block.values = example.part == "dev", example.values()
-    spans = sorted(Span(*mark[:3]) for mark in example.marks if cuts_at_marks)
-    try:
-        if example.fault:
-            raise ValueError(example.fault)
-        rows = example.rows or list(zip(*label_text(text, spans, rules), strict=True))
-        if len(rows) > MAX_SENTENCE_TOKENS:
-            raise ValueError(f"this sentence is over the limit of {MAX_SENTENCE_TOKENS:,} tokens")
-        block.rows, block.lines = list(map(list, rows)), [example.number] * len(rows)
-    except ValueError as error:
-        block.refuse(example.number, str(error))
-    return block
+        return self.dropped

@@ -53,7 +53,7 @@ def conllu_column(tags: Sequence[str], label: str = "") -> str:
     return "upos" if _UNIVERSAL_TAGS.issuperset(tags) else "xpos"
 
 
-def _as_conllu(
+def as_conllu(
     passage: Passage, labels: Sequence[str | None], column: str, words_before: int = 0
 ) -> str:
     """A passage that came as CoNLL-U changes only in `column`."""
@@ -120,6 +120,10 @@ def _as_json(
     } | ({"continues": True} if passage.continues else {})
 
 
+def json_line(record: dict[str, Any]) -> str:
+    return json.dumps(record, ensure_ascii=False).translate(_LINE_SEPARATORS) + "\n"
+
+
 def format_tagged(
     tagged: Iterable[tuple[Passage, Sequence[str], _Chances, _Chances, Answer | None]],
     output: str,
@@ -136,12 +140,12 @@ def format_tagged(
         if answer and passage.tokens and output != "json" and not words_before:
             yield f"# intent = {_cell(answer.intent)}\n"
         if output == "conllu":
-            yield _as_conllu(passage, tags, SPAN_KEY if answer else column, words_before)
+            yield as_conllu(passage, tags, SPAN_KEY if answer else column, words_before)
         elif passage.conllu and not passage.tokens:
             continue  # Comments alone are not a sentence.
         elif output == "json":
             record = _as_json(passage, tags, confidence, of_spans, answer, spans=column == SPAN_KEY)
-            yield json.dumps(record, ensure_ascii=False).translate(_LINE_SEPARATORS) + "\n"
+            yield json_line(record)
         else:
             yield format_columns(passage.tokens, tags, passage.continues)
         words_before = words_before + len(tags) if passage.continues else 0

@@ -9,6 +9,8 @@ from typing import Any
 
 from tagwren.active.exchange.entries import Incoming, Labels, Outgoing
 from tagwren.active.selection.scheme import Scheme
+from tagwren.corpus.exports.label_studio import choices, chosen_annotation, is_span
+from tagwren.corpus.marks.offsets import find_quoted
 from tagwren.io import TagwrenError
 from tagwren.text.offsets import Bounds, bounds_in
 from tagwren.text.spans import Span, to_labels, to_spans
@@ -94,15 +96,14 @@ def _read_task(task: Any, place: str, scheme: Scheme, pool_tokens: PoolTokens) -
     revision = data["revision"] if type(data.get("revision")) is int else None
     labels: Labels = (None,) * len(tokens)
     places = (place,) * len(tokens)
-    if not task.get("annotations"):
+    if not (annotation := chosen_annotation(task)):
         return Incoming(place, sid, tokens, labels, places, None)
-    annotation = max(reversed(task["annotations"]), key=_precedence)
     seconds = None if annotation.get("lead_time") is None else float(annotation["lead_time"])
     if annotation.get("was_cancelled"):
         return Incoming(place, sid, tokens, labels, places, seconds, skipped=True)
 
     bounds = bounds_in(text, tokens)
-    values = [region["value"] for region in annotation["result"] if _is_span(region)]
+    values = [region["value"] for region in annotation["result"] if is_span(region)]
     spans = sorted({_span(value, text, bounds, place) for value in values})
     for before, after in itertools.pairwise(spans):
         if after.start < before.end:
@@ -126,23 +127,9 @@ def _read_task(task: Any, place: str, scheme: Scheme, pool_tokens: PoolTokens) -
 
 
 def _intent(result: Any, place: str) -> str | None:
-    """The choice of the control named `intent` or, in another layout, of the only one."""
-    choices = [region for region in result if region.get("type") == "choices"]
-    ours = [region for region in choices if region.get("from_name") == "intent"]
-    names = [name for region in ours or choices for name in region["value"]["choices"]]
-    if len(names) > 1:
+    if len(names := choices(result)) > 1:
         raise TagwrenError(f"{place} has {len(names)} choices. Keep one, which is its intent.")
-    return unicodedata.normalize("NFC", names[0]) if names else None
-
-
-def _precedence(annotation: Any) -> tuple[bool, bool, str]:
-    when = annotation.get("updated_at") or annotation.get("created_at") or ""
-    return not annotation.get("was_cancelled"), bool(annotation.get("ground_truth")), str(when)
-
-
-def _is_span(region: Any) -> bool:
-    """Relations, choices and comments may be listed with the spans."""
-    return region.get("type", "labels") == "labels"
+    return names[0] if names else None
 
 
 def _span(value: Any, text: str, bounds: Bounds, place: str) -> Span:
@@ -163,17 +150,13 @@ def _span(value: Any, text: str, bounds: Bounds, place: str) -> Span:
 def _checked_offsets(value: Any, text: str, place: str) -> tuple[int, int]:
     """Offsets in code points. Some versions count UTF-16 units, which the span's text shows."""
     start, end, marked = value["start"], value["end"], value.get("text")
-    if 0 <= start < end <= len(text) and (
-        marked is None or text[start:end].split() == marked.split()
-    ):
-        return start, end
-    units = [0, *itertools.accumulate(1 + (ord(character) > 0xFFFF) for character in text)]
-    if marked and start in units and end in units:
-        repaired = units.index(start), units.index(end)
-        if text[slice(*repaired)].split() == marked.split():
-            _log.info(
-                "%s: the span %d to %d counts UTF-16 units; repaired to %d to %d.",
-                *(place, start, end, *repaired),
-            )
-            return repaired
-    raise TagwrenError(f"{place}: the span {start} to {end}, {marked!r}, does not match the text.")
+    if (found := find_quoted(text, start, end, marked)) is None:
+        raise TagwrenError(
+            f"{place}: the span {start} to {end}, {marked!r}, does not match the text."
+        )
+    if found != (start, end):
+        _log.info(
+            "%s: the span %d to %d counts UTF-16 units; repaired to %d to %d.",
+            *(place, start, end, *found),
+        )
+    return found

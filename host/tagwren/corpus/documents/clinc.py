@@ -39,4 +39,4 @@ def _example(pair: object, key: str) -> Example:
     raise ValueError('this should be a sentence and its intent, like ["hello", "greeting"]')
 
 
-CLINC = DocumentFormat(_match, _read)
+CLINC = DocumentFormat(_match, _read, has_intents=True)

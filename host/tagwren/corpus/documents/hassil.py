@@ -34,4 +34,4 @@ def _read(files: Sequence[Document], notes: Notes) -> Iterator[Example]:
             )
 
 
-HASSIL = DocumentFormat(_match, _read)
+HASSIL = DocumentFormat(_match, _read, has_intents=True)

@@ -134,4 +134,4 @@ def _example(data: rasa.Data, layout: _Layout, cells: list[str]) -> Example:
     return example
 
 
-INTENT_CSV = DocumentFormat(_match, _read, refines=("csv", "columns"))
+INTENT_CSV = DocumentFormat(_match, _read, refines=("csv", "columns"), has_intents=True)

@@ -28,12 +28,15 @@ def _add(file: Document, data: rasa.Data) -> None:
 
 def _example(file: Document, data: rasa.Data, line: str) -> Example:
     record = jsonl.parse_line(line)
+    if refused := jsonl.not_accepted(record):
+        return Example(left_out=refused)
     text, spans = jsonl.text_in(record, file.word), jsonl.spans_in(record, "slots")
     if text is None:
         raise ValueError('this needs a "text", as the other lines have')
     intent = jsonl.intent_in(record, file.label)
     has_marks = not spans and rasa.MARK.search(text)
     example = data.parse(text, intent) if has_marks else Example(text, intent=intent)
+    example.by_offsets = not has_marks
     for item in spans or []:
         start, end, kind = jsonl.as_span(item)
         more = item if isinstance(item, dict) else {}
@@ -44,4 +47,4 @@ def _example(file: Document, data: rasa.Data, line: str) -> Example:
     return example
 
 
-INTENT_JSONL = DocumentFormat(_match, rasa.reader(_add), refines=("jsonl",))
+INTENT_JSONL = DocumentFormat(_match, rasa.reader(_add), refines=("jsonl",), has_intents=True)

@@ -60,4 +60,4 @@ def parse(text: str, intent: str | None) -> Example:
     return joined(pieces, intent)
 
 
-MASSIVE = DocumentFormat(_match, _read, refines=("jsonl",))
+MASSIVE = DocumentFormat(_match, _read, refines=("jsonl",), has_intents=True)

@@ -54,7 +54,7 @@ def _example(data: rasa.Data, record: object) -> Example:
     if not isinstance(record, dict) or not isinstance(record.get("text"), str):
         raise ValueError('an example needs a "text"')
     intent = as_name(record["intent"], "the intent") if record.get("intent") else None
-    example = Example(record["text"], intent=intent)
+    example = Example(record["text"], intent=intent, by_offsets=True)
     for entity in as_list(record.get("entities"), '"entities"'):
         match entity:
             case {"start": int(start), "end": int(end)}:
@@ -64,4 +64,4 @@ def _example(data: rasa.Data, record: object) -> Example:
     return example
 
 
-RASA_JSON = DocumentFormat(_match, rasa.reader(_add), joins=True)
+RASA_JSON = DocumentFormat(_match, rasa.reader(_add), joins=True, has_intents=True)

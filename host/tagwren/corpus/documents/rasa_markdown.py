@@ -37,4 +37,6 @@ def _add(file: Document, data: rasa.Data) -> None:
                 data.add_item(section, title, item)
 
 
-RASA_MARKDOWN = DocumentFormat(_match, rasa.reader(_add), refines=("markup",), joins=True)
+RASA_MARKDOWN = DocumentFormat(
+    _match, rasa.reader(_add), refines=("markup",), joins=True, has_intents=True
+)

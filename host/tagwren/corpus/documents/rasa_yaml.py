@@ -75,4 +75,6 @@ def _example(data: rasa.Data, item: object, intent: str) -> Example:
     return data.parse(item, intent)
 
 
-RASA_YAML = DocumentFormat(_match, rasa.reader(_add), refines=("markup",), joins=True)
+RASA_YAML = DocumentFormat(
+    _match, rasa.reader(_add), refines=("markup",), joins=True, has_intents=True
+)

@@ -71,4 +71,4 @@ def _example(text: str, slots: str | None, intent: str | None) -> Example:
     return Example(text, intent=name, rows=list(zip(tokens, labels, strict=True)))
 
 
-SEQ = DocumentFormat(_match, _read)
+SEQ = DocumentFormat(_match, _read, has_intents=True)

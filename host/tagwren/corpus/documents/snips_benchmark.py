@@ -35,4 +35,4 @@ def _read(files: Sequence[Document], notes: Notes) -> Iterator[Example]:
                     yield file.example(where, snips.from_chunks, utterance, intent)
 
 
-SNIPS_BENCHMARK = DocumentFormat(_match, _read)
+SNIPS_BENCHMARK = DocumentFormat(_match, _read, has_intents=True)

@@ -51,4 +51,4 @@ def _names(entity: object) -> Iterator[Name]:
         yield from snips.names_of(forms, bool(entity.get("use_synonyms", True)))
 
 
-SNIPS_JSON = DocumentFormat(_match, _read)
+SNIPS_JSON = DocumentFormat(_match, _read, has_intents=True)

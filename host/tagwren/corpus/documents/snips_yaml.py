@@ -121,4 +121,4 @@ def _filled(examples: list[Example], entities: dict[str, list[Name]]) -> Iterato
         yield example
 
 
-SNIPS_YAML = DocumentFormat(_match, _read, joins=True)
+SNIPS_YAML = DocumentFormat(_match, _read, joins=True, has_intents=True)

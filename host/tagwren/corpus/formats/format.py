@@ -54,6 +54,10 @@ class DocumentFormat:
     read: Callable[[Sequence[Document], Notes], Iterator[Example]]
     """Takes one document, or all that belong together. The notes are whole once it is exhausted."""
     refines: tuple[str, ...] = ()
-    """Formats that a user who wants intents may name for such a file."""
+    """More general formats that a user may name for such a file."""
     joins: bool = False
     """Whether files named in a row belong together, as intents and their entities do."""
+    columns: tuple[str, ...] = ()
+    """The names of the cells in its examples' rows, if the user can choose among labels."""
+    has_intents: bool = False
+    """Whether it is a format of commands."""

@@ -8,7 +8,8 @@ from typing import Any
 
 from tagwren.corpus.example import as_name
 from tagwren.corpus.formats.format import Match, TableFormat
-from tagwren.corpus.formats.markup import label_text
+from tagwren.corpus.marks.labelling import label_block
+from tagwren.corpus.marks.offsets import in_characters
 from tagwren.corpus.tables import names
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Block, Table, sentence_per_line
@@ -20,6 +21,7 @@ _DOCUMENT = re.compile(r"\s*(\[\s*[{\[]|[{\[] *\n)")  # A list of objects, or on
 _SPAN_KEYS = ("spans", "entities", "label", "labels")
 _TEXT_KEYS = ("text", "utterance", "sentence")
 _INTENT_KEYS = ("intent", "label", "category")
+_NOT_ACCEPTED = {"reject": "rejected answers", "ignore": "ignored answers"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -31,17 +33,22 @@ def _match(head: Head) -> Match:
 def _table(head: Head, rules: Rules) -> Table:
     if _DOCUMENT.match("\n".join(head.lines)):
         raise ValueError(
-            "is one JSON document, but not Rasa's, Snips' or CLINC's. Write it as JSON Lines, with "
-            'an object like {"tokens": ["Hi"], "tags": ["UH"]} on each line, or give --format text.'
+            "is one JSON document, but not in the shape of any tool that is known. The nearest "
+            'format is JSON Lines, with an object like {"tokens": ["Hi"], "tags": ["UH"]} on each '
+            "line. Write it so, or give --format text."
         )
     keys: dict[str, None] = {}
     for line in head.lines:
         with suppress(ValueError):
-            keys |= dict.fromkeys(_columns(line, head.asked, rules))
+            keys |= dict.fromkeys(_columns(parse_line(line), Block(), head.asked, rules))
     header = tuple(keys)
 
-    def rows_of(line: str) -> Iterable[Sequence[str]]:
-        found = _columns(line, head.asked, rules)
+    def rows_of(block: Block) -> Iterable[Sequence[str]]:
+        record = parse_line(block.source)
+        if head.labelled and (refused := not_accepted(record)):
+            block.left_out.append(refused)
+            return ()
+        found = _columns(record, block, head.asked, rules)
         if header and header[0] not in found:
             raise ValueError(f"there is no list of {header[0]!r} here, as there is in other lines")
         absent = ["_"] * len(next(iter(found.values())))
@@ -58,6 +65,11 @@ def _table(head: Head, rules: Rules) -> Table:
             yield block
 
     return Table(parse, header, empty_words=True, text_of=_text)
+
+
+def not_accepted(record: dict[str, Any]) -> str | None:
+    """What to count the record as, if Prodigy's `answer` says that its labels are not gold."""
+    return _NOT_ACCEPTED.get(str(record.get("answer")))
 
 
 def intent_in(record: dict[str, Any], key: str | None = None) -> str | None:
@@ -92,9 +104,10 @@ def spans_in(record: dict[str, Any], *more_keys: str) -> list[Any] | None:
     return next((record[key] for key in keys if isinstance(record.get(key), list)), None)
 
 
-def _columns(line: str, asked: Sequence[str], rules: Rules) -> dict[str, list[str]]:
+def _columns(
+    record: dict[str, Any], block: Block, asked: Sequence[str], rules: Rules
+) -> dict[str, list[str]]:
     """The line's lists with a value for each token, those of the tokens themselves first."""
-    record = parse_line(line)
     lists = {key: value for key, value in record.items() if _is_flat_list(value)}
     keys = list(lists)
     place = names.find(keys, (*names.WORD, *asked))
@@ -103,7 +116,7 @@ def _columns(line: str, asked: Sequence[str], rules: Rules) -> dict[str, list[st
         if any(token is None or isinstance(token, bool) for token in lists[word]):
             raise ValueError(f"{word!r} must hold only text")
     elif text_in(record) is not None:
-        word, lists = "tokens", _from_text(record, rules)
+        word, lists = "tokens", _from_text(record, block, rules)
     else:
         raise ValueError('this needs a list of "tokens" or a "text", as in {"tokens": ["Hi"]}')
 
@@ -118,13 +131,17 @@ def _columns(line: str, asked: Sequence[str], rules: Rules) -> dict[str, list[st
     return {key: [_cell(value) for value in values] for key, values in columns.items()}
 
 
-def parse_line(line: str) -> dict[str, Any]:
+def parse_value(line: str) -> Any:
     try:
-        record = json.loads(line)
+        return json.loads(line)
     except json.JSONDecodeError as error:
         raise ValueError(f"JSON Lines has one whole object on each line ({error.msg})") from error
     except RecursionError as error:
         raise ValueError("this JSON is nested too deeply") from error
+
+
+def parse_line(line: str) -> dict[str, Any]:
+    record = parse_value(line)
     if not isinstance(record, dict | list):
         raise ValueError('this should be an object, like {"tokens": ["Hi"], "tags": ["UH"]}')
     return record if isinstance(record, dict) else {"tokens": record}
@@ -134,20 +151,27 @@ def _cell(value: object) -> str:
     return "_" if value is None else _SURROGATE.sub("\ufffd", str(value))
 
 
-def _from_text(record: dict[str, Any], rules: Rules) -> dict[str, list[Any]]:
+def _from_text(record: dict[str, Any], block: Block, rules: Rules) -> dict[str, list[Any]]:
     text, marked = text_in(record) or "", spans_in(record)
     if marked is None and rules == COMMAND_RULES:
         marked = []  # A command need have no slot.
-    tokens, labels = label_text(text, sorted(map(as_span, marked or [])), rules)
+    spans = in_characters(text, sorted({as_span(item) for item in marked or []}), block.remarks)
+    tokens, labels = label_block(block, text, spans, rules, by_offsets=True)
     return {"tokens": tokens} if marked is None else {"tokens": tokens, "tags": labels}
 
 
 def as_span(item: object) -> Span:
     match item:
+        # Prodigy's relation editor gives each span the type "span", beside its label.
+        case {"type": "span", "label": str(kind), "start": int(start), "end": int(end)} if (
+            kind.strip()
+        ):
+            return Span(start, end, kind.strip())
         case (
             [int(start), int(end), str(kind)]
             | {"start": int(start), "end": int(end), "type": str(kind)}
             | {"start": int(start), "end": int(end), "label": str(kind)}
+            | {"start_offset": int(start), "end_offset": int(end), "label": str(kind)}
             | {"start": int(start), "end": int(end), "entity": str(kind)}
             | {"start": int(start), "end": int(end), "slot": str(kind)}
         ) if kind.strip():

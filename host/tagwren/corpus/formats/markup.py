@@ -5,10 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from tagwren.corpus.formats.format import Match, TableFormat
+from tagwren.corpus.marks.labelling import label_block
 from tagwren.corpus.tables.head import Head
-from tagwren.corpus.tables.table import Table, sentence_per_line, shorten
-from tagwren.text.spans import Span, to_labels
-from tagwren.text.tokeniser import Rules, split_words
+from tagwren.corpus.tables.table import Block, Table, sentence_per_line, shorten
+from tagwren.text.spans import Span
+from tagwren.text.tokeniser import Rules
 
 # Rasa's files may give a value after the type, as in (city:oslo); (https://…) is a link.
 _TYPE = r"\w(?:[\w.-]|[^\x00-\x7f\s\w])*"  # `\w` alone misses Hindi's vowel signs.
@@ -48,8 +49,8 @@ def _examples(lines: Iterable[str]) -> Iterator[str]:
         yield _RASA_MARK.sub(r"[\1](\2)", line) if wanted else ""
 
 
-def _rows(rules: Rules, line: str) -> Iterable[Sequence[str]]:
-    return zip(*label_text(*_unmarked(line), rules), strict=True)
+def _rows(rules: Rules, block: Block) -> Iterable[Sequence[str]]:
+    return zip(*label_block(block, *_unmarked(block.source), rules, by_offsets=False), strict=True)
 
 
 def _unmarked(line: str) -> tuple[str, list[Span]]:
@@ -66,25 +67,6 @@ def _unmarked(line: str) -> tuple[str, list[Span]]:
             spans.append(Span(len(text), len(text) + len(marked), kind))
             text += marked
     return text, spans
-
-
-def label_text(text: str, spans: Sequence[Span], rules: Rules) -> tuple[list[str], list[str]]:
-    """Tokens and IOB2 labels for text with spans over its characters, given in order."""
-    tokens: list[str] = []
-    token_spans = []
-    done = 0
-    for start, end, kind in spans:
-        if not done <= start <= end <= len(text):
-            raise ValueError(f"the span {start} to {end} overlaps another or leaves the text")
-        tokens += split_words(text[done:start], *rules)
-        inside = split_words(text[start:end], *rules)
-        if not inside:
-            raise ValueError(f"a span of {shorten(kind)} holds no word")
-        token_spans.append(Span(len(tokens), len(tokens) + len(inside), kind))
-        tokens += inside
-        done = end
-    tokens += split_words(text[done:], *rules)
-    return tokens, to_labels(token_spans, len(tokens))
 
 
 MARKUP = TableFormat(_match, _table, has_columns=False)

@@ -8,7 +8,7 @@ from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.tables import names
 from tagwren.corpus.tables.delimited import METADATA, Dialect, split
 from tagwren.corpus.tables.head import Head
-from tagwren.corpus.tables.table import Table, sentence_per_line, shorten
+from tagwren.corpus.tables.table import Block, Table, sentence_per_line, shorten
 from tagwren.text.tokeniser import Rules
 
 _SEPARATORS = ("/", "_", "|")
@@ -28,10 +28,19 @@ def _tags(lines: Sequence[str]) -> tuple[str, list[str]]:
     return max(found.items(), key=lambda entry: len(entry[1]))
 
 
-def _match(head: Head) -> Match:
-    items = sum(len(split(line, None)) for line in head.content)
+def _items(head: Head) -> int:
+    return sum(len(split(line, None)) for line in head.content)
+
+
+def tagged_share(head: Head) -> float:
+    """Of the items, those that end in what is plainly a tag."""
     tags = _tags(head.content)[1]
-    if len(tags) < 0.75 * items or not any(tag[0].isalpha() for tag in tags):
+    return sum(names.is_tag_like(tag) and tag[0].isalpha() for tag in tags) / max(_items(head), 1)
+
+
+def _match(head: Head) -> Match:
+    tags = _tags(head.content)[1]
+    if len(tags) < 0.75 * _items(head) or not any(tag[0].isalpha() for tag in tags):
         return Match.NONE
     tag_like = names.repeat(tags) or (len(tags) > 1 and all(map(names.is_tag_like, tags)))
     return Match.STRONG if head.labelled or tag_like else Match.NONE
@@ -43,8 +52,8 @@ def _table(head: Head, rules: Rules) -> Table:
     def as_columns(line: str) -> str:
         return "\t".join(_pair(line.strip(), separator) or [line])
 
-    def rows_of(line: str) -> Iterator[list[str]]:
-        for item in split(line, None):
+    def rows_of(block: Block) -> Iterator[list[str]]:
+        for item in split(block.source, None):
             if not (pair := _pair(item, separator)):
                 raise ValueError(f"{shorten(item)} has no tag: write it as word{separator}TAG")
             yield pair

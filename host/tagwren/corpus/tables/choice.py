@@ -9,6 +9,11 @@ from tagwren.io import TagwrenError
 from tagwren.text.spans import OUTSIDE, is_span_label, is_span_labels, to_iob2
 
 _HEADER_EXAMPLE = "a header like sentence,word,tag"
+_PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "NC", "VC", "PC"}
+
+
+class NoLabelsError(TagwrenError):
+    """The file holds text, but no label for its words."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,7 @@ class Columns:
     def label(self, asked: str | None, word: int, usual: str, tags: Collection[str]) -> int:
         """With no column `asked` for, prefers one named `usual`, then one that holds `tags`."""
         if self.holds_text(word) and not self.table.holds_tokens:
-            raise TagwrenError(
+            raise NoLabelsError(
                 f"{self.file} has whole phrases in {self.describe(word)}, with no tag for each "
                 f"word. It needs one token in each row, under {_HEADER_EXAMPLE}; or give --word "
                 f"another of {self.listing()}. If each phrase has an intent, give --intents."
@@ -95,12 +100,12 @@ class Columns:
                 )
             return column
         if not candidates:
-            raise TagwrenError(
+            raise NoLabelsError(
                 f"{self.file} has words but no labels. It needs a column of tags beside them (in a "
                 f"spreadsheet, {_HEADER_EXAMPLE}), or --label to say which of {self.listing()} "
                 "that is. If its sentences have intents alone, give --intents."
             )
-        return max(candidates, key=lambda column: (self._rank(column, usual, tags), column))
+        return max(candidates, key=lambda column: (self._rank(column, word, usual, tags), column))
 
     def slots(self, asked: str | None, word: int) -> int | None:
         """The labels' column for a model with intents, which needs none but one of spans."""
@@ -108,7 +113,7 @@ class Columns:
             return self.label(asked, word, "", ())
         others = (c for c in self._data_columns() if c not in (word, self.intent))
         spans = [c for c in others if self._holds_spans(c)]
-        return max(spans, key=lambda c: (self._rank(c, "", ()), c), default=None)
+        return max(spans, key=lambda c: (self._rank(c, word, "", ()), c), default=None)
 
     @property
     def intent(self) -> int | None:
@@ -119,27 +124,58 @@ class Columns:
         return bool(values) and sum(map(is_span_label, values)) >= 0.8 * len(values)
 
     def label_candidates(self, word: int) -> list[int]:
+        if self.table.labels:
+            return [c for c in self.table.labels if c != word]
         columns = [c for c in self._data_columns() if c != word]
         named = [c for c in columns if self._label_name(c) is not None]
         others = [c for c in columns if not self.holds_text(c)]
         tagged = [c for c in others if not self._is_numeric(c)]
         return named or tagged or others
 
-    def _rank(self, column: int, usual: str, tags: Collection[str]) -> tuple[float, ...]:
+    def is_fullest(self, column: int, word: int) -> bool:
+        """Whether it has more words in spans than another column of spans has."""
+        others = (c for c in self.label_candidates(word) if c != column and self._is_names(c))
+        return self._is_names(column) and any(self._fill(c) < self._fill(column) for c in others)
+
+    def _rank(self, column: int, word: int, usual: str, tags: Collection[str]) -> tuple[float, ...]:
         values = self._values(column)
-        spans = bool(values) and sum(map(is_span_label, values)) >= 0.9 * len(values)
-        known = sum(v in tags for v in to_iob2(values) if v != OUTSIDE) / (len(values) or 1)
+        inside = [value for value in to_iob2(values) if value != OUTSIDE]
+        known = sum(value in tags for value in inside)
+        # A column's number says little of another file, unless that column has the same tags.
+        is_usual = self.find(usual) == column and (not usual.isdecimal() or 2 * known > len(inside))
         place = self._label_name(column)
         treebank = self.table.names[:2] == ("id", "form")
+        spans = self._is_spans(column) and not treebank
         return (
-            not usual.isdecimal() and self.find(usual) == column,
-            known,
+            is_usual,
+            known / (len(values) or 1),
             bool(values),
-            spans and not treebank,
-            0 if place is None else (column == 3 if treebank else -place),
+            spans,
+            spans and self._is_names(column),
+            0 if place is None or self.table.labels else (column == 3 if treebank else -place),
+            self._fill(column) if spans else 0,
             any(value[0].isalpha() for value in values),
             sum(map(names.is_tag_like, values)) >= 0.9 * len(values),
+            not self._is_lemmas(column, word),
+            -column if self.table.labels and not spans else 0,
         )
+
+    def _is_spans(self, column: int) -> bool:
+        values = self._values(column)
+        return bool(values) and sum(map(is_span_label, values)) >= 0.9 * len(values)
+
+    def _is_names(self, column: int) -> bool:
+        """Chunks are spans too, and fill their column, but beside names they are not the task."""
+        kinds = [value[2:] for value in self._values(column) if value != OUTSIDE]
+        return self._is_spans(column) and 2 * sum(kind in _PHRASES for kind in kinds) <= len(kinds)
+
+    def _fill(self, column: int) -> int:
+        return sum(value != OUTSIDE for value in self._values(column))
+
+    def _is_lemmas(self, column: int, word: int) -> bool:
+        pairs = zip(self.cells[column], self.cells[word], strict=True)
+        alike = sum(cell[:3].casefold() == token[:3].casefold() for cell, token in pairs)
+        return 2 * alike > len(self.cells[word])
 
     def _label_name(self, column: int) -> int | None:
         """The index of this column's name in `names.LABEL`."""
@@ -147,6 +183,9 @@ class Columns:
 
     def _values(self, column: int) -> list[str]:
         return [cell for cell in map(str.strip, self.cells[column]) if cell not in names.BLANK]
+
+    def has_values(self, column: int) -> bool:
+        return bool(self._values(column))
 
     def _is_numeric(self, column: int) -> bool:
         return all(map(names.is_number, self._values(column)))

@@ -110,6 +110,8 @@ class Dialect:
     unquoted_pairs: bool = False
     """Whether rows are `word,tag` with no more commas, so that `,,,` is a comma and its tag."""
     sentence_per_row: bool = False
+    numbered: bool = False
+    """Whether rows start with a number, so that no row starts with `#`."""
 
     @property
     def keys(self) -> frozenset[int]:
@@ -126,7 +128,7 @@ class Dialect:
 
     def is_comment(self, line: str, cells: list[str]) -> bool:
         """For a line above a sentence: `#Lyon` and `#` are tokens if a row has their shape."""
-        if METADATA.match(line):
+        if self.numbered or METADATA.match(line):
             return True
         if self.width == 1:
             return line.startswith("# ")
@@ -233,6 +235,9 @@ def _with_header(head: Sequence[str], dialect: Dialect, asked: Sequence[str]) ->
     rows = {index: cells for index, cells in rows.items() if _used_cells(cells)}
     if not rows:
         return replace(dialect, width=1)
+    plain = {index: cells for index, cells in rows.items() if not cells[0].startswith("#")}
+    if len(plain) < len(rows) and _are_numbered(list(plain.values())):
+        rows, dialect = plain, replace(dialect, numbered=True)
     start = find_header(head, dialect.separator, asked)
     if start is None and _starts_with_header([_unquoted(cells) for cells in rows.values()]):
         start, dialect = min(rows), replace(dialect, header_guessed=True)
@@ -252,6 +257,11 @@ def _with_header(head: Sequence[str], dialect: Dialect, asked: Sequence[str]) ->
     declared = found[1].split() if (found := _DECLARED_COLUMNS.match(head[0])) else []
     header = tuple(declared) if len(declared) == width else ()
     return replace(dialect, width=width, header=header, quoted=quoted)
+
+
+def _are_numbered(rows: Sequence[Sequence[str]]) -> bool:
+    counted = [row for row in rows if _is_count(row[0].strip()) and _used_cells(row) > 2]
+    return bool(counted) and len(counted) >= 0.9 * len(rows)
 
 
 def _starts_with_header(rows: Sequence[Sequence[str]]) -> bool:

@@ -3,10 +3,20 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tagwren.corpus.sentence import Value
 from tagwren.io.textfile import MAX_LINE_CHARACTERS
 from tagwren.text.passage import MAX_SENTENCE_TOKENS
+
+
+class Cut(NamedTuple):
+    """A span with an edge inside a word."""
+
+    start: int
+    marked: str
+    word: str
+    widened: bool
 
 
 @dataclass(slots=True)
@@ -32,6 +42,12 @@ class Block:
     """The file and the line or record, for a document's example."""
     held_out: bool = False
     """Whether it is of the dev part, read beside the training part."""
+    offset_spans: int = 0
+    """How many of its spans the file gave by their offsets."""
+    cuts: list[Cut] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """These two are counted in the file's `Notes`."""
 
     @property
     def full(self) -> bool:
@@ -54,6 +70,8 @@ class Table:
     """The columns' names, where the format or a header gives them."""
     keys: frozenset[int] = frozenset()
     """Columns that number the sentences or tokens, and so hold neither words nor labels."""
+    labels: Sequence[int] = ()
+    """The columns of labels, where the format says which they are."""
     empty_words: bool = False
     warning: str = ""
     """Tells the user of a guess that may be wrong."""
@@ -64,18 +82,21 @@ class Table:
 
 
 def sentence_per_line(
-    rows_of: Callable[[str], Iterable[Sequence[str]]],
+    rows_of: Callable[[Block], Iterable[Sequence[str]]],
     comment: re.Pattern[str] | None,
     lines: Iterable[str],
 ) -> Iterator[Block]:
-    """Parses a format with a sentence on each line. `rows_of` raises ValueError for a bad one."""
+    """Parses a format with a sentence on each line, which is the block's `source`.
+
+    `rows_of` raises ValueError for a bad one.
+    """
     for number, line in enumerate(lines, 1):
         if comment and comment.match(line):
             yield Block(comments=[line])
         elif line.strip():
             block = Block(source=line)
             try:
-                for row in rows_of(line):
+                for row in rows_of(block):
                     block.add(list(row), number)
             except ValueError as error:
                 block.refuse(number, str(error))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from tagwren.corpus.formats.markup import label_text
+from tagwren.corpus.marks.labelling import label_text
 from tagwren.corpus.sentence import Sentence, Value
 from tagwren.text.spans import Span, to_labels
 from tagwren.text.tokeniser import COMMAND_RULES, tokenise

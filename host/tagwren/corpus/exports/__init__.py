@@ -1,0 +1,1 @@
+"""The exports of the tools that people label with, one file each."""

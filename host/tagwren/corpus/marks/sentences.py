@@ -1,0 +1,41 @@
+"""Making an example learnable: its spans must not overlap, and a document is many sentences."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from tagwren.corpus.example import Example, Mark, Notes
+from tagwren.corpus.marks.labelling import UNKNOWN
+from tagwren.text.tokeniser import tokenise
+
+OVERLAPS = "spans that overlap a longer one"
+
+
+def without_overlaps(marks: Iterable[Mark], notes: Notes) -> list[Mark]:
+    """The marks in order. A word has one label, so of two that overlap, the longer stays."""
+    kept: list[Mark] = []
+    for mark in sorted(dict.fromkeys(marks), key=lambda mark: (mark.start, -mark.end)):
+        if kept and mark.start < kept[-1].end:
+            rival = kept.pop()
+            notes.left_out[OVERLAPS] += UNKNOWN not in (rival.type, mark.type)
+            mark = max(rival, mark, key=lambda m: (m.type != UNKNOWN, m.end - m.start))
+        kept.append(mark)
+    return kept
+
+
+def sentence_bounds(text: str, marks: list[Mark]) -> list[tuple[int, int]]:
+    """Where tagging would start and end each sentence, except that none ends inside a span."""
+    starts, bounds = [mark.start for mark in marks], [0]
+    for tokens in tokenise(text, "none")[1:]:
+        before = bisect_left(starts, start := tokens[0].start) - 1
+        if before < 0 or marks[before].end <= start:
+            bounds.append(start)
+    return list(zip(bounds, [*bounds[1:], len(text)], strict=True))
+
+
+def sentences(example: Example, bounds: Iterable[tuple[int, int]]) -> Iterator[Example]:
+    starts = [mark.start for mark in example.marks]
+    for start, end in bounds:
+        inside = example.marks[bisect_left(starts, start) : bisect_left(starts, end)]
+        marks = [mark._replace(start=mark.start - start, end=mark.end - start) for mark in inside]
+        yield replace(example, text=example.text[start:end], marks=marks, offset=start)
