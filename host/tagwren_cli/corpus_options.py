@@ -28,7 +28,9 @@ _reading = together(
     click.option(
         "--format",
         type=click.Choice(FORMATS.names, case_sensitive=False),
-        help="The format of the text.  [default: from the content]",
+        metavar="NAME",
+        help=f"The format of the text: {', '.join(sorted(FORMATS.names))}.  "
+        "[default: from the content]",
     ),
     encoding_option,
     click.option("--skip-bad", is_flag=True, help="Drop broken sentences, and say how many."),

@@ -20,6 +20,7 @@ MAX_DOCUMENT_CHARACTERS = 256 << 20
 
 _HEAD_CHARACTERS, HEAD_LINES = 1 << 16, 4000
 _JSON_START = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|\[\s*"|$))')
+_LIST_OF_RECORDS = re.compile(r'\s*\[\s*[{\[]\s*"')
 _SURROGATES = re.compile("[\ud800-\udfff]+")
 
 
@@ -103,6 +104,8 @@ class Document:
         lines = [line for line in self.head.lines if line.strip()]
         if not lines or not _JSON_START.match("\n".join(lines[:3])):
             return None
+        if _LIST_OF_RECORDS.match(lines[0]) and (len(lines) == 1 or _loaded(lines[0]) is None):
+            return self.json
         if len(lines) == 1 and lines[0].strip() not in "{[":
             is_cut = len(lines[0]) >= textfile.MAX_LINE_CHARACTERS
             return self.json if is_cut else _loaded(lines[0])

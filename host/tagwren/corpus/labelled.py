@@ -73,10 +73,14 @@ def choose_columns(
         _log.info(f"{source.describe(columns)}.")
         return 0, 1
     words = columns.word(word)
-    if source.head.intents:
-        labels = columns.slots(label, words)
-    else:
-        labels = columns.label(label, words, usual, tags)
+    try:
+        if source.head.intents:
+            labels = columns.slots(label, words)
+        else:
+            labels = columns.label(label, words, usual, tags)
+    except NoLabelsError as error:
+        nearest = f" The nearest format is {source.format_title}." * source.guessed
+        raise NoLabelsError(f"{error}{nearest}") from None
     if labels is None:
         _log.info(f"{source.describe(columns, word=words)}. No column holds slots like B-city.")
     elif label is None:

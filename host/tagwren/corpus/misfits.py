@@ -20,13 +20,17 @@ _FOREIGN = {
     r"\s*# de\.tudarmstadt\.[^\n]*\||\s*# webanno\.custom\.": (
         "is WebAnno TSV 2. The nearest format is WebAnno TSV 3: export it as that"
     ),
+    r'(?s).*""start"": ?\d+, ?""end"": ?\d+.*""labels""': (
+        "is Label Studio's CSV. The nearest format is its JSON: export it as that"
+    ),
+    r"(\s*\[){100}": "nests lists too deeply to be JSON of any format",
 }
 _FEWEST_TO_JUDGE = 10
 
 
-def foreign(head: Head) -> str | None:
+def foreign(head: Head, nearest: str) -> str | None:
     """What the file is and what to do, if it is of a kind that is known but not read."""
-    start = "\n".join(head.lines[:20])[:4000]
+    start = "" if nearest in ("vertical", "penn") else "\n".join(head.lines[:20])[:4000]
     return next((what for pattern, what in _FOREIGN.items() if re.match(pattern, start)), None)
 
 

@@ -12,6 +12,7 @@ from tagwren.corpus.labelled import choose_columns, labels_of, open_labelled, re
 from tagwren.corpus.parts import PARTS
 from tagwren.corpus.slots import Slots, read_names
 from tagwren.corpus.source import Source
+from tagwren.corpus.templates.entry import Fault
 from tagwren.corpus.templates.reading import read_templates
 from tagwren.io import StrPath, TagwrenError
 from tagwren.io.textfile import display_name
@@ -143,7 +144,14 @@ def read_drawn(
     encoding: str | None,
     skip_bad: bool,
 ) -> Corpus:
+    broken: list[Fault] = []
     drawn, slots = read_templates(
-        source.path, part=part, lists=lists, seed=seed, encoding=encoding, skip_bad=skip_bad
+        source.path,
+        part=part,
+        lists=lists,
+        seed=seed,
+        encoding=encoding,
+        skip_bad=skip_bad,
+        broken=broken,
     )
-    return Corpus(drawn, "2", is_span_labels(labels_of(drawn)), slots=slots)
+    return Corpus(drawn, "2", is_span_labels(labels_of(drawn)), dropped=len(broken), slots=slots)

@@ -71,7 +71,7 @@ class Source:
         self.format = FORMATS[self.format_name]
         self.format_title = FORMATS.titles[self.format_name]
         self.is_document = isinstance(self.format, DocumentFormat)
-        if self.guessed and labelled and (what := foreign(self.head)):
+        if self.guessed and labelled and (what := foreign(self.head, self.format_name)):
             raise TagwrenError(f"{self.name} {what}.")
         if not self.is_document:
             document.require_valid_bytes()

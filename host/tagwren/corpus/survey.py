@@ -1,5 +1,6 @@
 """What is understood of any one file, with or without labels, for `data show` and `convert`."""
 
+import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -16,8 +17,8 @@ from tagwren.corpus.passages import passages_of
 from tagwren.corpus.reading import MAX_CORPUS_TOKENS, read_drawn
 from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.source import Source
+from tagwren.corpus.tables import names
 from tagwren.corpus.tables.choice import NoLabelsError
-from tagwren.corpus.tables.names import INTENT_COMMENT
 from tagwren.corpus.tables.table import Block
 from tagwren.io import StrPath, TagwrenError, textfile
 from tagwren.io.files import is_special
@@ -122,8 +123,13 @@ def _is_commands(source: Source) -> bool:
 
 def _is_sheet_of_commands(path: StrPath, asked: list[str | None], reading: dict[str, Any]) -> bool:
     source = Source(path, asked=asked, labelled=True, intents=True, **reading)
-    has_comments = any(map(INTENT_COMMENT.match, source.head.lines))
-    return has_comments or source.format_name == "intent-csv"
+    has_comments = any(map(names.INTENT_COMMENT.match, source.head.lines))
+    if has_comments or source.format_name != "intent-csv":
+        return has_comments
+    # With no header, a cell beside the text is an id unless it comes again.
+    cells = [cell for line in source.head.content for cell in re.split("[\t,;|]", line)]
+    single = [cell for cell in map(str.strip, cells) if cell and " " not in cell]
+    return names.find(single[:20], names.INTENT) is not None or len(set(single)) < len(single)
 
 
 def _read_labelled(source: Source, word: str | None, label: str | None) -> Survey:
@@ -153,11 +159,12 @@ def _keeping(blocks: Iterable[Block], kept: list[str]) -> Iterator[Block]:
 
 def _survey(source: Source, corpus: Corpus) -> Survey:
     parts = source.other_parts + Counter(dev=len(corpus.dev))
-    left_out = source.notes.left_out + Counter({"broken sentences": corpus.dropped})
-    left_out += Counter({f"sentences of the {part} part": count for part, count in parts.items()})
-    names = sum(map(len, corpus.slots.names.values()))
+    broken = "broken templates" if source.format is HASSIL else "broken sentences"
+    left_out = source.notes.left_out + Counter({broken: corpus.dropped})
+    left_out += Counter({f"sentences of the {part} part": n for part, n in parts.items()})
+    count = sum(map(len, corpus.slots.names.values()))
     return Survey(
-        source.format_name, source.format_title, corpus.sentences, dict(left_out), names=names
+        source.format_name, source.format_title, corpus.sentences, dict(left_out), names=count
     )
 
 

@@ -6,6 +6,7 @@ from tagwren.corpus.document import Document
 from tagwren.corpus.documents.other_yaml import OTHER_YAML
 from tagwren.corpus.example import Example, Notes
 from tagwren.corpus.formats.format import DocumentFormat, Match
+from tagwren.corpus.templates.entry import MissingList
 from tagwren.corpus.templates.reading import is_templates, read_templates
 from tagwren.io import TagwrenError
 
@@ -24,9 +25,12 @@ def _read(files: Sequence[Document], notes: Notes) -> Iterator[Example]:
         try:
             sentences, _ = read_templates(file.path, encoding=file.encoding)
         except TagwrenError as error:
-            hint = " That is for train, sweep and eval: here, give a file with a command a line."
-            fault, has_list, _ = str(error).partition("=FILE")
-            raise (TagwrenError(f"{fault}=FILE.{hint}") if has_list else error) from None
+            if not isinstance(error.__cause__, MissingList):
+                raise
+            raise TagwrenError(
+                f"{error.__cause__.problem}. Only train, sweep, eval and data take --list: here, "
+                "give a file with a command a line."
+            ) from None
         for sentence in sentences:
             rows = [(t, x or "_") for t, x in zip(sentence.tokens, sentence.labels, strict=True)]
             yield Example(

@@ -85,6 +85,8 @@ def _without_header(dialect: Dialect, rows: list[list[str]], labelled: bool) -> 
     text = spaced.index(max(spaced))
     if min(spaced) or 2 * max(spaced) <= len(pairs) or _holds_tokens([], pairs, text, 1 - text):
         return None
+    if names.plain(pairs[0][text]) in _TEXT and names.plain(pairs[0][1 - text]) not in names.INTENT:
+        return None  # A header like `id,text`, with no column of intents.
     # A header may have words of its own for the text, but `intent` is no intent's name.
     is_header = names.plain(pairs[0][1 - text]) in names.INTENT and rows[0] == pairs[0]
     header = tuple(pairs[0]) if is_header else ()

@@ -55,9 +55,12 @@ def _match(file: Document) -> Match:
 
 
 def _read(files: Sequence[Document], notes: Notes) -> Iterator[Example]:
+    named = {file.path for file in files}
     for file in files:
         if not file.is_folder:
             path = _beside(file.path, ".ann") if _is_text(file) else None
+            if path in named:  # As by `brat/*`.
+                continue
             yield from _document(file.sibling(path, str(path)) if path else file, notes)
             continue
         found = (p for p in file.path.rglob("*.ann*") if p.name.endswith((".ann", ".ann.gz")))

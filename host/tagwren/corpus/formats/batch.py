@@ -19,13 +19,17 @@ _COMMENT = re.compile(r"#.*(=| \S)")
 _SID_LINE = re.compile(r'"?# sent_id = tw[0-9a-f]{8}-')
 
 
+def _header(head: Head) -> re.Match[str] | None:
+    return _HEADER_LINE.fullmatch(next(filter(str.strip, head.lines), ""))
+
+
 def _match(head: Head) -> Match:
-    ours = head.lines and _HEADER_LINE.fullmatch(head.lines[0])
+    ours = _header(head)
     return Match.CERTAIN if ours and any(map(_SID_LINE.match, head.lines)) else Match.NONE
 
 
 def _table(head: Head, rules: Rules) -> Table:
-    if not (header := _HEADER_LINE.fullmatch("".join(head.lines[:1]))):
+    if not (header := _header(head)):
         raise ValueError(f"does not start with a batch's header: {', '.join(HEADER)}.")
     dialect = delimited.Dialect(header[1], quoted=header[1] == "\t")
 
@@ -52,7 +56,9 @@ def blocks(rows: Iterable[Sequence[str]], header: Sequence[str]) -> Iterator[Blo
         if is_comment:
             block.comments.append(first)
         # Files joined with `cat` repeat their header.
-        elif not is_blank and (block.rows or block.comments or cells != list(header)):
+        elif not is_blank and (
+            block.rows or block.comments or list(map(str.strip, cells)) != list(header)
+        ):
             block.add(cells, number)
             if "".join(row[width:]).strip():
                 block.refuse(number, f"this line has more cells than the header's {width}")

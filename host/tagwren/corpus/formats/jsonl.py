@@ -40,7 +40,7 @@ def _table(head: Head, rules: Rules) -> Table:
     keys: dict[str, None] = {}
     for line in head.lines:
         with suppress(ValueError):
-            keys |= dict.fromkeys(_columns(parse_line(line), Block(), head.asked, rules))
+            keys |= dict.fromkeys(_columns(parse_line(line), Block(), head, rules))
     header = tuple(keys)
 
     def rows_of(block: Block) -> Iterable[Sequence[str]]:
@@ -48,7 +48,7 @@ def _table(head: Head, rules: Rules) -> Table:
         if head.labelled and (refused := not_accepted(record)):
             block.left_out.append(refused)
             return ()
-        found = _columns(record, block, head.asked, rules)
+        found = _columns(record, block, head, rules)
         if header and header[0] not in found:
             raise ValueError(f"there is no list of {header[0]!r} here, as there is in other lines")
         absent = ["_"] * len(next(iter(found.values())))
@@ -105,18 +105,24 @@ def spans_in(record: dict[str, Any], *more_keys: str) -> list[Any] | None:
 
 
 def _columns(
-    record: dict[str, Any], block: Block, asked: Sequence[str], rules: Rules
+    record: dict[str, Any], block: Block, head: Head, rules: Rules
 ) -> dict[str, list[str]]:
     """The line's lists with a value for each token, those of the tokens themselves first."""
     lists = {key: value for key, value in record.items() if _is_flat_list(value)}
-    keys = list(lists)
+    keys, asked = list(lists), head.asked
     place = names.find(keys, (*names.WORD, *asked))
     if place is not None:
         word = keys[place]
         if any(token is None or isinstance(token, bool) for token in lists[word]):
             raise ValueError(f"{word!r} must hold only text")
     elif text_in(record) is not None:
-        word, lists = "tokens", _from_text(record, block, rules)
+        word = "tokens"
+        try:
+            lists = _from_text(record, block, rules)
+        except ValueError:
+            if head.labelled:
+                raise
+            lists = _from_text({"text": text_in(record)}, block, rules)  # Tagging needs no spans.
     else:
         raise ValueError('this needs a list of "tokens" or a "text", as in {"tokens": ["Hi"]}')
 
@@ -155,6 +161,8 @@ def _from_text(record: dict[str, Any], block: Block, rules: Rules) -> dict[str, 
     text, marked = text_in(record) or "", spans_in(record)
     if marked is None and rules == COMMAND_RULES:
         marked = []  # A command need have no slot.
+    nested = (k for k, v in record.items() if v and isinstance(v, list) and not _is_flat_list(v))
+    block.left_out += [f"`{key[:40]}` keys" for key in nested if record[key] is not marked]
     spans = in_characters(text, sorted({as_span(item) for item in marked or []}), block.remarks)
     tokens, labels = label_block(block, text, spans, rules, by_offsets=True)
     return {"tokens": tokens} if marked is None else {"tokens": tokens, "tags": labels}

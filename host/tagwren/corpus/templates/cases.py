@@ -33,9 +33,9 @@ class _Case(NamedTuple):
 
 
 def read_cases(
-    path: Path, project: Project, encoding: str | None, skip_bad: bool
+    path: Path, project: Project, encoding: str | None, skipped: Skipped
 ) -> list[Sentence]:
-    by_intent, skipped = recognisers(project), Skipped(skip_bad, "test")
+    by_intent = recognisers(project)
     sentences, unmatched, disputed = [], [], []
     for case in _cases(path, encoding, skipped):
         readings = [_marks(case, result) for result in _results(case, by_intent.get(case.intent))]

@@ -17,6 +17,16 @@ class Fault(TagwrenError):
     """Something wrong at one line of a file."""
 
 
+class MissingList(Fault):
+    """A template names a list that has no names."""
+
+    def __init__(self, place: str, problem: str, name: str) -> None:
+        self.problem = f"{place}: {problem}"
+        super().__init__(
+            f"{self.problem}. Give its names with --list {name}=FILE, or add it under `lists`."
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Entry:
     node: Node

@@ -10,7 +10,7 @@ from hassil import expression as parsed
 from tagwren.corpus.slots import Name
 from tagwren.corpus.templates import lists, syntax
 from tagwren.corpus.templates.document import Block, Document
-from tagwren.corpus.templates.entry import Entry, Fault
+from tagwren.corpus.templates.entry import Entry, Fault, MissingList
 from tagwren.corpus.templates.tree import (
     AnyOrder,
     Group,
@@ -176,10 +176,8 @@ class Grammar:
         if name.startswith("-") and ".." in name:
             raise place.entry.fault("a range below zero goes under `lists`, with `from` and `to`")
         hint = _hint(name, [*block.lists, *self.document.lists, *self._supplied], "{}")
-        raise place.entry.fault(
-            f"there is no list {{{name}}}, or it is empty{hint}. Give its names with "
-            f"--list {name}=FILE, or add it under `lists`"
-        )
+        problem = f"there is no list {{{name}}}, or it is empty{hint}"
+        raise MissingList(place.entry.place, problem, name)
 
     def _read_list(self, name: str, block: Block) -> list[Source]:
         def spell(entry: Entry) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from random import Random
 from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.slots import Slots
 from tagwren.corpus.templates import files
+from tagwren.corpus.templates.entry import Fault, Skipped
 from tagwren.io import StrPath, TagwrenError
 
 _log = logging.getLogger(__name__)
@@ -29,16 +30,18 @@ def read_templates(
     seed: int = 0,
     encoding: str | None = None,
     skip_bad: bool = False,
+    broken: list[Fault] | None = None,
 ) -> tuple[list[Sentence], Slots]:
     """Draws sentences from templates, or labels the sentences of test files.
 
     Of a folder with `sentences` and `tests`, the part `test` is the tests. Otherwise each part is
-    a draw of its own. `lists` gives a file of names for a template's `{list}`.
+    a draw of its own. `lists` gives a file of names for a template's `{list}`. The templates
+    and tests that `skip_bad` drops are added to `broken`.
     """
     from tagwren.corpus.templates.project import Project
     from tagwren.corpus.templates.sampling import Sampler
 
-    path = _chosen(Path(path), part, encoding)
+    path, broken = _chosen(Path(path), part, encoding), [] if broken is None else broken
     if not path.exists():
         raise TagwrenError(f"There is no file or folder {path}. Check its name.")
     if files.kind_of(path, encoding) == "tests":
@@ -50,7 +53,10 @@ def read_templates(
                 "folder named sentences, beside the tests' folder."
             )
         project = Project(templates, lists or {}, encoding, skip_bad, for_tests=path)
-        return read_cases(path, project, encoding, skip_bad), project.slots()
+        skipped = Skipped(skip_bad, "test")
+        sentences = read_cases(path, project, encoding, skipped)
+        broken += skipped.faults
+        return sentences, project.slots()
 
     project = Project(path, lists or {}, encoding, skip_bad)
     sampler = Sampler(project.document.skip_words, Random(f"{part} {seed}"))
@@ -65,6 +71,7 @@ def read_templates(
         f"{path}: drew {len(sentences):,} sentences from {count:,} template{'s' * (count > 1)}."
     )
     project.report()
+    broken += project.skipped.faults
     return sentences, project.slots()
 
 

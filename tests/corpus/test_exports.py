@@ -1,0 +1,375 @@
+"""The files of other tools. Each is written here, in the shape that its tool's own samples have."""
+
+import json
+
+import pytest
+from label_studio_sdk.converter import Converter
+from nltk import Tree
+
+from support import cli, cli_json
+from tagwren import read_corpus
+from tagwren.corpus.passages import read_tokens
+from tagwren.corpus.survey import survey
+from tagwren.io import TagwrenError
+
+IN_OSLO = "in Oslo/B-LOC"
+WEBANNO = "#FORMAT=WebAnno TSV 3.3\n#T_SP=de.ner.type.NamedEntity|value\n\n"
+
+
+def shown(path, **options):
+    """Each sentence, with every label but O."""
+    return [
+        " ".join(t if x == "O" else f"{t}/{x}" for t, x in zip(s.tokens, s.labels, strict=True))
+        for s in read_corpus(path, **options).sentences
+    ]
+
+
+def lines(*records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def offsets(start, end, label, **more):
+    return {"start_offset": start, "end_offset": end, "label": label, **more}
+
+
+def span(start, end, label, **more):
+    return {"start": start, "end": end, "label": label, **more}
+
+
+def region(start, end, text, label="LOC", control="label"):
+    value = {"start": start, "end": end, "text": text, "labels": [label]}
+    return {"from_name": control, "to_name": "text", "type": "labels", "value": value}
+
+
+def task(text, *regions, key="text", **more):
+    return {"id": 1, "data": {key: text}, "annotations": [{"result": list(regions), **more}]}
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "expected"),
+    [
+        ("doccano", lines({"data": "in Oslo", "label": [[3, 7, "LOC"]]}), IN_OSLO),
+        ("doccano", lines({"text": "in Oslo", "entities": [offsets(3, 7, "LOC")]}), IN_OSLO),
+        ("doccano", lines({"text": "in Oslo", "annotations": [offsets(3, 7, 2)]}), "in Oslo/B-2"),
+        (
+            "doccano",  # Two people marked the same span.
+            lines({"text": "in Oslo", "annotations": [offsets(3, 7, 2, label_name="LOC")] * 2}),
+            IN_OSLO,
+        ),
+        ("doccano", json.dumps([{"text": "in Oslo", "entities": [offsets(3, 7, "LOC")]}]), IN_OSLO),
+        (
+            "doccano",
+            lines({"text": "Oslo Bank", "label": [[0, 4, "LOC"], [0, 9, "ORG"]], "Comments": []}),
+            "Oslo/B-ORG Bank/I-ORG",
+        ),
+        (
+            "doccano",
+            lines({"data": "🦉 in Oslo now", "label": [[6, 10, "LOC"]]}),
+            f"🦉 {IN_OSLO} now",
+        ),
+        (
+            "doccano",
+            lines({"data": "🦉 in Oslo now", "label": [[5, 9, "LOC"]]}),
+            f"🦉 {IN_OSLO} now",
+        ),
+        ("jsonl", lines({"text": "🦉 in Oslo", "label": [[6, 10, "LOC"]]}), f"🦉 {IN_OSLO}"),
+        ("prodigy", lines({"text": "in Oslo", "answer": "accept"}), "in Oslo"),
+        (
+            "prodigy",
+            lines(
+                {"text": "in Oslo", "spans": [span(3, 7, "LOC", type="span")], "answer": "accept"}
+            ),
+            IN_OSLO,
+        ),
+        (
+            "prodigy",
+            lines(
+                {
+                    "text": "in Oslo",
+                    "spans": [span(0, 2, "LOC", answer="reject"), span(3, 7, "LOC")],
+                    "answer": "accept",
+                }
+            ),
+            IN_OSLO,
+        ),
+        (
+            "prodigy",  # Yes to one span says nothing of the other words.
+            lines(
+                {
+                    "text": "in Oslo",
+                    "spans": [span(3, 7, "LOC")],
+                    "answer": "accept",
+                    "_view_id": "ner",
+                }
+            ),
+            "in/None Oslo/B-LOC",
+        ),
+        ("spacy", '[["in Oslo", {"entities": [[3, 7, "LOC"]]}]]', IN_OSLO),
+        ("spacy", lines(["in Oslo", {"entities": [[3, 7, "LOC"]]}]), IN_OSLO),
+        ("spacy", '[["in Oslo", {"entities": ["O", "U-LOC"]}]]', IN_OSLO),
+        ("spacy", '[["in Oslo", {"spans": {"sc": [[3, 7, "LOC"]]}}]]', IN_OSLO),
+        ("spacy", '[["Go!", {"words": ["Go", "!"], "tags": ["VB", "."]}]]', "Go/VB !/."),
+        ("spacy", lines({"text": "in Oslo", "ents": [span(3, 7, "LOC")]}), IN_OSLO),
+        (
+            "spacy",
+            '{"classes": ["LOC"], "annotations": [["in Oslo", {"entities": [[3, 7, "LOC"]]}], null]}',
+            IN_OSLO,
+        ),
+        ("label-studio", json.dumps([task("in Oslo", region(3, 7, "Oslo"))]), IN_OSLO),
+        ("label-studio", json.dumps(task("in Oslo", region(3, 7, "Oslo"), key="body")), IN_OSLO),
+        ("label-studio", json.dumps([task("🦉 in Oslo", region(6, 10, "Oslo"))]), f"🦉 {IN_OSLO}"),
+        (
+            "webanno",
+            WEBANNO + "#Text=in New York\n1-1\t0-2\tin\t_\n1-2\t3-6\tNew\tLOC[1]\n"
+            "1-3\t7-11\tYork\tLOC[1]\n",
+            "in New/B-LOC York/I-LOC",
+        ),
+        (
+            "webanno",
+            WEBANNO + "1-1\t0-1\tA\tLOC\n1-2\t2-3\tB\tLOC\n1-3\t4-5\tC\tLOC[1]|ORG[2]\n"
+            "1-4\t6-7\t\\_\tORG[2]\n1-5\t8-9\tE\t*\n1-6\t10-12\tFs\t_\n1-6.1\t10-11\tF\tA\\_b\n",
+            "A/B-LOC B/B-LOC C/B-ORG _/I-ORG E/None Fs/B-A_b",
+        ),
+        (
+            "webanno",
+            "#FORMAT=WebAnno TSV 3.2\n#T_SP=a.Place|\n\n1-1\t0-4\tOslo\t*\n",
+            "Oslo/B-Place",
+        ),
+        ("webanno", "#FORMAT=WebAnno TSV 3.3\n\n\n#Text=Hi\n1-1\t0-2\tHi\t\n", "Hi"),
+        ("penn", "( (S (NP (NNS Owls)) (VP (VBP hunt))) )", "Owls/NNS hunt/VBP"),
+        ("penn", "(S\n(NP (-NONE- *))\n(NP\n(NNS Owls))\n(VP\n(VBP hunt)))\n", "Owls/NNS hunt/VBP"),
+        ("penn", "*x* A notice *x*\n\n((X (-LRB- -LRB-)\n  (CD 1\\/2)))\n", "(/-LRB- 1/2/CD"),
+        (
+            "vertical",
+            '<doc id="1">\n<s>\nOwls\tNNS\towl\n<g/>\n.\tSENT\t.\n</s>\n',
+            "Owls/NNS ./SENT",
+        ),
+        ("vertical", "<s>\nOwls\tn\towl\nhunt\tv\thunt\n</s>\n", "Owls/n hunt/v"),
+        (
+            "vertical",
+            '<!DOCTYPE a [\n<!ENTITY x "y">\n]>\n<s>\n&x;\tNN\n<\tSYM\n&amp;\tCC\n</s>\n',
+            "&x;/NN </SYM &/CC",
+        ),
+    ],
+    ids=lambda value: value if len(value) < 14 else "",
+)
+def test_a_tools_file_gives_its_sentence(saved, format, text, expected):
+    path = saved(text)
+    assert survey(path).format == format
+    assert shown(path) == shown(path, format=format) == [expected]
+    assert [list(s.tokens) for s in read_corpus(path).sentences] == list(read_tokens(path))
+
+
+@pytest.mark.parametrize("options", [{}, {"format": "jsonl"}, {"intents": True}])
+@pytest.mark.parametrize("before", [1, 3000])
+def test_prodigys_rejected_and_ignored_answers_are_not_gold(saved, caplog, options, before):
+    good = {"text": "in Oslo", "spans": [span(3, 7, "LOC")], "intent": "go"}
+    bad = [
+        good | {"spans": [span(0, 2, "LOC")], "answer": x} for x in ("reject", "ignore", "reject")
+    ]
+    path = saved(lines(*[good] * before, *bad))
+    assert shown(path, **options) == [IN_OSLO] * before
+    assert "left out rejected answers (2); ignored answers (1)" in caplog.text
+    assert len(list(read_tokens(path))) == before + 3
+
+
+def test_doccanos_categories_are_intents_and_its_relations_are_counted(saved):
+    record = {"text": "in Oslo", "entities": [[3, 7, "LOC"]], "cats": ["go"], "relations": [{}]}
+    path = saved(lines(record))
+    assert read_corpus(path, intents=True).sentences[0].intent == "go"
+    assert survey(path).left_out == {"relations": 1}
+
+
+def test_a_record_as_long_as_a_document_is_split_where_no_span_is(saved):
+    text = "Owls hunt. " * 80 + "Go to Big Bay. North is cold."
+    start = text.index("Big")
+    found = shown(saved(lines({"data": text, "label": [[start, start + 14, "LOC"]]})))
+    assert found == ["Owls hunt ."] * 80 + [
+        "Go to Big/B-LOC Bay/I-LOC ./I-LOC North/I-LOC is cold ."
+    ]
+
+
+@pytest.mark.parametrize("whole", [False, True])
+def test_spacys_tokens_have_a_choice_of_labels(saved, whole):
+    def file(ner):
+        tokens = [
+            {"id": 0, "orth": "in", "start": 0, "end": 2, "tag": "IN", "ner": "O"},
+            {"id": 1, "orth": "Oslo", "start": 3, "end": 7, "tag": "NNP", "ner": ner},
+        ]
+        doc = {"text": "in Oslo", "ents": [span(3, 7, "LOC")] * (ner != "O"), "tokens": tokens}
+        return json.dumps([doc if whole else {"paragraphs": [{"sentences": [{"tokens": tokens}]}]}])
+
+    path = saved(file("U-LOC"))
+    assert shown(path) == [IN_OSLO]
+    for options in {"label": "tag"}, {"usual_label": "tag"}:
+        assert shown(path, **options) == ["in/IN Oslo/NNP"]
+    assert shown(saved(file("O"))) == ["in/IN Oslo/NNP"]
+
+
+def test_label_studios_answer_is_the_one_that_a_project_imports(saved, tmp_path):
+    tasks = [
+        task("in Oslo", region(3, 7, "Oslo"), ground_truth=True, updated_at="1"),
+        task("to Rome", region(0, 2, "to"), updated_at="1"),
+        task("at Bath", region(3, 7, "Bath"), was_cancelled=True),
+        {"data": {"text": "by Bonn"}, "predictions": [{"result": [region(3, 7, "Bonn")]}]},
+    ]
+    tasks[0]["annotations"].append({"result": [], "updated_at": "2"})
+    tasks[1]["annotations"].insert(0, {"result": [region(2, 7, " Rome")], "updated_at": "2"})
+    path, project = saved(json.dumps(tasks), "export.json"), tmp_path / "project"
+    assert shown(path) == [IN_OSLO, "to Rome/B-LOC"]
+    assert survey(path).left_out == {
+        "a task's other annotations": 2,
+        "skipped tasks": 1,
+        "tasks with no annotation": 1,
+    }
+    cli("active", "init", project, path, "--spans", "LOC", "--held-out", 0)
+    cli("active", "import", project, path)
+    cli("active", "export", project, "-o", tmp_path / "answers.tsv")
+    assert sorted(shown(tmp_path / "answers.tsv")) == shown(path)
+
+
+def test_label_studios_own_converter_gives_files_that_read_alike(saved, tmp_path):
+    layout = (
+        '<View><Labels name="label" toName="text"><Label value="LOC"/></Labels>'
+        '<Text name="text" value="$text"/></View>'
+    )
+    tasks = [task("in Oslo", region(3, 7, "Oslo"), id=1), task("no one", id=2) | {"id": 2}]
+    path = saved(json.dumps(tasks), "export.json")
+    for format in "JSON_MIN", "CONLL2003", "CSV":
+        Converter(layout, str(tmp_path)).convert(str(path), str(tmp_path / format), format, False)
+    for name in "JSON_MIN/result.json", "CONLL2003/result.conll":
+        assert shown(tmp_path / name) == shown(path) == [IN_OSLO, "no one"]
+    with pytest.raises(TagwrenError, match="Label Studio's CSV"):
+        read_corpus(tmp_path / "CSV/result.csv", intents=True)
+
+
+def test_brat_is_read_by_either_file_or_its_folder(saved, tmp_path):
+    text = saved("Owls live in New\nYork. Left and right wings flap.\n", "a.txt")
+    marks = saved(
+        "T1\tLOC 13 16;17 21\tNew York\nT2\tBIRD 0 4\tOwls\nT3\tLOC 17 21\tYork\n"
+        "T4\tPART 23 27;38 43\tLeft wings\nR1\tIn Arg1:T2 Arg2:T1\t\n#1\tAnnotatorNotes T1\tbig\n",
+        "a.ann",
+    )
+    expected = [
+        "Owls/B-BIRD live in New/B-LOC York/I-LOC .",
+        "Left/None and right wings/None flap .",
+    ]
+    assert shown(marks) == shown(text) == shown(tmp_path) == expected
+    assert list(read_tokens(marks)) == [[w.split("/")[0] for w in s.split()] for s in expected]
+    assert survey(marks).left_out == {
+        "relations": 1,
+        "notes": 1,
+        "spans with gaps": 1,
+        "spans that overlap a longer one": 1,
+    }
+
+
+def test_brats_two_files_named_together_are_one_document(saved):
+    paths = [saved("T1\tLOC 3 7\tOslo\n", "a.ann"), saved("in Oslo", "a.txt")]
+    assert shown(paths) == [IN_OSLO]
+
+
+@pytest.mark.parametrize(("start", "saving"), [(7, "Hi\r\nin Oslo"), (7, "\ufeffHi\nin Oslo")])
+def test_brats_offsets_count_what_reading_drops(saved, start, saving):
+    saved(saving, "a.txt")
+    assert shown(saved(f"T1\tLOC {start} {start + 4}\tOslo\n", "a.ann")) == ["Hi", IN_OSLO]
+
+
+def test_brats_annotations_alone_are_refused(saved):
+    with pytest.raises(TagwrenError, match=r"text is missing.*a\.txt"):
+        read_corpus(saved("T1\tLOC 3 7\tOslo\nT2\tLOC 9 13\tRome\n", "a.ann"))
+
+
+def test_webannos_layers_are_chosen_by_name(saved):
+    header = "#FORMAT=WebAnno TSV 3.3\n#T_SP=a.POS|PosValue|coarseValue\n"
+    header += "#T_SP=a.NamedEntity|identifier|value\n#T_RL=a.Dependency|type|BT_a.POS\n\n"
+    rows = "1-1\t0-2\tin\tIN\tADP\t_\t_\tcase\t1-2\n1-2\t3-7\tOslo\tNNP\tPROPN\t*\tLOC\t_\t_\n"
+    path = saved(header + rows)
+    assert shown(path) == [IN_OSLO]
+    assert shown(path, label="pos") == ["in/IN Oslo/NNP"]
+    assert shown(path, label="POS.coarseValue") == ["in/ADP Oslo/PROPN"]
+    assert survey(path).left_out == {"the layer Dependency": 1}
+
+
+@pytest.mark.parametrize("margin", [20, 1000])
+def test_penn_leaves_are_those_that_nltk_finds(saved, margin):
+    trees = [
+        Tree.fromstring("(ROOT (S (NP-SBJ (DT The) (NN owl)) (VP (VBD slept) (NP (-NONE- *T*)))))"),
+        Tree.fromstring("( (FRAG (`` ``) (# #) (CD 5) (: ;) (NP (NNP Ås) (POS 's))))"),
+    ]
+    path = saved("".join(tree.pformat(margin) + "\n" for tree in trees))
+    found = [list(zip(s.tokens, s.labels, strict=True)) for s in read_corpus(path).sentences]
+    assert found == [[leaf for leaf in tree.pos() if leaf[1] != "-NONE-"] for tree in trees]
+
+
+def test_a_vertical_files_sentences_end_at_s_or_else_at_sent(saved):
+    rows = "a\tDT\n.\tSENT\nb\tNN\n"
+    assert shown(saved(f"<s>\n{rows}</s>\n<s>\n{rows}</s>\n")) == ["a/DT ./SENT b/NN"] * 2
+    assert shown(saved(f"<doc>\n{rows}</doc>\n")) == ["a/DT ./SENT", "b/NN"]
+
+
+GOOD_TASK = task("in Oslo", region(3, 7, "Oslo"))
+GOOD_PAIR = '["in Oslo", {"entities": [[3, 7, "LOC"]]}]'
+GOOD_TREE = "(S (NP (NN a))\n  (VB b))\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        (
+            '{"data": "a", "label": []}\n{"data": "a", "label": [[0]]}\n'
+            + '{"data": "a", "label": []}',
+            2,
+            "a span should",
+        ),
+        ('{"text": "a", "answer": "accept"}\n' * 2 + '{"text": "a", "ans', 3, "one whole object"),
+        (
+            f'[{GOOD_PAIR},\n\n["a", {{"entities": [[0, 9, "X"]]}}],\n{GOOD_PAIR}]',
+            3,
+            "offsets 0 to 9",
+        ),
+        (lines(GOOD_TASK, task("in Oslo", region(0, 2, "Oslo")), GOOD_TASK), 2, "text has 'in'"),
+        (lines(GOOD_TASK, task("in Oslo", {"value": 1}), GOOD_TASK), 2, "a task needs"),
+        (WEBANNO + "1-1\t0-1\ta\tX\n\n2-1\t2-3\tb\n\n3-1\t4-5\tc\t_\n", 6, "has 3 columns"),
+        (GOOD_TREE + GOOD_TREE.replace("))\n", ")\n", 1) + GOOD_TREE, 3, "is not closed"),
+        (GOOD_TREE + GOOD_TREE.replace("b)", "b))") + GOOD_TREE, 4, "never opened"),
+        (GOOD_TREE + "(S (NP the (NN a)))\n" + GOOD_TREE, 3, "'the' has no tag"),
+        ("<s>\na\tX\n</s>\n<s>\nb\n</s>\n<s>\nc\tX\nd\tX\ne\tX\n</s>\n", 5, "and this has 1"),
+    ],
+    ids=range(10),
+)
+def test_a_broken_record_gives_its_line_or_is_counted(saved, text, line, cause):
+    path = saved(text)
+    with pytest.raises(TagwrenError, match=f"corpus, line {line}[,:].*{cause}.*--skip-bad"):
+        read_corpus(path)
+    corpus = read_corpus(path, skip_bad=True)
+    assert (len(corpus.sentences), corpus.dropped) == (2, 1)
+
+
+def test_a_brat_span_that_misses_its_text_spoils_its_sentence(saved):
+    saved("in Oslo\nto Rome\n", "a.txt")
+    path = saved("T1\tLOC 3 7\tOslo\nT2\tLOC 10 14\tRome\n", "a.ann")
+    with pytest.raises(TagwrenError, match=r"a\.ann, line 2: the span 'Rome' has the offsets 10"):
+        read_corpus(path)
+    assert shown(path, skip_bad=True) == [IN_OSLO]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("(S " * 100_000, "limit of 500"),
+        ("[" * 100_000, "too deeply"),
+        ('[["a", {"entities": ' + "[" * 100_000 + "\n]", "too deep"),
+    ],
+    ids=range(3),
+)
+def test_deep_nesting_is_refused(saved, text, cause):
+    with pytest.raises(TagwrenError, match=cause):
+        read_corpus(saved(text))
+
+
+def test_a_model_learns_from_one_tools_file_and_scores_on_anothers(saved, tmp_path):
+    train = saved(json.dumps([task(f"in {x}", region(3, 7, x)) for x in ("Oslo", "Rome")] * 9), "a")
+    cli("train", train, "-o", tmp_path / "m.twm")
+    test = saved('[["in Rome", {"entities": [[3, 7, "LOC"]]}]]', "b")
+    assert cli_json("eval", tmp_path / "m.twm", test)["f1"] == 1
