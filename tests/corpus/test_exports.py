@@ -373,3 +373,36 @@ def test_a_model_learns_from_one_tools_file_and_scores_on_anothers(saved, tmp_pa
     cli("train", train, "-o", tmp_path / "m.twm")
     test = saved('[["in Rome", {"entities": [[3, 7, "LOC"]]}]]', "b")
     assert cli_json("eval", tmp_path / "m.twm", test)["f1"] == 1
+
+
+def test_brats_subfolders_are_its_parts(tmp_path):
+    for part, word in ("train", "Oslo"), ("test", "Rome"):
+        (tmp_path / part).mkdir()
+        (tmp_path / part / "test1.txt").write_text(f"in {word}")
+        (tmp_path / part / "test1.ann").write_text(f"T1\tLOC 3 7\t{word}\n")
+    assert (shown(tmp_path), shown(tmp_path, part="test")) == ([IN_OSLO], ["in Rome/B-LOC"])
+
+
+def test_brats_offsets_are_quoted_as_the_file_has_them(saved):
+    saved("Hi there\nin Oslofjord\n", "a.txt")
+    with pytest.raises(TagwrenError, match="the offsets 12 to 16 give 'Oslo'"):
+        read_corpus(saved("T1\tLOC 12 16\tOslo\n", "a.ann"))
+
+
+def test_a_task_that_was_asked_in_part_does_not_teach_that_the_rest_is_outside(saved):
+    partial = task("Rome or Oslo", region(0, 4, "Rome"))
+    partial["data"]["unanswered"] = [1, 2]
+    assert shown(saved(json.dumps([partial, GOOD_TASK]))) == [IN_OSLO]
+
+
+def test_one_of_label_studios_controls_can_be_chosen(saved):
+    path = saved(
+        json.dumps([task("in Oslo", region(3, 7, "Oslo"), region(0, 2, "in", "P", "pos"))])
+    )
+    assert (shown(path), shown(path, label="label")) == (["in/B-P Oslo/B-LOC"], [IN_OSLO])
+
+
+def test_a_webanno_layer_on_every_token_gives_plain_tags(saved):
+    rows = "".join(f"1-{n + 1}\t{2 * n}-{2 * n + 1}\ta\tdet\n" for n in range(12))
+    path = saved(f"#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Class|kind\n\n{rows}")
+    assert shown(path) == [" ".join(["a/det"] * 12)]
