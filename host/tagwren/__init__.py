@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from tagwren.corpus.reading import read_corpus
     from tagwren.corpus.sentence import Sentence
     from tagwren.io import TagwrenError
-    from tagwren.learn.training import Trained, train
+    from tagwren.learn.trained import Trained
+    from tagwren.learn.training import train
     from tagwren.planning.api import plan, simulate
     from tagwren.tagging.evaluation import evaluate
     from tagwren.tagging.loading import load
@@ -38,7 +39,7 @@ _HOMES = {
     "Sentence": "corpus.sentence",
     "Tagger": "tagging.tagger",
     "TagwrenError": "io.errors",
-    "Trained": "learn.training",
+    "Trained": "learn.trained",
     "evaluate": "tagging.evaluation",
     "load": "tagging.loading",
     "plan": "planning.api",

@@ -10,9 +10,11 @@ from matplotlib.ticker import NullLocator
 from tagwren.corpus.sentence import Sentence
 from tagwren.io import FileKind, Output, Progress, StrPath, TagwrenError, silent
 from tagwren.io.plotting import PLOT_FILE, new_plot, plain, save_plot
+from tagwren.learn.commands.trainer import CommandTrainer
 from tagwren.learn.limit import Limit
 from tagwren.learn.presets import NAMED_SETS
-from tagwren.learn.training import CommandTrainer, Trained, Trainer
+from tagwren.learn.trained import BaseTrainer, Trained
+from tagwren.learn.training import Trainer
 from tagwren.modelfile.commands.model import LEARNER
 from tagwren.tagging import manifest
 from tagwren.tagging.loading import MODEL_FILE, SUFFIX, load
@@ -41,7 +43,7 @@ def sweep(
     out.check_files(files)
     for path in _other_models(out, files):
         load(path)  # A damaged one is refused before training, not after.
-    trainer: Trainer | CommandTrainer
+    trainer: BaseTrainer
     if options.pop("intents", False):
         trainer = CommandTrainer(sentences, **options)
     else:

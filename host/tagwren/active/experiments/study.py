@@ -19,7 +19,8 @@ from tagwren.learn.examples import has_labels, tenth_held_out
 from tagwren.learn.limit import Limit
 from tagwren.learn.pool.labelling import check_language, load_teacher, not_among
 from tagwren.learn.sweep import entry_of, model_names
-from tagwren.learn.training import Trained, Trainer
+from tagwren.learn.trained import Trained
+from tagwren.learn.training import Trainer
 from tagwren.tagging.manifest import Labelling, Manifest
 
 _log = logging.getLogger(__name__)

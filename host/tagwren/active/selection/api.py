@@ -13,11 +13,11 @@ from tagwren.active.selection.scheme import Scheme, flatten
 from tagwren.active.selection.strategies import SEED_SENTENCES, check_cost, parse_strategy
 from tagwren.corpus.sentence import Sentence, checked_sentences
 from tagwren.io import TagwrenError
+from tagwren.learn.arguments import as_int, as_seed
 from tagwren.learn.examples import has_labels
 from tagwren.learn.features import read_text
 from tagwren.learn.learners import LEARNERS
 from tagwren.learn.pool.clusters import Clusters
-from tagwren.learn.training import as_int
 from tagwren.text.spans import to_iob2
 from tagwren.text.tokens import as_tokens
 
@@ -55,7 +55,7 @@ def select(
     chosen, size = parse_strategy(strategy), as_int("size", size or 0, 1)
     check_cost(chosen, cost)
     LEARNERS[learner]  # An unknown one is refused now, and not in a later round.
-    seed, given = as_int("seed", seed, 0, 2**32 - 1), checked_sentences(labelled)
+    seed, given = as_seed(seed), checked_sentences(labelled)
     places: dict[tuple[str, ...], int] = {}
     for index, sentence in enumerate(pool):
         places.setdefault(tuple(as_tokens(sentence)), index)
