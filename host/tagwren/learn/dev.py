@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 import numpy as np
@@ -16,6 +16,12 @@ from tagwren.modelfile.quantise import quantise
 from tagwren.modelfile.writer import write_model
 from tagwren.tagging.scoring import score
 from tagwren.tagging.tagger import Tagger
+
+
+def digest_of(sentences: Iterable[Sequence[object]]) -> str | None:
+    """The same for the same sentences and labels, in any order. None if there are none."""
+    lines = sorted(map(json.dumps, sentences))
+    return hashlib.sha256("".join(lines).encode()).hexdigest()[:16] if lines else None
 
 
 class DevSet:
@@ -32,9 +38,7 @@ class DevSet:
 
     @property
     def digest(self) -> str | None:
-        """The same for the same sentences and labels, in any order."""
-        lines = sorted(json.dumps(pair) for pair in zip(self.tokens, self.labels, strict=True))
-        return hashlib.sha256("".join(lines).encode()).hexdigest()[:16] if lines else None
+        return digest_of(zip(self.tokens, self.labels, strict=True))
 
     def file_score(self, model: LinearModel) -> float | None:
         return self.tagger_score(Tagger(write_model(quantise(model))))

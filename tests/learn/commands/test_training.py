@@ -113,6 +113,30 @@ def test_a_small_grammar_loses_no_slot(tmp_path, seed):
     assert cli_json(*command)["dev_score"] > 0.99
 
 
+@pytest.mark.long
+def test_a_small_grammar_gets_no_word_right_by_a_tie(tmp_path):
+    # With this seed, the fewest weights leave Light none for its words, and yet score 100%.
+    (tmp_path / "a.yaml").write_text(OVEN)
+    cli("train", tmp_path / "a.yaml", "--intents", "--seed", 4, "-o", tmp_path / "m")
+    tagger = tagwren.load(tmp_path / "m")
+    tags, confidence = tagger.tag_with_confidence(["turn", "on", "the", "light"])
+    assert tags == ["O", "B-state", "O", "O"] and min(confidence) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"intents": True, "learner": "crf"}, "learner does not go with intents"),
+        ({"intents": True, "unlabelled": [["go"]]}, "unlabelled does not go with intents"),
+        ({"numbers": "fr"}, "numbers is for a model with intents"),
+        ({"threshold": 0}, "threshold is for a model with intents"),
+    ],
+)
+def test_an_argument_that_would_be_ignored_is_refused(arguments, cause):
+    with pytest.raises(TagwrenError, match=cause):
+        tagwren.train([Sentence(("go",), ("O",), "go")], **arguments)
+
+
 def test_the_smallest_budget_that_is_named_works(sheet, tmp_path):
     command = ("train", sheet, "--intents", "-o", tmp_path / "m", "--budget")
     least = int(cli(*command, 500, status=1).stderr.partition("works is ")[2].split()[0])

@@ -1,8 +1,6 @@
 """The learner for intents: from sentences and lists to a file within its limits."""
 
 import functools
-import hashlib
-import json
 import logging
 import math
 from collections import Counter
@@ -16,9 +14,11 @@ from tagwren.corpus.slots import Slots
 from tagwren.io import TagwrenError, format_size
 from tagwren.learn.commands.examples import read_examples
 from tagwren.learn.commands.fitting import Recipe, fit
+from tagwren.learn.commands.recipes import SLOW_TO_QUICK, for_closed_vocabulary
 from tagwren.learn.commands.scheme import Scheme
 from tagwren.learn.commands.threshold import choose_threshold
 from tagwren.learn.commands.variation import Variation
+from tagwren.learn.dev import digest_of
 from tagwren.learn.examples import tenth_held_out
 from tagwren.learn.learner import Learned, Report
 from tagwren.learn.limit import Limit
@@ -38,41 +38,11 @@ from tagwren.tagging.command_scores import (
 from tagwren.tagging.scoring import score
 from tagwren.tagging.tagger import Tagger
 
-# For people's own sentences, and for those of templates, which need few weights.
-_RICH = Recipe(
-    is_rich=True,
-    visits=60,
-    dropout=0.3,
-    word_dropout=0.15,
-    rate=0.35,
-    rounds=7,
-    keys_per_bucket=2.5,
-    margin=0,
-)
-_LEAN = Recipe(
-    is_rich=False,
-    visits=8,
-    dropout=0.05,
-    word_dropout=0.05,
-    rate=0.5,
-    rounds=12,
-    keys_per_bucket=1.2,
-    margin=0,
-)
-_AMPLE = replace(_LEAN, visits=20)
-_SLOW_TO_QUICK = (
-    _RICH,
-    replace(_RICH, visits=25),
-    replace(_RICH, is_rich=False, visits=20),
-    _LEAN,
-    replace(_LEAN, visits=4),
-)
 _FEW_FOR_AN_INTENT = 500
 _LEAST_FOR_WEIGHTS = 1024
 _FEWEST_WORDS = 8
 _LIFELIKE_DEV, _MOST_DEV = 300, 5000
 _TELLING_DEV = 30
-_ENOUGH_TO_CHECK, _FEW_ERRORS = 2000, 0.003
 _HEADROOM = 1.02
 
 _log = logging.getLogger(__name__)
@@ -122,8 +92,7 @@ class CommandLearner:
 
     @property
     def dev_digest(self) -> str | None:
-        lines = sorted(json.dumps([s.tokens, s.labels, s.intent]) for s in self.dev)
-        return hashlib.sha256("".join(lines).encode()).hexdigest()[:16] if lines else None
+        return digest_of((s.tokens, s.labels, s.intent) for s in self.dev)
 
     def train(self, limit: Limit, report: Report) -> Learned:
         if limit.budget is None:
@@ -141,16 +110,14 @@ class CommandLearner:
             )
 
         recipe, scored, settings = self._quick_enough(lambda recipe: fitted(0, recipe), limit)
-        threshold, curve = (
-            self._options.threshold,
-            trade_off(scored, self.dev, self._options.reject),
-        )
+        curve = trade_off(scored, self.dev, self._options.reject)
+        threshold = self._options.threshold
         if threshold is None:
             is_lifelike = not self._is_closed and len(self.dev) >= _LIFELIKE_DEV
             threshold = choose_threshold(curve, is_lifelike)
         scored = Tagger(with_threshold(scored.data, threshold))
         final = fitted(1, recipe) if len(self._parts) > 1 else scored
-        scores = self._scores(scored, self.dev)
+        scores = self._dev_scores(scored)
         return Learned(
             with_threshold(final.data, threshold),
             scores.get("command_accuracy"),
@@ -179,16 +146,8 @@ class CommandLearner:
     def _recipes(self, fitted: Callable[[Recipe], Tagger]) -> Sequence[Recipe]:
         """From the most accurate to the quickest."""
         if not self._is_closed:
-            return _SLOW_TO_QUICK
-        sample = spread(self._parts[0], min(len(self._parts[0]), _ENOUGH_TO_CHECK))
-
-        def errors(recipe: Recipe) -> float:
-            return 1 - (self._scores(fitted(recipe), sample)["command_accuracy"] or 0)
-
-        # Where every word is common, so few weights can lose a whole slot.
-        lean = errors(_LEAN)
-        needs_more = lean > _FEW_ERRORS and errors(_AMPLE) < lean / 10
-        return (_AMPLE,) * needs_more + _SLOW_TO_QUICK[_SLOW_TO_QUICK.index(_LEAN) :]
+            return SLOW_TO_QUICK
+        return for_closed_vocabulary(fitted, self._parts[0], self._options.reject)
 
     def _quick_enough(
         self, fitted: Callable[[Recipe], Tagger], limit: Limit
@@ -211,13 +170,16 @@ class CommandLearner:
             f"is --cycles {math.ceil(cycles * _HEADROOM)}."
         )
 
-    def _scores(self, tagger: Tagger, sentences: Sequence[Sentence]) -> dict[str, Any]:
-        found = hear_all(tagger, [sentence.tokens for sentence in sentences])
-        whole = score_commands(sentences, found, self._options.reject)
-        slots = score([s.labels for s in sentences], [one.tags for one in found], spans=True)
-        scores = {key: getattr(whole, key) for key in ("intent_accuracy", "rejected_recall")}
-        scores |= {"f1": slots.f1 if slots.by_type else None}
-        return scores | {"command_accuracy": whole.command_accuracy}
+    def _dev_scores(self, tagger: Tagger) -> dict[str, Any]:
+        found = hear_all(tagger, [sentence.tokens for sentence in self.dev])
+        whole = score_commands(self.dev, found, self._options.reject)
+        slots = score([s.labels for s in self.dev], [one.tags for one in found], spans=True)
+        return {
+            "intent_accuracy": whole.intent_accuracy,
+            "rejected_recall": whole.rejected_recall,
+            "f1": slots.f1 if slots.by_type else None,
+            "command_accuracy": whole.command_accuracy,
+        }
 
 
 def _has_closed_vocabulary(sentences: Sequence[Sentence]) -> bool:
