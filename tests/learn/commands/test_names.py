@@ -90,9 +90,25 @@ def test_a_synonym_without_its_tab_gets_a_warning(model, tmp_path, line):
 
 
 def test_names_that_cannot_help_get_a_warning(caplog):
-    tagwren.load(STORED).with_names("title", ["!!", "a b c d e f g h i"])
+    tagwren.load(STORED).with_names("title", ["!!", "a" * 256, "Jazz"])
     assert "trained with no list for title" in caplog.text
     assert "loses 2" in caplog.text
+
+
+def test_a_name_of_nine_words_gives_its_value_as_it_does_on_a_board(model, caplog):
+    name = "big old cold dark damp low far back room"
+    tagger = tagwren.load(model).with_names("room", {name: "Cellar"})
+    assert "does not help to find the slot. The list for room has 1" in caplog.text
+    assert [slot.value for slot in tagger.understand(f"light the {name}").slots] == ["Cellar"]
+
+
+@pytest.mark.parametrize(
+    ("names", "is_doubted"), [("Boot room\nBoot-room\n", True), ("Boot room\tBoot-room\n", False)]
+)
+def test_lines_that_differ_only_in_punctuation_get_a_warning(model, tmp_path, names, is_doubted):
+    (tmp_path / "more").write_text(names)
+    result = cli("extend", model, "--list", f"room={tmp_path / 'more'}", "-o", tmp_path / "new")
+    assert ("'Boot room' and 'Boot-room' may get each other's" in result.stderr) == is_doubted
 
 
 def test_a_model_without_intents_takes_no_names():

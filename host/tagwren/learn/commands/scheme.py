@@ -12,9 +12,8 @@ from tagwren.corpus.slots import Slots
 from tagwren.io import TagwrenError
 from tagwren.learn.commands.utterances import Filled, Run, Utterance, filled_slots
 from tagwren.modelfile.commands import model as limits
-from tagwren.modelfile.commands.extending import listed
 from tagwren.modelfile.commands.model import CommandModel, SpanType
-from tagwren.modelfile.commands.names import MAX_SENSES, Senses, hash_of
+from tagwren.modelfile.commands.names import MAX_SENSES, Senses, hash_of, hashed_names
 from tagwren.modelfile.commands.number_words import Kind, NumberWords
 from tagwren.modelfile.tagset import MAX_TAG_BYTES
 from tagwren.text.spans import is_span_label
@@ -100,7 +99,7 @@ class Scheme:
         senses: Senses = {}
         for slot in slots.names.keys() & self._slots.keys():
             is_read = slots.kinds.get(slot, "text") != "text"
-            for hashed, value in listed(slot, slots.names[slot]):
+            for hashed, value in hashed_names(slot, slots.names[slot]):
                 if is_read and isinstance(value, str) and hash_of(value) == hashed:
                     continue  # An example of a duration, say, and not a name.
                 known = senses.setdefault((hashed, self._slots[slot]), [])

@@ -2,44 +2,23 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from tagwren.io import TagwrenError
 from tagwren.modelfile.commands.facts import THRESHOLD_AT, describe_commands, slots_of
 from tagwren.modelfile.commands.names import (
-    MAX_NAME_WORDS,
-    hash_of,
+    hashed_names,
     read_names,
     write_filter,
     write_names,
 )
 from tagwren.modelfile.sections import Section, read_sections, write_sections
 from tagwren.text.command import Value
-from tagwren.text.tokeniser import COMMAND_RULES, split_words
 
-_Names = Iterable[tuple[str, Value]]
 _log = logging.getLogger(__name__)
 
 
-def listed(slot: str, names: _Names) -> Iterator[tuple[int, Value]]:
-    """The hash and value of each name that could be found, after a warning of the others."""
-    unusable = []
-    for spoken, value in names:
-        key = hash_of(spoken)
-        # Only a long name can have too many words, and splitting every name would be slow.
-        words = split_words(spoken, *COMMAND_RULES) if len(spoken) > 2 * MAX_NAME_WORDS else []
-        if key is None or sum(hash_of(word) is not None for word in words) > MAX_NAME_WORDS:
-            unusable.append(spoken)
-        else:
-            yield key, value
-    if unusable:
-        _log.warning(
-            f"A name has 1 to {MAX_NAME_WORDS} words, so the list for {slot} loses "
-            f"{len(unusable):,}, such as {unusable[0][:60]!r}."
-        )
-
-
-def with_names(data: bytes, name: str, names: _Names) -> bytes:
+def with_names(data: bytes, name: str, names: Iterable[tuple[str, Value]]) -> bytes:
     """`name` is a slot's, or a list's in training. A name given again takes its new value."""
     flags, _, _, sections = read_sections(data)
     slots = slots_of(describe_commands(data, 0))
@@ -48,7 +27,7 @@ def with_names(data: bytes, name: str, names: _Names) -> bytes:
         known = f"It has {', '.join(sorted(fills))}." if fills else "It has intents alone."
         raise TagwrenError(f"The model has no slot or list {name!r}. {known}")
     entries, forms = (sections.get(one, b"") for one in (Section.LISTED_NAMES, Section.NAME_FORMS))
-    senses, found = read_names(entries, forms), list(listed(name, names))
+    senses, found = read_names(entries, forms), hashed_names(name, names)
     for slot in map(slots.index, fills[name]):
         if all(slot != other for _, other in senses):
             _log.warning(

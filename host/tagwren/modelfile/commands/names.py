@@ -1,12 +1,14 @@
 """The table of listed names: for each way of saying one, its slot and its canonical form."""
 
 import ctypes
+import logging
 import struct
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 
 from tagwren.io import TagwrenError
 from tagwren.text.command import Value
+from tagwren.text.tokeniser import COMMAND_RULES, split_words
 from tagwren.text.tokens import composed
 from tagwren.toolchain.native import library
 
@@ -17,6 +19,8 @@ MAX_NAME_BYTES = 255
 _IS_NUMBER = 1 << 22
 _KEYS_PER_WORD = 3
 
+_log = logging.getLogger(__name__)
+
 Senses = dict[tuple[int, int], list[Value]]
 """The values of each name, by its hash and its slot's number. Context chooses among several."""
 
@@ -26,6 +30,45 @@ def hash_of(spoken: str) -> int | None:
     data, found = composed(spoken).encode(errors="replace"), ctypes.c_uint32()
     fits = len(data) <= MAX_NAME_BYTES
     return found.value if fits and library().twh_hash_name(data, len(data), found) else None
+
+
+def hashed_names(slot: str, names: Iterable[tuple[str, Value]]) -> list[tuple[int, Value]]:
+    """The hash and value of each name that `tw_add_name` would take. It warns of doubtful ones."""
+    hashed, lost, long, alike = [], [], [], []
+    first = dict[int, tuple[str, Value]]()
+    for spoken, value in names:
+        if (key := hash_of(spoken)) is None:
+            lost.append(spoken)
+            continue
+        hashed.append((key, value))
+        if _has_too_many_words(spoken):
+            long.append(spoken)
+        other, its_value = first.setdefault(key, (spoken, value))
+        # The very same words with another value are a second sense, which is no mistake.
+        if value != its_value and spoken.casefold() != other.casefold():
+            alike.append(f"{other[:60]!r} and {spoken[:60]!r}")
+    if lost:
+        _log.warning(
+            f"A name needs a word, and at most {MAX_NAME_BYTES} bytes, so the list for {slot} "
+            f"loses {len(lost):,}, such as {lost[0][:60]!r}."
+        )
+    if long:
+        _log.warning(
+            f"A name of over {MAX_NAME_WORDS} words gives its value, but does not help to find the "
+            f"slot. The list for {slot} has {len(long):,}, such as {long[0][:60]!r}."
+        )
+    if alike:
+        _log.warning(
+            f"Spaces and punctuation do not count in a name, so {alike[0]} may get each other's "
+            f"value. The list for {slot} has {len(alike):,} such. Make one a synonym of the other."
+        )
+    return hashed
+
+
+def _has_too_many_words(spoken: str) -> bool:
+    # Only a long name can, and splitting every name would be slow.
+    words = split_words(spoken, *COMMAND_RULES) if len(spoken) > 2 * MAX_NAME_WORDS else []
+    return sum(hash_of(word) is not None for word in words) > MAX_NAME_WORDS
 
 
 def write_names(senses: Mapping[tuple[int, int], Sequence[Value]]) -> tuple[bytes, bytes]:
@@ -51,9 +94,8 @@ def write_filter(*tables: bytes) -> bytes:
     words = [0] * min(len(keys) // _KEYS_PER_WORD + 1, 0xFFFF)
     for key in keys:
         mixed = key * 0x9E3779B1 & 0xFFFFFFFF
-        words[(mixed >> 16) * len(words) >> 16] |= 1 << (~mixed >> 6 & 31) | 1 << (
-            ~mixed >> 11 & 31
-        )
+        bits = 1 << (~mixed >> 6 & 31) | 1 << (~mixed >> 11 & 31)
+        words[(mixed >> 16) * len(words) >> 16] |= bits
     return struct.pack(f"<{len(words)}I", *words)
 
 
