@@ -18,6 +18,19 @@ _IDLE = """() => new Promise((resolve) => {
     check();
 })"""
 
+# Not `page.route`: on a busy machine, a request can start before Chromium has begun to intercept.
+_SPOIL_NEXT = """([route, fault]) => {
+    const fetch = window.fetch;
+    let isArmed = true;
+    window.fetch = async (url, options) => {
+        if (!isArmed || url !== `api/${route}`) return fetch(url, options);
+        isArmed = false;
+        if (fault === "reply") await fetch(url, options);
+        if (fault === "stall") await new Promise((resolve) => (options.signal.onabort = resolve));
+        throw new TypeError("Failed to fetch");
+    };
+}"""
+
 # Each visible control that is under 44 px, or that lies off the side of the screen.
 HARD_TO_HIT = """() => [...document.querySelectorAll("button, li, label, #picker-input, .token")]
     .filter((one) => one.checkVisibility())
@@ -130,16 +143,15 @@ class Tab:
 
     def drop_request(self, route):
         """The next such request never reaches the server."""
-        self.page.route(f"**/api/{route}", lambda request: request.abort(), times=1)
+        self.page.evaluate(_SPOIL_NEXT, [route, "request"])
 
     def drop_reply(self, route):
         """The server carries out the next such request, and its reply is lost."""
+        self.page.evaluate(_SPOIL_NEXT, [route, "reply"])
 
-        def lose(request):
-            request.fetch()
-            request.abort()
-
-        self.page.route(f"**/api/{route}", lose, times=1)
+    def stall_request(self, route):
+        """The next such request gets neither a reply nor an error, until the page gives up."""
+        self.page.evaluate(_SPOIL_NEXT, [route, "stall"])
 
 
 def new_context(browser, faults, **options):

@@ -64,9 +64,8 @@ def test_a_correction_whose_reply_was_lost_can_still_be_left_as_it_was(on_text):
 
 def test_a_reply_that_never_comes_is_given_up_on(on_text):
     project, tab = on_text()
-    tab.page.route("**/api/answer", lambda request: None, times=1)
-    with tab.page.expect_request("**/api/answer"):
-        tab.page.keyboard.press("s")
+    tab.stall_request("answer")
+    tab.page.keyboard.press("s")
     tab.wait("00:30")
     tab.button("Skip again").click()
     tab.settle()
