@@ -95,6 +95,14 @@ def test_labels_are_added_and_renamed_and_tokens_split_and_merged(on_text):
     assert labels_by_text(project) == {"Ada Byron saw Oslo": ("B-WHO", "I-WHO", "O", "B-CITY")}
 
 
+def test_labelling_the_start_of_a_span_ends_it_there(on_text):
+    project, tab = on_text("Ada Byron Bo Lind")
+    tab.press("Shift+End", "1", "Home", "1")
+    assert tab.texts(".tag").count("PER") == 1
+    tab.press("Home", "Shift+ArrowRight", "1", "Enter")
+    assert labels_by_text(project) == {"Ada Byron Bo Lind": ("B-PER", "I-PER") * 2}
+
+
 def test_markup_stays_text(on_text):
     words = ["<b>bold</b>", "<script>document.title=1</script>", "&amp;"]
     _, tab = on_text(" ".join(words), labels=("--spans", "<i>x</i>"))

@@ -65,6 +65,8 @@ export class Draft {
     const retyping = labelOf(this.cells[this.cursor].tag) !== label;
     const [first, last] = retyping ? this.#wholeSpan() : this.range;
     this.#set(first, last, (index) => tagOf(label, index === first));
+    // Several tokens are one whole span. One token may be the confirmed start of a longer one.
+    if (first < last && continues(this.tags, last + 1)) this.cells[last + 1].tag = tagOf(label, true);
     const next = this.cells.findIndex((cell, index) => index > last && cell.doubtful);
     this.moveTo(scheme.spans || next < 0 ? last + 1 : next);
   }
