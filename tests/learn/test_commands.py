@@ -91,8 +91,9 @@ def test_sweep_writes_what_train_would_and_keeps_earlier_sweeps(tmp_path):
 
 
 def test_a_sweep_that_fails_writes_nothing(tmp_path):
-    result = cli("sweep", "sample:pos", "--budget", "50,4KB", "-o", tmp_path / "out", status=1)
-    assert "smallest" in result.stderr
+    sizes = "--features", 200, "--budget", "4KB,50"
+    result = cli("sweep", "sample:pos", *sizes, "-o", tmp_path / "out", status=1)
+    assert "smallest" in result.stderr and "100%" not in result.stderr
     assert not (tmp_path / "out").exists()
 
 

@@ -72,8 +72,9 @@ def entry_of(trained: Trained, path: Path) -> Entry:
 
 
 def limits_of(features: Sequence[int], budgets: Sequence[int]) -> list[Limit]:
-    limits = [Limit(features=count) for count in sorted(set(features))]
-    return limits + [Limit(budget=size) for size in sorted(set(budgets))]
+    """The smallest budget is first, so that one which is too small is refused before any work."""
+    limits = [Limit(budget=size) for size in sorted(set(budgets))]
+    return limits + [Limit(features=count) for count in sorted(set(features))]
 
 
 def sweep_files(
