@@ -44,7 +44,7 @@ training_options = together(
         "--cycles",
         type=COUNT,
         metavar="N",
-        help="For a cascade: the most cycles a word, simulated on --board.",
+        help="For a cascade or --intents: the most cycles a word, simulated on --board.",
     ),
     click.option("--ram", type=SIZE, help="The most RAM that the model's workspace may take."),
     _choice("--layout", header.LAYOUTS, "The kernel: dense is the paper's, and far slower."),

@@ -10,12 +10,12 @@ import numpy as np
 from tagwren.active.selection.layout import Ints, Layout, Mask
 from tagwren.corpus.sentence import Sentence
 from tagwren.io import TagwrenError
+from tagwren.modelfile.commands.model import MAX_INTENTS
+from tagwren.modelfile.header import MAX_TAGS
 from tagwren.text.spans import is_span_labels
 
 UNLABELLED = -1
 OUTSIDE = 0
-MAX_TAGS = 255
-MAX_INTENTS = 255
 _MAX_NAME_BYTES = 60
 _PLACEHOLDERS = ("_", "?")
 

@@ -18,6 +18,7 @@ from tagwren.learn.commands.recipes import SLOW_TO_QUICK, for_closed_vocabulary
 from tagwren.learn.commands.scheme import Scheme
 from tagwren.learn.commands.threshold import choose_threshold
 from tagwren.learn.commands.variation import Variation
+from tagwren.learn.cycles import HEADROOM, cycles_per_word
 from tagwren.learn.dev import digest_of
 from tagwren.learn.examples import tenth_held_out
 from tagwren.learn.learner import Learned, Report
@@ -26,8 +27,7 @@ from tagwren.modelfile.commands.extending import with_threshold
 from tagwren.modelfile.commands.model import CommandModel, write_commands
 from tagwren.modelfile.commands.names import hash_of
 from tagwren.modelfile.commands.number_words import NumberWords
-from tagwren.sim.counting import count
-from tagwren.sim.job import JobText, first_words, spread
+from tagwren.sim.job import first_words, spread
 from tagwren.sim.limits import JOB_WORDS
 from tagwren.tagging.command_scores import (
     hear_all,
@@ -43,7 +43,6 @@ _LEAST_FOR_WEIGHTS = 1024
 _FEWEST_WORDS = 8
 _LIFELIKE_DEV, _MOST_DEV = 300, 5000
 _TELLING_DEV = 30
-_HEADROOM = 1.02
 
 _log = logging.getLogger(__name__)
 
@@ -160,14 +159,13 @@ class CommandLearner:
                 return recipe, tagger, {}
             assert limit.core
             sentences = [sentence.tokens for sentence in self.dev or self._parts[0]]
-            text = JobText(list(first_words(cycle(sentences), 10 * JOB_WORDS)))
-            [passes] = count(tagger, text.passages(tagger), [limit.core])
-            cycles = sum(one.counters.cycles for one in passes) / len(passes) / text.words
-            if cycles * _HEADROOM <= limit.cycles:
+            text = first_words(cycle(sentences), 10 * JOB_WORDS)
+            cycles = cycles_per_word(tagger, text, limit.core)
+            if cycles * HEADROOM <= limit.cycles:
                 return recipe, tagger, {"simulated_cycles": round(cycles)}
         raise TagwrenError(
             f"No model of these intents takes {limit.cycles:,} cycles a word. The least that works "
-            f"is --cycles {math.ceil(cycles * _HEADROOM)}."
+            f"is --cycles {math.ceil(cycles * HEADROOM)}."
         )
 
     def _dev_scores(self, tagger: Tagger) -> dict[str, Any]:

@@ -11,14 +11,14 @@ from tagwren.learn.cascade.calibration import calibrate
 from tagwren.learn.cascade.fitting import Fitting, smallest
 from tagwren.learn.cascade.selection import rank_templates
 from tagwren.learn.cascade.words import Vocabulary
+from tagwren.learn.cycles import HEADROOM, cycles_per_word
 from tagwren.learn.learner import PAPER_TEMPLATES, Learned, Learner, Report, Templates, within_ram
 from tagwren.learn.limit import Limit
 from tagwren.modelfile import sections
 from tagwren.modelfile.cascade.model import PLANS, Cascade, Search, write_cascade
 from tagwren.modelfile.cascade.records import MAX_REACH, pack_template, reach_of
 from tagwren.modelfile.templates import CASCADE_PROPERTIES, TAG, parse_templates, reads
-from tagwren.sim.counting import count
-from tagwren.sim.job import JobText, first_words
+from tagwren.sim.job import first_words
 from tagwren.sim.limits import JOB_WORDS
 from tagwren.tagging.tagger import Tagger
 
@@ -28,7 +28,6 @@ _BEAMS = ((8, 8, 3), (6, 8, 3), (6, 6, 2), (4, 6, 2), (4, 4, 2), (3, 3, 1), (2, 
 _LOWEST_PRICE = 0.25  # Of the recipe's, where there are cycles to spare.
 _TOP_PRICE = 0.5  # No word is scored at this price.
 _BISECTIONS = 8
-_HEADROOM = 1.02  # For text that is a little harder than the dev set's.
 
 
 class CascadeLearner(Learner):
@@ -100,7 +99,7 @@ class CascadeLearner(Learner):
         low, high = price * _LOWEST_PRICE, _TOP_PRICE
         model = fitting.fit(((),) * PLANS, high)
         best = high, model, self._cycles(model, limit)
-        if (least := best[2] * _HEADROOM) > limit.cycles:
+        if (least := best[2] * HEADROOM) > limit.cycles:
             raise TagwrenError(
                 f"No cascade of this size takes {limit.cycles:,} cycles a word. The least that "
                 f"works is --cycles {math.ceil(least)}, with a lexicon alone."
@@ -109,7 +108,7 @@ class CascadeLearner(Learner):
         for step in range(_BISECTIONS):
             price = math.sqrt(low * high)
             model = fitting.fit(ranking.at(price), price)
-            if (cycles := self._cycles(model, limit)) * _HEADROOM <= limit.cycles:
+            if (cycles := self._cycles(model, limit)) * HEADROOM <= limit.cycles:
                 high, best = price, (price, model, cycles)
             else:
                 low = price
@@ -117,12 +116,10 @@ class CascadeLearner(Learner):
         return best
 
     def _cycles(self, model: Cascade, limit: Limit) -> float:
-        """A word's mean cycles as `simulate` counts them, on the dev set if that fills a job."""
+        """On the dev set, with training sentences added if it does not fill a job."""
         assert limit.core
         tagger, sentences = Tagger(write_cascade(model)), list[Sequence[str]](self.dev.tokens)
         if sum(map(len, sentences)) < JOB_WORDS:
             more = chain(sentences, cycle(self.examples[0].text.sentences()))
             sentences = list(first_words(more, JOB_WORDS))
-        text = JobText(sentences)
-        [passes] = count(tagger, text.passages(tagger), [limit.core])
-        return sum(one.counters.cycles for one in passes) / len(passes) / text.words
+        return cycles_per_word(tagger, sentences, limit.core)
