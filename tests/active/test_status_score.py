@@ -1,5 +1,9 @@
+from types import SimpleNamespace
+
 from support import cli, cli_json
 from support.labelling import label_batch, start
+from tagwren.active.project.plot import plot_status
+from tagwren.active.project.status import Stage
 
 
 def test_status_gives_no_score_until_twenty_sentences_are_held_out(tmp_path):
@@ -15,3 +19,9 @@ def test_status_gives_no_score_until_twenty_sentences_are_held_out(tmp_path):
     label_batch(project, 2)
     assert "on 20 held-out sentences" in cli("active", "status", project).stdout
     assert cli_json("active", "status", project).keys() == early.keys()
+
+
+def test_the_curves_ticks_are_not_rounded_to_whole_percents():
+    curve = [Stage(18, 20, 0.91, (0.82, 0.97)), Stage(300, 361, 1, (0.95, 1))]
+    [axes] = plot_status(SimpleNamespace(curve=curve, held_out=30, metric_title="F1")).axes
+    assert "97.5%" in [tick.get_text() for tick in axes.get_yticklabels()]

@@ -137,7 +137,7 @@ def _plot(cells: Sequence[BudgetedModel]) -> Figure:
         label = f"{format_time(seconds)}, {row[0].sentences:,} sentences"
         scores = np.array([cell.score for cell in row], dtype=float)
         axes.plot([cell.bytes / 1024 for cell in row], scores, "o-", label=label)
-    axes.set_xlim(left=0)
+    axes.set_xlim(0, 1.05 * max(cell.bytes for cell in cells) / 1024)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(frameon=False, title="Labelling", loc="outside right upper")
     return figure

@@ -38,7 +38,7 @@ def plot_curves(
         axes.fill_between(band.costs, band.low, band.high, color=COLOURS[colour], alpha=0.15, lw=0)
     goal = comparison.target * comparison.whole_pool_score
     axes.axhline(goal, color="#555555", lw=0.8, ls="--", label=f"target, {goal:.1%}")
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlim(left=0)
     axes.set_ylim(max(0.0, axes.get_ylim()[0]), min(1.0, axes.get_ylim()[1]))
     axes.legend(frameon=False, loc="lower right")

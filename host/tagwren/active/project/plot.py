@@ -25,6 +25,6 @@ def plot_status(status: ProjectStatus) -> Figure:
     low, high = zip(*(stage.interval for stage in status.curve), strict=True)
     axes.plot(minutes, [stage.score for stage in status.curve], "o-")
     axes.fill_between(minutes, low, high, color=COLOURS[0], alpha=0.15, lw=0)
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlim(left=0)
     return figure
