@@ -45,13 +45,20 @@ def test_a_language_of_ones_own(tmp_path):
     assert list(heard.values()) == [-2.1, 1260, 1200.5]
 
 
+def test_the_stored_file_of_number_words_still_reads():
+    phrases = [("number", "min twee honderd en twintig komma vijf"), ("duration", "vijf minuten")]
+    phrases += [("time", "kwart voor vijf avonds"), ("time", "twee over middernacht")]
+    heard = values_heard(phrases, numbers=ROOT / "tests/stored/numbers-v1.toml")
+    assert list(heard.values()) == [-220.5, 300, 60300, 120]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         (None, "en, es, fr, or a TOML"),
         ("[numbers]\neins = 'one'", "eins"),
         ("[nombres]", "nombres"),
-        ("format_version = 2", "format_version"),
+        ("format_version = 2", "reads up to version 1. Upgrade"),
         ("[numbers]\n'ein und zwanzig' = 21", "'ein und zwanzig' is not one word"),
     ],
 )

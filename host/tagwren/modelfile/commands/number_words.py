@@ -9,11 +9,12 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from tagwren.io import StrPath, TagwrenError
-from tagwren.io.records import parse_record
+from tagwren.io.records import check_version, parse_record
 from tagwren.io.tomlfile import read_toml
 from tagwren.text.tokeniser import COMMAND_RULES, split_words
 
 _FOLDER = Path(__file__).with_name("numbers")
+_FORMAT_VERSION = 1
 _VALUE_LIMIT = 1 << 28
 
 _Whole = Annotated[int, Field(ge=0, lt=_VALUE_LIMIT)]
@@ -109,7 +110,10 @@ def load_number_words(source: StrPath) -> NumberWords:
             f"There are no number words for {source}. Give {', '.join(languages())}, or a TOML "
             f"file like {_FOLDER / 'en.toml'}."
         )
-    typed = json.dumps(read_toml(path), default=str)
+    table = read_toml(path)
+    if isinstance(version := table.get("format_version"), int):
+        check_version(source, version, _FORMAT_VERSION)
+    typed = json.dumps(table, default=str)
     file = parse_record(_File, typed, f"{source} is not a file of number words.")
     plain = {Kind.MINUS: file.minus, Kind.POINT: file.point, Kind.AND: file.joining}
     plain |= {Kind.PAST: file.past, Kind.TO: file.to, Kind.SCALE: file.unreadable}
