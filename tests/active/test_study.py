@@ -82,6 +82,14 @@ def test_it_resumes_and_a_longer_budget_changes_no_earlier_model(corpus, done, t
     assert files(tmp_path) == files(done)
 
 
+@pytest.mark.usefixtures("blank_plots")
+def test_other_options_train_a_model_of_the_same_name_again(corpus, done, tmp_path):
+    out, name = shutil.copytree(done, tmp_path / "out"), "random-2min-nb-2KB.twm"
+    study(corpus, out, "--strategies", "random", "--labelling", "2min", "--contractions", "english")
+    rules = [tagwren.load(folder / name).info.contractions for folder in (done, out)]
+    assert rules == ["none", "english"]
+
+
 def test_a_dask_cluster_gives_the_same_files(corpus, done, tmp_path):
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
