@@ -142,7 +142,9 @@ class SimulatedLabelling:
 
     def label_for(self, seconds: float) -> None:
         """Goes on until at least `seconds` are spent, or nothing is left, and scores nothing."""
-        any(self._seconds.sum() >= seconds for _ in self._batches(np.inf))
+        for _ in self._batches(np.inf):
+            if self._seconds.sum() >= seconds:
+                return
 
     def _batches(self, budget_seconds: float) -> Iterator[None]:
         split = self._split

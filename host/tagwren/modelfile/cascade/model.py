@@ -16,7 +16,7 @@ from tagwren.modelfile.tagset import TagSet
 from tagwren.modelfile.templates import Template
 
 PLANS, SURE = 6, 6
-MAX_PLAN_TEMPLATES, MAX_CANDIDATES, MAX_CLASSES, MAX_ROWS = 16, 31, 255, 0xFFFF
+MAX_PLAN_TEMPLATES, MAX_CANDIDATES, MAX_ROWS = 16, 31, 0xFFFF
 CURVE_POINTS, MARGINS_PER_POINT = 32, 2
 
 _SETTINGS = struct.Struct("<10B7BB2x3I")
