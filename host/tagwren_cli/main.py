@@ -16,7 +16,7 @@ _SECTIONS = {
         "doctor": "Say what is installed and which ports exist.",
     },
     "Models": {
-        "data": "List and download public corpora.",
+        "data": "Check or convert a file of text, or get a public corpus.",
         "active": "Choose the sentences worth labelling, and label them.",
         "train": "Train one model.",
         "sweep": "Train a model at each of several sizes.",

@@ -32,6 +32,7 @@ def sweep(
     budgets: Sequence[int] = (),
     data: Mapping[str, Any] | None = None,
     progress: Progress = silent,
+    needs_spans: bool = True,
     **options: Any,
 ) -> Manifest:
     """Reads and counts the corpus once. `options` are `train`'s; `data` says what the corpus is.
@@ -47,7 +48,7 @@ def sweep(
     if options.pop("intents", False):
         trainer = CommandTrainer(sentences, **options)
     else:
-        trainer = Trainer(sentences, progress=progress, **options)
+        trainer = Trainer(sentences, progress=progress, needs_spans=needs_spans, **options)
     models = [trainer.train(limit, progress) for limit in limits_of(features, budgets)]
 
     with out.lock():

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from tagwren.corpus.labelled import labels_of
 from tagwren.corpus.sentence import Sentence, checked_sentences
 from tagwren.corpus.slots import Slots
 from tagwren.io import Progress, StrPath, TagwrenError, silent
@@ -24,6 +25,7 @@ from tagwren.modelfile.linear import Metadata
 from tagwren.modelfile.templates import spell
 from tagwren.power.profile import Profile
 from tagwren.sim.limits import DEFAULT_BOARD
+from tagwren.text.spans import OUTSIDE
 
 _log = logging.getLogger(__name__)
 
@@ -97,7 +99,10 @@ def _refuse(arguments: Mapping[str, Any], reason: str) -> None:
 
 
 class Trainer(BaseTrainer):
-    """The trainer of models without intents. The arguments are those of `train`."""
+    """The trainer of models without intents. The arguments are those of `train`.
+
+    A study sets `needs_spans` to False: a short labelling time may buy no span, which is a result.
+    """
 
     def __init__(
         self,
@@ -117,6 +122,7 @@ class Trainer(BaseTrainer):
         ram: int | str | None = None,
         board: StrPath | Profile = DEFAULT_BOARD,
         progress: Progress = silent,
+        needs_spans: bool = True,
     ) -> None:
         sentences, seed = checked_sentences(sentences), as_seed(seed)
         contractions = contractions or contractions_of(sentences)
@@ -131,6 +137,11 @@ class Trainer(BaseTrainer):
         settings = {"templates": written, "normalise": normalise, "seed": seed}
         super().__init__(learner, settings, cycles, ram, board)
         speech, tags = normalise == "speech", tags_of(sentences)
+        if needs_spans and labels_of(sentences) == {OUTSIDE}:
+            raise TagwrenError(
+                "Every label is O, so there is nothing to learn. Check with `tagwren data show` "
+                "that the spans are read, or give --intents if the sentences have those alone."
+            )
         parts = [sentences]
         if dev is None:
             part, dev = tenth_held_out(sentences, seed)

@@ -87,7 +87,9 @@ def sweep_labelling(
         for seconds, sentences in corpora.items():
             own = out / f"{seconds:.0f}s"
             paid = training_sentences(project_path, seconds=seconds, contractions=rules, once=True)
-            models = sweep(sentences, own, dev=dev, progress=progress, **sweep_options).models
+            models = sweep(
+                sentences, own, dev=dev, progress=progress, needs_spans=False, **sweep_options
+            ).models
             for model in models:
                 facts = model.bytes, model.features, model.metric, model.dev_score
                 cells.append(BudgetedModel(seconds, len(paid), model.name, str(model.path), *facts))

@@ -169,5 +169,7 @@ def _train(
 ) -> list[Trained]:
     rest = not_among(pool, [*bought.paid, *dev]) if cell.strategy.pool else None
     helped: dict[str, Any] = {"unlabelled": rest} if rest else {"teacher": None}
-    trainer = Trainer(bought.training, dev, seed=cell.seed, **{**options, **helped})
+    trainer = Trainer(
+        bought.training, dev, seed=cell.seed, needs_spans=False, **{**options, **helped}
+    )
     return [trainer.train(limit) for limit in limits]
