@@ -104,3 +104,13 @@ def test_convert_loses_nothing_in_silence(saved, tmp_path):
     assert not (tmp_path / "sheet.csv").exists()
     cli("data", "convert", path, "-o", tmp_path / "kept.tsv", "--force")
     assert "NYC\tB-city" in (tmp_path / "kept.tsv").read_text()
+
+
+def test_templates_that_need_a_list_are_counted_or_explained(saved):
+    start = "language: en\nintents:\n  Go:\n    data:\n      - sentences: [stop, 'go <to>']\n"
+    path = saved(start + "expansion_rules:\n  to: to {area}\n", "go.yaml")
+    assert cli_json("data", "show", path, "--skip-bad")["left_out"] == {"broken templates": 1}
+    listed = cli_json("data", "show", path, "--list", f"area={saved('Oslo')}")
+    assert list(listed["spans"]) == ["area"]
+    refusal = cli("tag", "home-assistant/commands-32KB", path, status=1).stderr
+    assert "line 7: there is no list {area}, or it is empty. Only train" in refusal

@@ -82,9 +82,9 @@ class Grammar:
         try:
             tree = self._tree(_Place(entry, block, (), uses), 0)
         except Fault as fault:
-            if str(fault).startswith(f"{entry.place}:"):
-                raise
-            raise Fault(f"{fault} The template at {entry.place} uses it.") from fault
+            if not str(fault).startswith(f"{entry.place}:"):
+                fault.args = (f"{fault} The template at {entry.place} uses it.",)
+            raise
         return None if tree is None else Template(entry, block, tree, uses)
 
     @property
