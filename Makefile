@@ -5,9 +5,10 @@ READY := .venv/.ready
 RELEASE := 5d69497
 RP2040JS := .emulators/node_modules/rp2040js
 RENODE := .emulators/renode
+AARCH64 := .emulators/aarch64
 C_FILES = $(shell find device host tests benchmarks -name '*.[ch]')
 
-.PHONY: demo test test-long emulators compat lint format models bench size fuzz clean
+.PHONY: demo test test-long emulators compat wheels test-wheels lint format models bench size fuzz clean
 
 demo: $(BASE)
 	$(BIN)/tagwren demo -o out/demo
@@ -23,6 +24,16 @@ emulators: $(READY) $(RP2040JS) $(RENODE)
 
 compat: $(READY) .releases/$(RELEASE)/.installed
 	TAGWREN_RELEASE=.releases/$(RELEASE) $(BIN)/pytest -n 2 tests/compat/against_release.py $(PYTEST_ARGS)
+
+wheels: $(READY)
+	rm -f dist/tagwren-*
+	$(BIN)/python -m build --no-isolation --sdist
+	for platform in $$($(BIN)/python -c 'import hatch_build; print(*hatch_build.PLATFORMS)'); do \
+		TAGWREN_WHEEL=$$platform $(BIN)/python -m build --no-isolation --wheel || exit; \
+	done
+
+test-wheels: wheels $(AARCH64)
+	$(BIN)/pytest -n 2 tests/toolchain/built_wheels.py $(PYTEST_ARGS)
 
 lint: $(READY) typings
 	$(BIN)/ruff check .
@@ -75,6 +86,10 @@ $(RP2040JS):
 
 $(RENODE):
 	micromamba create -y -q -p $(abspath $@) -c conda-forge renode-cli=1.16.1
+
+$(AARCH64):
+	micromamba create -y -q -p $(abspath $@) --platform linux-aarch64 -c conda-forge \
+		python=3.11 sysroot_linux-aarch64=2.34
 
 typings: | $(READY)
 	$(BIN)/python -m pip install --quiet --target $@ 'micropython-rp2-stubs<1.30'

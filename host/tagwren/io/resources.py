@@ -9,7 +9,7 @@ import platformdirs
 
 from tagwren.io.errors import TagwrenError
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 

@@ -11,7 +11,9 @@ from typing import Any
 
 from tagwren.io import bundled
 
-LIBRARY_NAME = "libtagwren" + {"darwin": ".dylib", "win32": ".dll"}.get(sys.platform, ".so")
+
+def library_name(system: str = sys.platform) -> str:
+    return "libtagwren" + {"darwin": ".dylib", "win32": ".dll"}.get(system, ".so")
 
 
 class FoundSlot(ctypes.Structure):
@@ -156,21 +158,25 @@ class TimingState(ctypes.Structure):
     )
 
 
-def build_library() -> Path:
+def build_library(target: str | None = None, system: str = sys.platform) -> Path:
+    """For this machine, or for zig's `target`, on which `sys.platform` is `system`."""
     from tagwren.toolchain.compiler import compile_c
 
     runtime = bundled("device", "runtime")
     sources = sorted(runtime.glob("*.c")) + sorted(bundled("host", "native").rglob("*.c"))
     # No fused multiply-add and no tuning for this CPU: training gives the same bytes anywhere.
     flags = ["-shared", "-fPIC", "-O3", "-s", "-DTW_HOST", "-ffp-contract=off", "-fno-math-errno"]
-    flags += ["-mcpu=baseline"] if platform.machine() in ("x86_64", "AMD64") else []
-    return compile_c(LIBRARY_NAME, sources, flags, include=[runtime])
+    if target:
+        flags += ["-target", target, "-mcpu=baseline"]
+    elif platform.machine() in ("x86_64", "AMD64"):  # zig's baseline ARM is too new for a Pi Zero.
+        flags += ["-mcpu=baseline"]
+    return compile_c(library_name(system), sources, flags, include=[runtime])
 
 
 @functools.cache
 def library() -> ctypes.CDLL:
     """Calls into it release the GIL. A checkout compiles it again when its C has changed."""
-    prebuilt = bundled(LIBRARY_NAME)
+    prebuilt = bundled(library_name())
     loaded = ctypes.CDLL(str(prebuilt if prebuilt.exists() else build_library()))
     for name, (result, *arguments) in SIGNATURES.items():
         function = getattr(loaded, name)
