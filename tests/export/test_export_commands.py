@@ -1,6 +1,7 @@
 """Exports of models with intents: their enums, self-test and examples, against the host."""
 
 import re
+import sys
 from dataclasses import replace
 
 import pytest
@@ -137,6 +138,21 @@ def test_an_update_may_number_its_intents_otherwise(to, stored, tmp_path):
     output = run(example, stdin=f"{LINES}{upload(later)}{LINES}").stdout
     lacked = printed(later).replace("new\n", "(an intent that this firmware lacks)\n")
     assert re.sub("(?m)^ok .*\n", "", output) == PASSED + printed(stored) + lacked
+
+
+@pytest.mark.long
+def test_an_update_that_lacks_the_examples_slot_can_be_sent_and_undone(stored, tmp_path):
+    flags, _, _, sections = read_sections(stored.data)
+    sections[Section.NAMES] = sections[Section.NAMES].replace(b"-room", b"-area")
+    (tmp_path / "later.twm").write_bytes(write_sections(flags, sections))
+    folder = export(STORED, "c", tmp_path, "home", store=True)
+    example = compile_c(folder, *folder.glob("update_model/*.c"))
+    send = (sys.executable, folder / "update_model/send_model.py", "--program", example)
+    run(*send, "later.twm", folder=tmp_path)
+    said = run(example, stdin="turn on the light in the hall\n", folder=tmp_path).stdout
+    assert "a name could not be added" in said and "area = Hall" in said
+    undone = run(*send, "--rollback", folder=tmp_path).stdout
+    assert undone.startswith(f"Model {stored.info.crc32} is active")
 
 
 @pytest.mark.long

@@ -1,6 +1,6 @@
 """Trains, tags and simulates in the current folder. Every computer should write the same files."""
 
-import contextlib
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from tagwren_cli.main import main
@@ -23,6 +23,5 @@ COMMANDS = {
 
 if __name__ == "__main__":
     for name, command in COMMANDS.items():
-        with Path(f"{name}.out").open("w", encoding="utf-8") as out:
-            with contextlib.redirect_stdout(out):
-                main(command.split(), standalone_mode=False)
+        with Path(f"{name}.out").open("w", encoding="utf-8") as out, redirect_stdout(out):
+            main(command.split(), standalone_mode=False)
