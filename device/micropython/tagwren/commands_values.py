@@ -87,9 +87,8 @@ def _time_of_day(words: "Span") -> "Number | None":
         clock = parts[0] * _HOUR + sum(parts[1:]) * 60
     if clock > _DAY:
         return None
-    if (
-        window < _DAY and clock < 13 * _HOUR
-    ):  # A part of the day is the twelve hours from its value.
+    # A part of the day is the twelve hours that start at its value.
+    if window < _DAY and clock < 13 * _HOUR:
         clock %= 12 * _HOUR
         while clock < window:
             clock += 12 * _HOUR

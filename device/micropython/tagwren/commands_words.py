@@ -145,11 +145,8 @@ class Words:
             add(_FIXED, 0, _EDGE, 0)
             add(_PAIR, before, _EDGE, 0)
             return
-        shape, length, record = (
-            self._shapes[index],
-            self._lengths[index],
-            _RECORDS + _RECORD * index,
-        )
+        shape, length = self._shapes[index], self._lengths[index]
+        record = _RECORDS + _RECORD * index
         is_number = 0 < shape >> 4 <= SCALE or shape >> 4 == DIGITS
         self._previous = _ANY_NAME if shape & _IN_NAME else _ANY_NUMBER if is_number else record
         add(_PAIR, before, self._previous, 0)

@@ -1,7 +1,7 @@
 """A job's text and a repeat's timing, in the form that every kind of firmware takes them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from tagwren.boards.board import BoardError, encode_sentences
@@ -34,6 +34,16 @@ def job_items(sentences: Iterable[Sequence[str]], room: int, port: str) -> tuple
             f"{port} has {format_size(room)} for one. Use fewer words."
         )
     return items, tokens
+
+
+def read_job_tags(read_from: Callable[[int], bytes], full_reply: int, port: str) -> bytes:
+    """In a raw job only the board knows the count, so a short reply marks the end."""
+    tags = more = read_from(0)
+    while len(more) == full_reply:
+        tags += (more := read_from(len(tags)))
+    if not tags:
+        raise BoardError(f"The board at {port} has not run its job yet.")
+    return tags
 
 
 def repeat_ticks(

@@ -9,7 +9,7 @@ from tagwren.modelfile.header import ModelInfo
 from tagwren.modelfile.sections import Section, read_sections
 from tagwren.tagging.tagger import Tagger
 
-_TYPE_BYTES, _IS_OPEN_AT = 8, 3
+_TYPE_BYTES, _IS_OPEN_AT = 8, 3  # In the TYPES section: see docs/model-format-commands.md.
 
 
 def _intents(symbol: str, info: ModelInfo) -> list[str]:

@@ -1,15 +1,14 @@
 """Models with intents in the port, against the C runtime on the host."""
 
-import ctypes
 import json
 import random
 
 import pytest
 import yaml
-from tests.device.runtime import test_command_loader_rules as loader_rules
 
 import tagwren
 from support import cli, cli_json, data_path, micropython
+from support import command_loader_rules as loader_rules
 from support.boards import (
     assert_commands_are_understood_as_on_the_host,
     on_the_host,
@@ -17,6 +16,7 @@ from support.boards import (
     random_command_case,
     spoken_commands,
 )
+from support.command_answers import assert_same_as_the_host
 from support.commands import RASA, READY, STORED, UTTERANCES
 from support.random_commands import DIGITS, EDGES, NAMES, number_phrase, random_commands
 from support.random_models import sealed
@@ -27,66 +27,9 @@ from tagwren.corpus.templates.reading import read_templates
 from tagwren.modelfile.commands.facts import slots_of
 from tagwren.tagging.tagger import ModelError
 from tagwren.text.raw import RawJob
-from tagwren.text.spans import to_spans
-from tagwren.text.tokeniser import COMMAND_RULES, split_words, tokenise
-from tagwren.text.tokens import encode_token
-from tagwren.toolchain.native import aligned_buffer, library
+from tagwren.text.tokeniser import COMMAND_RULES, split_words
 
 every_variant = pytest.mark.parametrize("variant", micropython.VARIANTS)
-_ANSWER = """
-import binascii, json, tagwren
-for line in open("cases"):
-    path, names, sentences, texts = json.loads(line)
-    tagger = tagwren.load(path)
-    for name in names:
-        tagger.add_name(*name)
-    for sentence in sentences:
-        tokens = [binascii.unhexlify(token) for token in sentence]
-        intent, percent, slots = tagger.understand(tokens)
-        values = [(slot.type, slot.value == slot.text or slot.value, slot[3]) for slot in slots]
-        print(json.dumps([tagger.tag(tokens, confidence=True), intent, percent, values]))
-    for text in texts:
-        intent, percent, slots = tagger.understand(text)
-        print(json.dumps([intent, percent, [list(slot) for slot in slots]]))
-        print(json.dumps([word[2:] for word in tagger.words(text)]))
-"""
-
-
-def answer_to_tokens(tagger, names, tokens):
-    """A value that is its span's own text is True."""
-    stream, buffer = tagger.stream(), aligned_buffer(4096)
-    library().tw_use_names(stream.handle, buffer, ctypes.sizeof(buffer))
-    for slot, spoken, form in names:
-        number = slots_of(tagger.info).index(slot)
-        assert not library().tw_add_name(stream.handle, number, spoken.encode(), form.encode())
-    tags, words, spans, answer = stream.feed_with_percents(tokens)
-    values = [
-        [span.type, value in (None, " ".join(tokens[span.start : span.end])) or value, percent]
-        for span, value, percent in zip(to_spans(tags), answer.values, spans, strict=True)
-    ]
-    return [list(map(list, zip(tags, words, strict=True))), answer.intent, answer.percent, values]
-
-
-def answers_to_text(tagger, text):
-    intent, confidence, slots = tagger.understand(text)
-    yield [intent, round(100 * confidence), [[*s[:3], round(100 * s.confidence)] for s in slots]]
-    lines = tokenise(text, "commands", format_version=2)
-    yield [[token.start, token.end] for tokens in lines for token in tokens]
-
-
-def assert_same_as_the_host(folder, cases):
-    """Each case is a tagger, names to add, sentences of tokens, and raw texts."""
-    lines, expected = [], []
-    for number, (tagger, names, sentences, texts) in enumerate(cases):
-        (folder / f"{number}.twm").write_bytes(tagger.data)
-        as_hex = [[encode_token(token).hex() for token in tokens] for tokens in sentences]
-        lines.append(json.dumps([f"{number}.twm", names, as_hex, texts], ensure_ascii=False))
-        expected += [((number, s), answer_to_tokens(tagger, names, s)) for s in sentences]
-        expected += [((number, t), each) for t in texts for each in answers_to_text(tagger, t)]
-    (folder / "cases").write_text("\n".join(lines), encoding="utf-8")
-    printed = micropython.run(folder, _ANSWER, heap="8M").split("\n")[:-1]
-    for line, (given, answer) in zip(printed, expected, strict=True):
-        assert json.loads(line) == answer, given
 
 
 @every_variant

@@ -1,38 +1,17 @@
 """Trained models with intents give the reference's answers on the host and on emulated ARM."""
 
 import functools
-from fractions import Fraction
 
 import pytest
 
 import tagwren
 from support import data_path
+from support.command_answers import assert_the_host_agrees
 from support.commands import READY, STORED, UTTERANCES
 from support.random_commands import random_commands, random_utterances
 from support.reference_splitter import split_commands
 from support.runtimes import Case, read_reference, reference_outcome, run_arm
 from tagwren.corpus.templates.reading import read_templates
-
-
-def assert_the_host_agrees(tagger, texts):
-    reference = read_reference(tagger.data)
-    for text in texts:
-        data = text.encode()
-        [placed] = split_commands(data) or [[]]
-        outcome = reference_outcome(tagger.data, [placed])
-        [(intent, percent, slots)] = outcome.commands or [(None, 0, [])]
-        expected = []
-        for slot, start, end, sure, value in slots:
-            said = data[start:end].decode()
-            value = said if value is None else value
-            value = value.decode() if isinstance(value, bytes) else value
-            value = float(value) if isinstance(value, Fraction) else value
-            expected.append((tagger.tags[slot + 1][2:], value, said, sure / 100))
-        name = None if intent is None else reference.intents[intent].decode()
-        assert tagger.understand(text) == (name, percent / 100, expected), text
-        tags, chances = tagger.tag_with_confidence([token.decode() for token, _ in placed])
-        assert tags == [tagger.tags[tag] for tag in outcome.tags], text
-        assert chances == [percent / 100 for percent in outcome.percents], text
 
 
 @pytest.mark.parametrize("name", [STORED, READY], ids=["stored", "ready"])

@@ -16,7 +16,7 @@ from tagwren.boards.board import (
     Status,
     invalid_reply,
 )
-from tagwren.boards.jobs import job_items, repeat_ticks
+from tagwren.boards.jobs import job_items, read_job_tags, repeat_ticks
 from tagwren.boards.protocol import WORD, Command, Outcome, batches, words
 from tagwren.boards.wire import Wire
 from tagwren.modelfile.header import kernel_of
@@ -261,13 +261,10 @@ class AgentBoard(Board):
         return unpack("<Q", reply, self.port)[0] / self._identity.ticks_hz
 
     def job_tags(self, tagger: Tagger) -> list[str]:
-        # In a raw job only the board knows the count, so a short reply marks the end.
-        tags = more = self._call(Command.JOB_TAGS, words(0))
-        while len(more) == protocol.REPLY_PAYLOAD:
-            tags += (more := self._call(Command.JOB_TAGS, words(len(tags))))
-        if self._job_tokens and not tags:
-            raise BoardError(f"The board at {self.port} has not run its job yet.")
-        return self._names(tagger, tags)
+        def read_from(first: int) -> bytes:
+            return self._call(Command.JOB_TAGS, words(first))
+
+        return self._names(tagger, read_job_tags(read_from, protocol.REPLY_PAYLOAD, self.port))
 
     def start_repeat(
         self,

@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import functools
+import os
 import shutil
 import signal
 import socket
@@ -46,7 +47,9 @@ class QemuBoard(contextlib.AbstractContextManager["QemuBoard"]):
         if not (qemu := BOARDS[board].qemu):
             raise BoardError(f"QEMU has no machine for the board {board!r}.")
         runs_linux = BOARDS[board].runs_linux
-        if sys.platform == "win32" or not shutil.which(qemu.program):
+        if os.name == "nt":  # It cannot hand QEMU a socket or a pseudo-terminal.
+            raise BoardError("QEMU's boards do not run on Windows. Leave out --qemu, or use WSL.")
+        if not shutil.which(qemu.program):
             package = "qemu-user" if runs_linux else "qemu-system-arm"
             raise BoardError(
                 f"{qemu.program} is not installed. On Debian: sudo apt install {package}"

@@ -22,7 +22,7 @@ from tagwren.boards.board import (
     Status,
     invalid_reply,
 )
-from tagwren.boards.jobs import job_items, repeat_ticks
+from tagwren.boards.jobs import job_items, read_job_tags, repeat_ticks
 from tagwren.boards.micropython.install import install
 from tagwren.boards.micropython.link import REINSTALL, NotInstalled, ReplLink
 from tagwren.boards.protocol import batches
@@ -268,15 +268,10 @@ class MicroPythonBoard(Board):
         return self._call_with_job("J") / _TIMER_HZ
 
     def job_tags(self, tagger: Tagger) -> list[str]:
-        tags = b""
-        while True:
-            more = base64.b64decode(self._call_with_job("G", struct.pack("<I", len(tags))))
-            tags += more
-            if len(more) < _TAGS_PER_REPLY:
-                break
-        if not tags:
-            raise BoardError(f"The board at {self.port} has not run its job yet.")
-        return self._names(tagger, tags)
+        def read_from(first: int) -> bytes:
+            return base64.b64decode(self._call_with_job("G", struct.pack("<I", first)))
+
+        return self._names(tagger, read_job_tags(read_from, _TAGS_PER_REPLY, self.port))
 
     def start_repeat(
         self,
