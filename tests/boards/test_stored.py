@@ -23,9 +23,9 @@ FACTS = json.loads((STORED / "flash.json").read_text())
 STEADY_BYTES = {Command.HELLO: 8, Command.TIME_JOB: 0, Command.COUNTS: 0}
 
 
-def recorded():
+def recorded(name="exchange"):
     """Each request's bytes, with its reply's."""
-    lines = (STORED / "exchange.txt").read_text().splitlines()
+    lines = (STORED / f"{name}.txt").read_text().splitlines()
     frames = [bytes.fromhex(line[2:]) for line in lines if not line.startswith("#")]
     return list(zip(frames[::2], frames[1::2], strict=True))
 
@@ -34,14 +34,24 @@ def first_model(flash):
     return Tagger(flash[flash.index(b"\x89TWM") :][:4096])
 
 
-def test_the_agent_still_answers_a_version_1_host(simulated):
-    with Line(simulated.port) as line:
-        for request, reply in recorded():
+def assert_answers_as_recorded(port, exchange):
+    with Line(port) as line:
+        for request, reply in exchange:
             then, now = frames_in(reply)[0], line.exchange(request)
             steady = STEADY_BYTES.get(frames_in(request)[0].code, len(then.payload))
             assert (now.code, now.serial) == (then.code, then.serial)
             assert now.payload[:steady] == then.payload[:steady]
             assert len(now.payload) >= len(then.payload)
+
+
+def test_the_agent_still_answers_a_version_1_host(simulated):
+    assert_answers_as_recorded(simulated.port, recorded())
+
+
+@pytest.mark.parametrize(("kind", "size"), [("spans", "3KB"), ("commands", "12KB")])
+def test_what_version_1_gained_is_still_answered(simulated, kind, size):
+    cli("flash", STORED.parent / f"models-v2/{kind}-{size}.twm", "--port", simulated.port)
+    assert_answers_as_recorded(simulated.port, recorded(f"exchange-{kind}"))
 
 
 class RecordedAgent:

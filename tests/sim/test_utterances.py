@@ -48,6 +48,11 @@ def test_rejected_utterances_are_counted_and_cost_nothing(text, raw):
     assert tagwren.simulate(STORED, file, board="pico", raw=raw, words=9).words == 10
 
 
+@pytest.mark.parametrize(("asked", "taken"), [(6, 4), (7, 10)])
+def test_the_nearest_length_is_taken_and_the_longer_in_a_tie(text, asked, taken):
+    assert tagwren.simulate(STORED, text(SHORT, LONG), board="pico", words=asked).words == taken
+
+
 def test_the_worst_is_found_between_the_passages(text):
     file = text(*[SHORT] * 5, LONG, *[SHORT] * 5)
     found = tagwren.simulate(STORED, file, board="pico", passages=2)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -71,6 +72,13 @@ def test_linux_needs_only_glibc_2_17(platform):
     [(library, versions)] = [(one.name, list(each)) for one, each in needed.iter_versions()]
     assert library == "libc.so.6"
     assert max(int(version.name.split(".")[1]) for version in versions) <= 17
+
+
+def test_no_module_starts_by_importing_what_windows_lacks():
+    unix = re.compile(rb"^(import|from) (fcntl|grp|pty|pwd|resource|termios|tty)\b", re.MULTILINE)
+    with zipfile.ZipFile(wheel("win_amd64")) as archive:
+        modules = [name for name in archive.namelist() if name.endswith(".py")]
+        assert modules and [name for name in modules if unix.search(archive.read(name))] == []
 
 
 def test_aarch64_trains_tags_and_simulates_as_this_computer_does(tmp_path):
