@@ -81,6 +81,7 @@ def test_no_module_starts_by_importing_what_windows_lacks():
         assert modules and [name for name in modules if unix.search(archive.read(name))] == []
 
 
+@pytest.mark.timeout(3600)
 def test_aarch64_trains_tags_and_simulates_as_this_computer_does(tmp_path):
     site, here, there = (tmp_path / name for name in ("site", "here", "there"))
     platforms = [f"--platform=manylinux{tag}_aarch64" for tag in ("2014", "_2_17", "_2_28")]
