@@ -1,11 +1,10 @@
 """Models of public corpora reach their scores, and every runtime agrees on their test sentences."""
 
 import pytest
-from tests.device.micropython.test_commands import assert_same_as_the_host
-from tests.device.runtime.test_trained_commands import assert_the_host_agrees
 
 import tagwren
 from support import cli, cli_json, data_path, micropython
+from support.command_answers import assert_same_as_the_host, assert_the_host_agrees
 from support.reference_splitter import split_commands
 from support.runtimes import Case, reference_outcome, run_arm
 
