@@ -112,7 +112,7 @@ def task(text, *regions, key="text", **more):
         ("spacy", lines({"text": "in Oslo", "ents": [span(3, 7, "LOC")]}), IN_OSLO),
         (
             "spacy",
-            '{"classes": ["LOC"], "annotations": [["in Oslo", {"entities": [[3, 7, "LOC"]]}], null]}',
+            '{"classes": [], "annotations": [["in Oslo", {"entities": [[3, 7, "LOC"]]}], null]}',
             IN_OSLO,
         ),
         ("label-studio", json.dumps([task("in Oslo", region(3, 7, "Oslo"))]), IN_OSLO),
@@ -136,6 +136,20 @@ def task(text, *regions, key="text", **more):
             "Oslo/B-Place",
         ),
         ("webanno", "#FORMAT=WebAnno TSV 3.3\n\n\n#Text=Hi\n1-1\t0-2\tHi\t\n", "Hi"),
+        (
+            "webanno",
+            "#FORMAT=WebAnno TSV 3.3\n#T_SP=a.NamedEntity|identifier|value\n\n"
+            "1-1\t0-2\tin\t_\t_\n1-2\t3-7\tOslo\tQ585\tLOC\n1-3\t8-9\tX\tQ2\t*\n",
+            "in Oslo/B-LOC X/None",
+        ),
+        (
+            "doccano",
+            lines({"id": 1, "text": "in Oslo", "label": [[3, 7, "LOC"], [3, 6, "X"]]}),
+            IN_OSLO,
+        ),
+        ("spacy", lines({"text": "in Oslo", "spans": {"sc": [span(3, 7, "LOC")]}}), IN_OSLO),
+        ("spacy", '[["in Oslo", {"entities": [[3, 7, "LOC"]], "tags": ["IN", "NNP"]}]]', IN_OSLO),
+        ("slashed", "in|IN|O Oslo|NNP|B-LOC\n", IN_OSLO),
         ("penn", "( (S (NP (NNS Owls)) (VP (VBP hunt))) )", "Owls/NNS hunt/VBP"),
         ("penn", "(S\n(NP (-NONE- *))\n(NP\n(NNS Owls))\n(VP\n(VBP hunt)))\n", "Owls/NNS hunt/VBP"),
         ("penn", "*x* A notice *x*\n\n((X (-LRB- -LRB-)\n  (CD 1\\/2)))\n", "(/-LRB- 1/2/CD"),
@@ -406,3 +420,75 @@ def test_a_webanno_layer_on_every_token_gives_plain_tags(saved):
     rows = "".join(f"1-{n + 1}\t{2 * n}-{2 * n + 1}\ta\tdet\n" for n in range(12))
     path = saved(f"#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Class|kind\n\n{rows}")
     assert shown(path) == [" ".join(["a/det"] * 12)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"tokens": ["in", "Oslo"], "tags": ["O", "B-LOC"]},
+        {"text": "in Oslo", "spans": [[3, 7, "LOC"]]},
+    ],
+)
+@pytest.mark.parametrize(
+    "extra",
+    [
+        {"annotator": "me", "annotation_id": 4},
+        {"label": [], "comments": "ok"},
+        {"comments": []},
+        {"data": {"text": "in Oslo"}},
+    ],
+)
+def test_json_lines_with_another_tools_keys_keep_their_labels(saved, body, extra):
+    extra = {key: value for key, value in extra.items() if "tokens" not in body or key != "label"}
+    assert shown(saved(lines(body | extra))) == [IN_OSLO]
+
+
+def test_label_studios_text_is_under_one_key_in_every_task(saved):
+    tasks = [task("in Oslo", region(3, 7, "Oslo"), key="ner"), task("owls hunt", key="ner")]
+    for one in tasks:
+        one["data"]["source"] = "the Daily Owl"
+    path = saved(json.dumps(tasks))
+    assert shown(path) == [IN_OSLO, "owls hunt"]
+    with pytest.raises(TagwrenError, match=r"no control 'ner'\. Give --label one of label"):
+        read_corpus(path, label="ner")
+
+
+@pytest.mark.parametrize("answer", [{}, {"answer": "accept"}])
+@pytest.mark.parametrize(
+    ("marked", "cause"),
+    [(span(0, 2, "LOC", text="Oslo"), "where the text has 'in'"), (span(3, 7, "L\ud83d"), "UTF-8")],
+    ids=range(2),
+)
+def test_a_span_that_is_not_what_it_says_is_broken(saved, answer, marked, cause):
+    with pytest.raises(TagwrenError, match=f"line 1: .*{cause}"):
+        read_corpus(saved(lines({"text": "in Oslo", "spans": [marked]} | answer)))
+
+
+def test_a_span_is_dropped_only_for_one_that_stays(saved):
+    record = {"data": "a b c d Oslo", "label": [[0, 3, "A"], [2, 7, "B"], [6, 12, "C"]]}
+    assert shown(saved(lines(record))) == ["a/B-A b/I-A c d/B-C Oslo/I-C"]
+
+
+def test_a_brat_line_that_cannot_be_read_spoils_its_sentence_too(saved):
+    saved("in Oslo\nin Rome\n", "a.txt")
+    assert shown(saved("T1\tLOC 3 7\tOslo\nT2 LOC 11 15 Rome\n", "a.ann"), skip_bad=True) == [
+        IN_OSLO
+    ]
+
+
+def test_text_to_be_tagged_owes_nothing_to_its_spans(saved):
+    path = saved(
+        '[["Oslo-based", {"entities": [[0, 4, "LOC"]]}], ["a", {"entities": [[0, 9, "X"]]}]]'
+    )
+    assert list(read_tokens(path)) == [["Oslo", "-", "based"], ["a"]]
+    assert list(read_tokens(path, contractions="none")) == [["Oslo-based"], ["a"]]
+
+
+def test_a_list_of_records_keeps_its_intents_and_parts(saved):
+    one = {"text": "in Oslo", "intent": "go", "entities": [span(3, 7, "LOC")]}
+    path = saved(json.dumps([one | {"split": "train"}, one | {"split": "test"}], indent=1))
+    assert [s.intent for s in read_corpus(path, intents=True).sentences] == ["go"]
+
+
+def test_webanno_files_may_be_joined(saved):
+    assert shown(saved(f"{WEBANNO}1-1\t0-2\tin\t_\n1-2\t3-7\tOslo\tLOC\n" * 2)) == [IN_OSLO] * 2

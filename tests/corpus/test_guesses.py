@@ -24,7 +24,7 @@ def test_germevals_comment_is_one_and_its_fuller_column_is_taken(saved, caplog, 
 def test_eval_takes_the_column_that_training_took(saved, tmp_path, options, column):
     both = "1\tRome\tB-LOC\tO\n\n1\tIBM\tB-ORG\tB-ORG\n\n"
     cli("train", saved((GERMEVAL + both) * 4), *options, "-o", tmp_path / "m.twm")
-    for test in GERMEVAL + both, "1\tOslo\tB-ORG\tB-LOC\n2\tRome\tO\tB-LOC\n":
+    for test in GERMEVAL + both, "1\tOslo\tB-PER\tB-LOC\n2\tRome\tO\tB-ORG\n":
         assert cli_json("eval", tmp_path / "m.twm", saved(test, "test"))["label"] == column
 
 
@@ -122,3 +122,37 @@ def test_a_format_that_is_named_is_believed(saved):
 def test_a_column_of_ids_is_not_one_of_intents(saved):
     with pytest.raises(TagwrenError, match="whole phrases"):
         read_corpus(saved("id,text\n1,turn it on\n2,turn it off\n"), intents=True)
+
+
+def test_ends_that_are_one_too_far_are_refused_or_told(saved, caplog):
+    stop, space = record("to Oslo.", [3, 8, "LOC"]), record("in Rome now", [3, 8, "LOC"])
+    with pytest.raises(TagwrenError, match=r"line 1: the offsets give 'Oslo\.'.* 2 of 2"):
+        read_corpus(saved(stop + space))
+    assert read_corpus(saved(space)).sentences[0].labels == ("O", "B-LOC", "O")
+    assert "one too far" not in caplog.text
+    read_corpus(saved(stop))
+    assert "one too far" in caplog.text
+
+
+def test_spans_that_cut_words_on_purpose_can_be_read(saved):
+    path = saved(record("das Küchenlicht", [4, 10, "room"]))
+    assert read_corpus(path, format="jsonl").sentences[0].labels == ("O", "B-room")
+    assert read_corpus(saved(record("at 6pm", [3, 4, "hour"]))).sentences[0].tokens[1] == "6"
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("100\tB-N\n-\tO\n200\tB-N\n\n" * 9, ("100", "-", "200")),
+        ("5\tB-N\n\n7\tB-N\n", ("5",)),
+        ("<s>\t<s>\nOslo\tNNP\n</s>\t</s>\n", ("<s>", "Oslo", "</s>")),
+        ("<A> <B> to [Oslo](city)", ("<", "A", ">", "<", "B", ">", "to", "Oslo")),
+    ],
+)
+def test_odd_corpora_are_still_read(saved, text, tokens):
+    assert read_corpus(saved(text)).sentences[0].tokens == tokens
+
+
+def test_a_transcript_is_not_brats(saved):
+    path = saved("Anna\tTake the M25 north\nMark\tNo the A1 is better\n")
+    assert next(read_tokens(path)) == ["Take", "the", "M25", "north"]

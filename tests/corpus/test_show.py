@@ -114,3 +114,19 @@ def test_templates_that_need_a_list_are_counted_or_explained(saved):
     assert list(listed["spans"]) == ["area"]
     refusal = cli("tag", "home-assistant/commands-32KB", path, status=1).stderr
     assert "line 7: there is no list {area}, or it is empty. Only train" in refusal
+
+
+@pytest.mark.parametrize(
+    ("tokens", "tags", "works"),
+    [
+        (["Word", "is"], ["POS", "VB"], True),
+        (["5", "9"], ["a", "b"], True),
+        (["", "a"], ["X", "X"], False),
+    ],
+)
+def test_columns_that_would_be_misread_get_a_header_or_are_refused(
+    saved, tmp_path, tokens, tags, works
+):
+    path, out = saved(json.dumps({"tokens": tokens, "tags": tags})), tmp_path / "out.tsv"
+    cli("data", "convert", path, "-o", out, status=0 if works else 1)
+    assert read_corpus(out).sentences == read_corpus(path).sentences if works else not out.exists()

@@ -1,13 +1,17 @@
 """A corpus in one of the three formats that keep every token as it is."""
 
+import itertools
 import logging
 from pathlib import PurePath
 
 from tagwren.corpus import writing
+from tagwren.corpus.document import HEAD_LINES
 from tagwren.corpus.formats.conllu import SPAN_KEY
 from tagwren.corpus.labelled import labels_of
 from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.survey import Survey
+from tagwren.corpus.tables import delimited
+from tagwren.corpus.tables.choice import Columns
 from tagwren.io import TagwrenError
 from tagwren.io.output import EMPTY_FILE
 from tagwren.text.passage import Passage
@@ -41,16 +45,40 @@ def converted(found: Survey, to: str) -> str:
         _log.warning(f"Slots' values ({values:,}) and names ({found.names:,}) are not written.")
     if to == "jsonl":
         return "".join(map(_as_json_line, sentences))
+    if to == "columns":
+        return _as_columns(sentences)
     labels = sorted(labels_of(sentences))
     column = SPAN_KEY if labels == [OUTSIDE] else writing.conllu_column(labels, found.label or "")
-    parts = []
-    for sentence in sentences:
-        parts.append(f"# intent = {sentence.intent}\n" if sentence.intent else "")
-        if to == "conllu":
-            parts.append(writing.as_conllu(Passage(list(sentence.tokens)), sentence.labels, column))
-        else:
-            parts.append(writing.format_columns(sentence.tokens, sentence.labels))
-    return "".join(parts)
+    return "".join(
+        _intent_line(s) + writing.as_conllu(Passage(list(s.tokens)), s.labels, column)
+        for s in sentences
+    )
+
+
+def _intent_line(sentence: Sentence) -> str:
+    return f"# intent = {sentence.intent}\n" if sentence.intent else ""
+
+
+def _as_columns(sentences: list[Sentence]) -> str:
+    """With a header only if the first rows would be misread without one."""
+    text = "".join(_intent_line(s) + writing.format_columns(s.tokens, s.labels) for s in sentences)
+    for written in text, f"word\ttag\n{text}":
+        if _tokens_in(written) == [sentence.tokens for sentence in sentences]:
+            return written
+    raise TagwrenError(
+        "Some tokens would not read back from columns, such as an empty one or -DOCSTART-. Write "
+        "JSON Lines, with a name that ends in .jsonl."
+    )
+
+
+def _tokens_in(text: str) -> list[tuple[str, ...]] | None:
+    lines = text.split("\n")
+    table = delimited.table(lines[:HEAD_LINES], "\t", ())
+    blocks = [block.rows for block in table.parse(lines)]
+    first_rows = list(itertools.islice(itertools.chain.from_iterable(blocks), HEAD_LINES))
+    if table.keys or Columns("", table, list(zip(*first_rows, strict=True)), True).word(None):
+        return None
+    return [tuple(row[0] for row in rows if row[0]) for rows in blocks]
 
 
 def _as_json_line(sentence: Sentence) -> str:

@@ -210,7 +210,7 @@ def _check_fit(source: Source, sentences: list[Sentence], dropped: int) -> None:
     total = len(sentences) + dropped
     mostly_broken = dropped > max(2 * len(sentences), 2)
     reason = f"{dropped:,} of its {total:,} sentences are broken" if mostly_broken else None
-    if reason := reason or misfits.doubt(sentences):
+    if reason := reason or misfits.unlike_a_corpus(sentences):
         raise TagwrenError(
             f"{source.name} fits no format well. The nearest is {source.format_title}, but "
             f"{reason}. To read it so all the same, give --format {source.format_name}."

@@ -8,12 +8,13 @@ from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.tables import names
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import shorten
+from tagwren.text.spans import is_span_labels
 
 _FOREIGN = {
     r"\s*(<\?xml[^>]*>\s*)?<xmi:XMI|\s*\{\s*\"(%TYPES|_context)\"": (
         "is a UIMA document. The nearest format is WebAnno TSV 3: export that from INCEpTION"
     ),
-    r"\s*<(\?xml|!DOCTYPE|[\w:.-]+(\s[^<>]*)?>\s*<)": (
+    r"\s*<(\?xml|!DOCTYPE|[\w:.-]+(\s[^<>]*)?>( *\n\s*| *)<)": (
         "is XML or HTML. The nearest format is a vertical file, which has a token and its tag on "
         "each line between <s> and </s>. Convert it to that, or to columns"
     ),
@@ -25,12 +26,12 @@ _FOREIGN = {
     ),
     r"(\s*\[){100}": "nests lists too deeply to be JSON of any format",
 }
-_FEWEST_TO_JUDGE = 10
+_FEWEST_TO_JUDGE = 15
 
 
 def foreign(head: Head, nearest: str) -> str | None:
     """What the file is and what to do, if it is of a kind that is known but not read."""
-    start = "" if nearest in ("vertical", "penn") else "\n".join(head.lines[:20])[:4000]
+    start = "" if nearest in ("vertical", "penn", "markup") else "\n".join(head.lines[:20])[:4000]
     return next((what for pattern, what in _FOREIGN.items() if re.match(pattern, start)), None)
 
 
@@ -45,11 +46,11 @@ def nearly_labelled(head: Head) -> str | None:
     return nearest.format(shares[nearest]) if shares[nearest] >= 0.25 else None
 
 
-def doubt(sentences: Sequence[Sentence]) -> str | None:
+def unlike_a_corpus(sentences: Sequence[Sentence]) -> str | None:
     """Why these words and labels are unlikely to be that."""
     tokens = [token for sentence in sentences[:200] for token in sentence.tokens]
     labels = [label for sentence in sentences[:200] for label in sentence.labels if label]
-    if len(labels) < _FEWEST_TO_JUDGE:
+    if len(labels) < _FEWEST_TO_JUDGE or is_span_labels(labels):
         return None
     if not any(character.isalpha() for token in tokens for character in token):
         return f"its words, such as {shorten(tokens[0])}, have no letters"

@@ -12,7 +12,7 @@ from tagwren.corpus.document import HEAD_LINES, Document
 from tagwren.corpus.example import Example, Notes
 from tagwren.corpus.formats import FORMATS
 from tagwren.corpus.formats.format import DocumentFormat, Match, PlainFormat, TableFormat
-from tagwren.corpus.marks.cuts import CutCount
+from tagwren.corpus.marks.cuts import SpanCheck
 from tagwren.corpus.misfits import foreign
 from tagwren.corpus.tables.choice import Columns
 from tagwren.corpus.tables.table import Block, Table
@@ -144,8 +144,8 @@ class Source:
         examples: Iterable[Example] = format.read(self._files, self.notes)
         if self._part:
             examples = parts.choose(list(examples), self._part, self.name, self.other_parts)
-        # A command is to be tagged as a board would split it, with no help from its marks.
-        with_marks = self.head.labelled or not self.head.intents
+        # Text is to be tagged as a board would split it, with no help from its marks.
+        with_marks = self.head.labelled
         width = len(format.columns) or 2
         blocks = self._counted(blocks_of(examples, self.notes, rules, width, with_marks=with_marks))
         seen = list(itertools.islice(blocks, _BLOCKS_TO_JUDGE if format.columns else 0))
@@ -170,18 +170,18 @@ class Source:
 
     def _counted(self, blocks: Iterable[Block]) -> Iterator[Block]:
         """Counts what was left out or repaired, and after the last block tells the user."""
-        notes, cuts = self.notes, CutCount()
+        notes, spans = self.notes, SpanCheck(self.name)
         with self._refusing():
             for block in blocks:
                 if block.left_out or block.remarks:
                     notes.left_out.update(block.left_out)
                     notes.remarks.update(block.remarks)
                 if (block.offset_spans or block.cuts) and not block.fault:
-                    cuts.add(block, block.place or f"{self.name}, line {block.lines[0]}")
+                    spans.add(block, block.place or f"{self.name}, line {block.lines[0]}")
                 yield block
         if not self.head.labelled:
             return
-        cuts.report(self.name)
+        spans.report(may_refuse=self.guessed)
         for remark, count in (+notes.remarks).items():
             _log.info(f"{self.name}: {remark} ({count:,}).")
         if not self._document.published and (others := self._document.passed_over):

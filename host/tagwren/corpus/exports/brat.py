@@ -12,14 +12,15 @@ from tagwren.corpus.example import Example, Mark, Notes
 from tagwren.corpus.formats.format import DocumentFormat, Match
 from tagwren.corpus.marks.labelling import UNKNOWN
 from tagwren.corpus.marks.offsets import find_quoted, require_quoted
-from tagwren.corpus.marks.sentences import sentence_bounds, sentences, without_overlaps
+from tagwren.corpus.marks.sentences import OVERLAPS, sentence_bounds, sentences, without_overlaps
 from tagwren.corpus.parts import part_named
 from tagwren.io import TagwrenError
 
 MAX_DOCUMENTS = 100_000
 
 _SPAN = re.compile(r"T\S*\t(\S+) (\d{1,10} \d{1,10}(?:;\d{1,10} \d{1,10})*)(?:\t(.*)|\s*$)")
-_OTHER = re.compile(r"([REAMN#*])\S*\t\S+ .*\b[TREAMN]\S*\d")
+_OTHER = re.compile(r"([REAMN#]\d+|\*)\t")
+_OFFSETS = re.compile(r"\s(\d{1,10})\s+\d+")
 _KINDS = {
     **{"R": "relations", "*": "relations", "E": "events", "N": "links", "#": "notes"},
     **dict.fromkeys("AM", "attributes"),
@@ -50,7 +51,8 @@ def _match(file: Document) -> Match:
         found = file.head.labelled
     else:
         is_named = file.path.suffix == ".ann" and _beside(file.path, ".txt") is not None
-        found = is_named or file.head.share(lambda x: _SPAN.match(x) or _OTHER.match(x)) > 0.5
+        spans, others = file.head.share(_SPAN.match), file.head.share(_OTHER.match)
+        found = is_named or (spans > 0 and spans + others > 0.5)
     return Match.CERTAIN if found else Match.NONE
 
 
@@ -85,6 +87,7 @@ def _document(file: Document, notes: Notes) -> Iterator[Example]:
     text, spans = written.text(), {}
     written.require_valid_bytes()
     file.require_valid_bytes()
+    spoiled: list[int] = []
     for number, line in enumerate(file.lines(), 1):
         if found := _SPAN.match(line):
             pairs = (pair.split() for pair in found[2].split(";"))
@@ -92,20 +95,22 @@ def _document(file: Document, notes: Notes) -> Iterator[Example]:
             spans[number] = _Span(found[1], [(int(a), int(b)) for a, b in pairs], quoted)
         elif line[:1] in _KINDS and "\t" in line.strip():
             notes.left_out[_KINDS[line[0]]] += 1
-        elif line.strip():
+        elif line.strip() and file.head.labelled:
             fault = "this should be a span, like T1⇥LOC 3 7⇥Oslo, or another of brat's lines"
+            spoiled += map(int, _OFFSETS.findall(line)[:1])
             yield Example(part=file.part, place=f"{file.name}, line {number}", fault=fault)
     text = _as_annotated(text, list(spans.values()))
-    marks, spoiled = [], []
+    marks = []
     for number, span in spans.items():
         one = file.example(f"line {number}", _marked, text, span, notes)
         marks += one.marks
-        if one.fault:
+        if one.fault and file.head.labelled:
             spoiled.append(span.fragments[0][0])
             yield one
     notes.remarks["documents with no span are taken to have none"] += not spans
-    whole = Example(text, without_overlaps(marks, notes), part=file.part, by_offsets=True)
-    whole.place = file.name
+    marks, dropped = without_overlaps(marks)
+    notes.left_out[OVERLAPS] += dropped
+    whole = Example(text, marks, part=file.part, place=file.name, by_offsets=True)
     bounds = sentence_bounds(text, whole.marks)
     # A sentence that lost a span would teach that its words are outside.
     lost = {bisect_right(bounds, start, key=lambda bound: bound[1]) for start in spoiled}

@@ -14,7 +14,7 @@ def _is_ours(record: Any, file: Document) -> bool:
     """Text to be tagged is left to `jsonl`, since a rejected task is still text."""
     match record:
         case {"text": str(), "answer": "accept" | "reject" | "ignore"}:
-            return file.head.labelled and not jsonl.has_tokens(record)
+            return file.head.labelled
     return False
 
 
@@ -26,17 +26,13 @@ def _example(record: Any, file: Document, notes: Notes) -> Example:
     spans = jsonl.spans_in(record)
     if spans is None and "answer" not in record:
         return Example(left_out="tasks with no answer")
-    marks: list[Mark] = []
-    for span in spans or []:
-        start, end, kind = jsonl.as_span(span)
-        # Merged tasks keep an answer with each span.
-        if isinstance(span, dict) and jsonl.not_accepted(span):
-            notes.left_out["spans that were not accepted"] += 1
-        else:
-            marks.append(Mark(start, end, kind))
+    # Merged tasks keep an answer with each span.
+    accepted = [s for s in spans or [] if not (isinstance(s, dict) and jsonl.not_accepted(s))]
+    notes.left_out["spans that were not accepted"] += len(spans or []) - len(accepted)
+    marks = records.marks_of(text, accepted, file, notes)
     if record.get("_is_binary") or record.get("_view_id") == "ner":
         notes.remarks["yes-or-no tasks label only their own span"] += 1
-        marks += _gaps(sorted(marks), len(text))
+        marks += _gaps(marks, len(text))
     relations = as_list(record.get("relations"), '"relations"')
     notes.left_out["relations"] += len(relations)
     chosen = as_list(record.get("accept"), '"accept"')

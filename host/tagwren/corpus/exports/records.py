@@ -8,10 +8,10 @@ from contextlib import suppress
 from typing import Any
 
 from tagwren.corpus.document import Document
-from tagwren.corpus.example import Example, Notes, as_name
+from tagwren.corpus.example import Example, Mark, Notes, as_name
 from tagwren.corpus.formats.format import Match
-from tagwren.corpus.formats.jsonl import parse_value
-from tagwren.corpus.marks.sentences import sentence_bounds, sentences, without_overlaps
+from tagwren.corpus.formats.jsonl import has_tokens, parse_value, read_spans
+from tagwren.corpus.marks.sentences import OVERLAPS, sentence_bounds, sentences, without_overlaps
 from tagwren.corpus.sentence import LONG_SENTENCE_TOKENS
 
 Make = Callable[[Any, Document, Notes], Example]
@@ -40,7 +40,9 @@ def first_records(file: Document) -> list[Any]:
 
 def matcher(is_ours: Callable[[Any, Document], bool]) -> Callable[[Document], Match]:
     def match(file: Document) -> Match:
-        found = any(is_ours(record, file) for record in first_records(file))
+        # A list of tokens is plain JSON Lines, whatever other keys are beside it.
+        others = (r for r in first_records(file) if not (isinstance(r, dict) and has_tokens(r)))
+        found = any(is_ours(record, file) for record in others)
         return Match.CERTAIN if found else Match.NONE
 
     return match
@@ -86,7 +88,8 @@ def _learnable(found: Iterable[Example], file: Document, notes: Notes) -> Iterat
     for example in found:
         text = example.text
         if all(0 <= mark.start < mark.end <= len(text) for mark in example.marks):
-            example.marks = without_overlaps(example.marks, notes)
+            example.marks, dropped = without_overlaps(example.marks)
+            notes.left_out[OVERLAPS] += dropped
             is_document = len(text.split()) > LONG_SENTENCE_TOKENS
             if is_document and not (example.rows or file.head.intents):
                 yield from sentences(example, sentence_bounds(text, example.marks))
@@ -106,7 +109,21 @@ def reader(
 
 def only_intent(names: Sequence[object], file: Document, notes: Notes) -> str | None:
     """The one category of a record. Several are a fault only for a model with intents."""
-    if len(names) > 1 and file.head.intents and file.head.labelled:
+    if len(names) < 2:
+        return as_name(names[0], "the intent") if names else None
+    if file.head.intents and file.head.labelled:
         raise ValueError(f"this has {len(names)} categories, and a command has one intent")
-    notes.left_out["categories of records that have several"] += len(names) * (len(names) > 1)
-    return as_name(names[0], "the intent") if len(names) == 1 else None
+    notes.left_out["categories of records that have several"] += len(names)
+    return None
+
+
+def marks_of(text: str, items: Iterable[Any], file: Document, notes: Notes) -> list[Mark]:
+    repairs: list[str] = []
+    try:
+        spans = read_spans(text, list(items), repairs)
+    except ValueError:
+        if file.head.labelled:
+            raise
+        return []  # Tagging needs no spans.
+    notes.remarks.update(repairs)
+    return [Mark(*span) for span in spans]

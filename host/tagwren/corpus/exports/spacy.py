@@ -6,10 +6,11 @@ from itertools import pairwise
 from typing import Any
 
 from tagwren.corpus.document import Document
-from tagwren.corpus.example import Example, Mark, Notes, as_list, as_name
+from tagwren.corpus.example import Example, Notes, as_list, as_name
 from tagwren.corpus.exports import records
 from tagwren.corpus.formats.format import DocumentFormat
-from tagwren.corpus.formats.jsonl import as_span, has_tokens, spans_in
+from tagwren.corpus.formats.jsonl import as_span, intent_in, spans_in
+from tagwren.corpus.parts import part_named
 from tagwren.text.spans import OUTSIDE, Span, to_labels
 
 _COLUMNS = ("word", "ner", "tag", "pos")
@@ -22,10 +23,12 @@ def _is_ours(record: Any, file: Document) -> bool:
             return True
         case {"annotations": list(pairs), "classes": list()}:
             return any(_is_ours(pair, file) for pair in pairs[:20] if isinstance(pair, list))
-        case {"text": str(), "ents": list()} | {"text": str(), "tokens": [{"tag": _}, *_]}:
+        case {"text": str(), "ents": list()} | {"text": str(), "spans": dict()}:
+            return file.head.labelled or file.outline is not None
+        case {"text": str(), "tokens": [{"start": _, "tag": _}, *_]} if not spans_in(record):
             return file.head.labelled or file.outline is not None
         case {"text": str()} if isinstance(file.outline, list):
-            return spans_in(record) is not None and not has_tokens(record)
+            return spans_in(record) is not None
     return False
 
 
@@ -37,7 +40,7 @@ def _unpack(record: Any) -> Iterator[tuple[str, Any]]:
                 found = [one for paragraph in paragraphs for one in paragraph["sentences"]]
             case {"annotations": list(pairs), "classes": list()}:
                 found = [pair for pair in pairs if pair is not None]
-            case {"text": str(), "tokens": [{"tag": _}, *_]}:
+            case {"text": str(), "tokens": [{"start": _, "tag": _}, *_]}:
                 found = _tagged_sentences(record)
     except (KeyError, TypeError, ValueError):
         found = [ValueError("this document lacks the sentences or tokens that spaCy writes")]
@@ -73,16 +76,20 @@ def _example(record: Any, file: Document, notes: Notes) -> Example:
     spans = spans_in(given, "ents")
     if isinstance(groups := given.get("spans"), dict) and not spans and groups:
         spans = [span for group in groups.values() for span in as_list(group, "a group of spans")]
-    if given.get("tags") or given.get("pos") or any(isinstance(x, str) for x in spans or []):
-        return _of_lists(given.get("words") or text.split(), spans, given)
+    has_offsets = any(isinstance(span, list | dict) for span in spans or [])
+    has_tags = bool(given.get("tags") or given.get("pos"))
+    if has_tags and has_offsets and file.label not in ("tag", "pos"):
+        notes.left_out["lists of tags (--label tag reads them)"] += 1
+    elif has_tags or (spans and not has_offsets):
+        return _of_lists(given.get("words") or text.split(), None if has_offsets else spans, given)
     if spans is None and file.head.labelled:
         return Example(left_out="records with no list of entities")
-    return Example(text, [Mark(*as_span(span)) for span in spans or []], by_offsets=True)
+    marks, part = records.marks_of(text, spans or [], file, notes), str(given.get("split", ""))
+    return Example(text, marks, intent_in(given), part_named(part), by_offsets=True)
 
 
-def _of_lists(words: Any, entities: list[Any] | None, given: dict[str, Any]) -> Example:
+def _of_lists(words: Any, ner: list[Any] | None, given: dict[str, Any]) -> Example:
     """Labels with one for each word, as `Example.from_dict` takes them."""
-    ner = entities if all(isinstance(label, str | None) for label in entities or []) else None
     lists = {"orth": words, "ner": ner, "tag": given.get("tags"), "pos": given.get("pos")}
     lists = {key: as_list(items, "a list of tags") for key, items in lists.items() if items}
     if len(counts := {len(items) for items in lists.values()}) > 1:

@@ -1,12 +1,14 @@
 """WebAnno TSV 3, which INCEpTION writes too: a token a line, and a column for each feature."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from tagwren.corpus.example import Mark
 from tagwren.corpus.formats.format import Match, TableFormat
-from tagwren.corpus.marks.sentences import OVERLAPS
+from tagwren.corpus.marks.sentences import OVERLAPS, without_overlaps
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Block, Table
 from tagwren.text.spans import OUTSIDE, Span, to_labels
@@ -20,15 +22,17 @@ _VALUE = re.compile(r"((?:\\.|[^\\])*?)(?:\[(\d+)\])?")
 _ESCAPE = re.compile(r"\\(.)")
 _TAG_LAYERS = ("POS", "Lemma", "Stem", "MorphologicalFeatures")
 _MAIN_FEATURES = ("value", "PosValue")
-_FEWEST_TAGS = 12
+_ROWS_TO_TELL_TAGS = 12
 
 
 class _Column(NamedTuple):
     name: str
     place: int
     is_spans: bool
-    unnamed: str
+    default_type: str
     """The type of a span with no value: the layer's name, if none of its spans has one."""
+    is_main: bool = True
+    """False for a feature, such as a name's link, of a layer that has a `value`."""
 
 
 def _match(head: Head) -> Match:
@@ -50,7 +54,8 @@ def _layout(lines: Sequence[str]) -> tuple[list[_Column], int, list[str]]:
     """The columns of labels, the count of all cells, and the layers that are not read."""
     rows = [line.rstrip().split("\t") for line in lines if _TOKEN.match(line)]
     columns, width, others = [], 3, []
-    for layer in filter(None, map(_LAYER.match, lines)):
+    header = itertools.takewhile(lambda line: not _TOKEN.match(line), lines)
+    for layer in filter(None, map(_LAYER.match, header)):
         path, *features = layer[2].strip().rstrip("|").split("|")
         name, first, width = path.rpartition(".")[2], width, width + max(len(features), 1)
         if layer[1] != "SP":
@@ -66,10 +71,11 @@ def _layout(lines: Sequence[str]) -> tuple[list[_Column], int, list[str]]:
         used = [(n, f) for n, f in plain if any(v != "*" for cell in cells[n] for v, _ in cell)]
         for index, feature in used or plain[-1:]:
             is_single = all(len(cell) == 1 and not cell[0][1] for cell in cells[index])
-            is_tags = name != "NamedEntity" and is_single and len(rows) >= _FEWEST_TAGS
+            is_tags = name != "NamedEntity" and is_single and len(rows) >= _ROWS_TO_TELL_TAGS
             title = name if len(used) < 2 or feature in _MAIN_FEATURES else f"{name}.{feature}"
+            is_main = title == name or not any(f in _MAIN_FEATURES for _, f in used)
             is_spans = not (name in _TAG_LAYERS or (is_tags and used))
-            columns.append(_Column(title, index, is_spans, "" if used else name))
+            columns.append(_Column(title, index, is_spans, "" if used else name, is_main))
     return columns, width, others
 
 
@@ -85,7 +91,7 @@ def _table(head: Head, rules: Rules) -> Table:
     return Table(
         functools.partial(_parse, columns, width if head.labelled else None, others),
         names,
-        labels=range(1, len(names)),
+        labels=[n for n, column in enumerate(columns, 1) if column.is_main] or [1],
         holds_tokens=True,
     )
 
@@ -95,6 +101,8 @@ def _parse(
 ) -> Iterator[Block]:
     block, sentence = Block(left_out=[f"the layer {name}" for name in others]), ""
     for number, line in enumerate(lines, 1):
+        if _FORMAT.match(line):  # Files joined with `cat` count their sentences afresh.
+            sentence = ""
         if not line.strip() or line.startswith("#"):
             continue
         token, cells = _TOKEN.match(line), line.rstrip().split("\t")
@@ -132,37 +140,33 @@ def _labelled(block: Block, columns: list[_Column]) -> Block:
     for place, column in enumerate(columns, 1):
         cells = [_values(row[place]) for row in block.rows]
         if column.is_spans:
-            labels = _span_labels(cells, column.unnamed, block)
+            labels = _span_labels(cells, column.default_type, block)
         else:
             labels = [_name(cell[0][0], "") or "_" if cell else "_" for cell in cells]
         for row, label in zip(block.rows, labels, strict=True):
             row[place] = label
-    for row in [] if columns else block.rows:
-        row.append(OUTSIDE)
+    if not columns:
+        block.rows = [[*row, OUTSIDE] for row in block.rows]
     return block
 
 
-def _name(value: str, unnamed: str) -> str:
-    return unnamed if value == "*" else _unescaped(value)
+def _name(value: str, default_type: str) -> str:
+    return default_type if value == "*" else _unescaped(value)
 
 
 def _span_labels(
-    cells: list[list[tuple[str, str | None]]], unnamed: str, block: Block
+    cells: list[list[tuple[str, str | None]]], default_type: str, block: Block
 ) -> list[str]:
-    """Of spans that overlap, the longest stays. One with no type leaves its words unlabelled."""
-    spans: dict[object, Span] = {}
+    """A span with no type leaves its words unlabelled."""
+    spans: dict[object, Mark] = {}
     for index, cell in enumerate(cells):
         for value, id in cell:
             start = spans[id].start if id in spans else index
-            spans[id or (index, value)] = Span(start, index + 1, _name(value, unnamed))
-    labels = [OUTSIDE] * len(cells)
-    for start, end, kind in sorted(spans.values(), key=lambda s: (not s.type, s.start - s.end)):
-        if set(labels[start:end]) == {OUTSIDE}:
-            inside = to_labels([Span(0, end - start, kind)], end - start)
-            labels[start:end] = inside if kind else ["_"] * (end - start)
-        elif kind:
-            block.left_out.append(OVERLAPS)
-    return labels
+            spans[id or (index, value)] = Mark(start, index + 1, _name(value, default_type))
+    kept, dropped = without_overlaps(spans.values())
+    block.left_out += [OVERLAPS] * dropped
+    labels = to_labels((Span(*mark[:3]) for mark in kept), len(cells))
+    return ["_" if label in ("B-", "I-") else label for label in labels]
 
 
 WEBANNO = TableFormat(_match, _table)

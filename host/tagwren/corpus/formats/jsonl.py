@@ -9,7 +9,7 @@ from typing import Any
 from tagwren.corpus.example import as_name
 from tagwren.corpus.formats.format import Match, TableFormat
 from tagwren.corpus.marks.labelling import label_block
-from tagwren.corpus.marks.offsets import in_characters
+from tagwren.corpus.marks.offsets import in_characters, misplaced
 from tagwren.corpus.tables import names
 from tagwren.corpus.tables.head import Head
 from tagwren.corpus.tables.table import Block, Table, sentence_per_line
@@ -163,27 +163,35 @@ def _from_text(record: dict[str, Any], block: Block, rules: Rules) -> dict[str, 
         marked = []  # A command need have no slot.
     nested = (k for k, v in record.items() if v and isinstance(v, list) and not _is_flat_list(v))
     block.left_out += [f"`{key[:40]}` keys" for key in nested if record[key] is not marked]
-    spans = in_characters(text, sorted({as_span(item) for item in marked or []}), block.remarks)
+    spans = read_spans(text, marked or [], block.remarks)
     tokens, labels = label_block(block, text, spans, rules, by_offsets=True)
     return {"tokens": tokens} if marked is None else {"tokens": tokens, "tags": labels}
 
 
+def read_spans(text: str, items: Sequence[object], remarks: list[str]) -> list[Span]:
+    """The spans in order, in characters. One that quotes its words must be where they are."""
+    spans = in_characters(text, list(map(as_span, items)), remarks)
+    for item, (start, end, _) in zip(items, spans, strict=True):
+        quoted = item.get("text") if isinstance(item, dict) else None
+        if isinstance(quoted, str) and names.plain(quoted) != names.plain(text[start:end]):
+            raise misplaced(text, start, end, quoted)
+    return sorted(set(spans))
+
+
 def as_span(item: object) -> Span:
     match item:
-        # Prodigy's relation editor gives each span the type "span", beside its label.
-        case {"type": "span", "label": str(kind), "start": int(start), "end": int(end)} if (
-            kind.strip()
-        ):
-            return Span(start, end, kind.strip())
         case (
             [int(start), int(end), str(kind)]
+            # Prodigy's relation editor gives each span the type "span", beside its label.
+            | {"start": int(start), "end": int(end), "type": "span", "label": str(kind)}
             | {"start": int(start), "end": int(end), "type": str(kind)}
             | {"start": int(start), "end": int(end), "label": str(kind)}
-            | {"start_offset": int(start), "end_offset": int(end), "label": str(kind)}
             | {"start": int(start), "end": int(end), "entity": str(kind)}
             | {"start": int(start), "end": int(end), "slot": str(kind)}
-        ) if kind.strip():
-            return Span(start, end, kind.strip())
+            | {"start_offset": int(start), "end_offset": int(end), "label_name": str(kind)}
+            | {"start_offset": int(start), "end_offset": int(end), "label": str(kind) | int(kind)}
+        ) if str(kind).strip():
+            return Span(start, end, as_name(kind, "a span's label"))
     raise ValueError('a span should be like [7, 11, "city"], or have "start", "end" and "type"')
 
 

@@ -48,6 +48,9 @@ def _match(head: Head) -> Match:
 
 def _table(head: Head, rules: Rules) -> Table:
     separator = _tags(head.content)[0]
+    # As in spaCy's `Oslo|NNP|B-LOC`.
+    bars = [item.count("|") for line in head.content for item in split(line, None)]
+    has_two_tags = separator == "|" and sum(count > 1 for count in bars) > 0.9 * len(bars)
 
     def as_columns(line: str) -> str:
         return "\t".join(_pair(line.strip(), separator) or [line])
@@ -56,6 +59,8 @@ def _table(head: Head, rules: Rules) -> Table:
         for item in split(block.source, None):
             if not (pair := _pair(item, separator)):
                 raise ValueError(f"{shorten(item)} has no tag: write it as word{separator}TAG")
+            if has_two_tags:
+                pair = [*(_pair(pair[0], separator) or [pair[0], "_"]), pair[1]]
             yield pair
 
     if head.is_token_list():

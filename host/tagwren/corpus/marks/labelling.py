@@ -53,7 +53,8 @@ def label_block(
             block.cuts.append(Cut(span.start, marked, text[whole.start : whole.end], True))
         elif span.type and (word := _split_token(text, span, rules)):
             block.cuts.append(Cut(span.start, marked, word, False))
-    block.offset_spans = sum(span.type != UNKNOWN for span in spans) if by_offsets else 0
+    if by_offsets:
+        block.offset_spans = [text[start:end] for start, end, kind in spans if kind != UNKNOWN]
     return label_text(text, spans, rules)
 
 
@@ -71,9 +72,10 @@ def _check(text: str, spans: Sequence[Span]) -> None:
 
 
 def is_inside_word(text: str, place: int) -> bool:
+    """Between two letters or two digits. A span may well end at the 6 of `6pm`."""
     pair = text[max(place - 1, 0) : place + 1]
-    letters = sum(unicodedata.category(character)[0] in "LMN" for character in pair)
-    return letters == 2 and not _UNSPACED.search(pair)
+    kinds = "".join(unicodedata.category(character)[0] for character in pair)
+    return kinds in ("LL", "LM", "ML", "MM", "NN") and not _UNSPACED.search(pair)
 
 
 def _widened(text: str, spans: Sequence[Span], index: int) -> Span:

@@ -10,6 +10,7 @@ from tagwren.text.spans import Span
 
 REPAIRED = "spans whose offsets count UTF-16 units were repaired"
 
+_MOST_SPACES = 200
 _TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
 
 
@@ -29,17 +30,22 @@ def find_quoted(text: str, start: int, end: int, quoted: str | None) -> tuple[in
     # Label Studio writes a line break in a span's text as a backslash and an n.
     wanted = (quoted.split(), quoted.replace("\\n", " ").split())
     for first, after in (start, end), (_from_units(text, start), _from_units(text, end)):
-        if 0 <= first < after <= len(text) and text[first:after].split() in wanted:
+        is_near = after - first <= 2 * len(quoted) + _MOST_SPACES
+        if 0 <= first < after <= len(text) and is_near and text[first:after].split() in wanted:
             return first, after
     return None
 
 
 def require_quoted(text: str, start: int, end: int, quoted: str | None) -> tuple[int, int]:
     if (found := find_quoted(text, start, end, quoted)) is None:
-        said = "a span" if quoted is None else f"the span {shorten(quoted)}"
-        there = shorten(text[max(start, 0) : max(end, 0)])
-        raise ValueError(f"{said} has the offsets {start} to {end}, where the text has {there}")
+        raise misplaced(text, start, end, quoted)
     return found
+
+
+def misplaced(text: str, start: int, end: int, quoted: str | None) -> ValueError:
+    said = "a span" if quoted is None else f"the span {shorten(quoted)}"
+    there = shorten(text[max(start, 0) : max(min(end, start + 50), 0)])
+    return ValueError(f"{said} has the offsets {start} to {end}, where the text has {there}")
 
 
 def in_characters(text: str, spans: list[Span], remarks: list[str]) -> list[Span]:

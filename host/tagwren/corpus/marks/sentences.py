@@ -4,23 +4,24 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from tagwren.corpus.example import Example, Mark, Notes
+from tagwren.corpus.example import Example, Mark
 from tagwren.corpus.marks.labelling import UNKNOWN
 from tagwren.text.tokeniser import tokenise
 
 OVERLAPS = "spans that overlap a longer one"
 
 
-def without_overlaps(marks: Iterable[Mark], notes: Notes) -> list[Mark]:
-    """The marks in order. A word has one label, so of two that overlap, the longer stays."""
+def without_overlaps(marks: Iterable[Mark]) -> tuple[list[Mark], int]:
+    """The marks in order, and how many were dropped. A word has one label, so the longest stay."""
     kept: list[Mark] = []
-    for mark in sorted(dict.fromkeys(marks), key=lambda mark: (mark.start, -mark.end)):
-        if kept and mark.start < kept[-1].end:
-            rival = kept.pop()
-            notes.left_out[OVERLAPS] += UNKNOWN not in (rival.type, mark.type)
-            mark = max(rival, mark, key=lambda m: (m.type != UNKNOWN, m.end - m.start))
-        kept.append(mark)
-    return kept
+    dropped = 0
+    for mark in sorted(dict.fromkeys(marks), key=lambda m: (m.type == UNKNOWN, m.start - m.end)):
+        place = bisect_left(kept, mark.end, key=lambda other: other.start)
+        if not place or kept[place - 1].end <= mark.start:
+            kept.insert(place, mark)
+        elif mark.type != UNKNOWN:
+            dropped += 1
+    return kept, dropped
 
 
 def sentence_bounds(text: str, marks: list[Mark]) -> list[tuple[int, int]]:

@@ -59,6 +59,8 @@ class Columns:
         if named is not None and named in self._data_columns() and self.holds_text(named):
             return named
         textual = [c for c in self._data_columns() if not self._is_numeric(c)]
+        if textual == [len(self.cells) - 1] != [0] and is_span_labels(self._values(textual[0])):
+            return textual[0] - 1  # The words are all numbers.
         if len(textual) > 1 and self._tags_come_first(*textual[:2]):
             return textual[1]
         if len(textual) > 1 and all(map(self.holds_text, textual[1:])):
@@ -134,15 +136,20 @@ class Columns:
 
     def is_fullest(self, column: int, word: int) -> bool:
         """Whether it has more words in spans than another column of spans has."""
-        others = (c for c in self.label_candidates(word) if c != column and self._is_names(c))
-        return self._is_names(column) and any(self._fill(c) < self._fill(column) for c in others)
+        others = (c for c in self.label_candidates(word) if c != column and self._is_entities(c))
+        return self._is_entities(column) and any(
+            self._tokens_in_spans(c) < self._tokens_in_spans(column) for c in others
+        )
 
     def _rank(self, column: int, word: int, usual: str, tags: Collection[str]) -> tuple[float, ...]:
         values = self._values(column)
         inside = [value for value in to_iob2(values) if value != OUTSIDE]
         known = sum(value in tags for value in inside)
-        # A column's number says little of another file, unless that column has the same tags.
-        is_usual = self.find(usual) == column and (not usual.isdecimal() or 2 * known > len(inside))
+        # A column's number says little of another file, unless that column has such tags too.
+        is_alike = 2 * known > len(inside) or (
+            bool(inside) and is_span_labels(tags) and self._is_entities(column)
+        )
+        is_usual = self.find(usual) == column and (is_alike or not usual.isdecimal())
         place = self._label_name(column)
         treebank = self.table.names[:2] == ("id", "form")
         spans = self._is_spans(column) and not treebank
@@ -151,9 +158,9 @@ class Columns:
             known / (len(values) or 1),
             bool(values),
             spans,
-            spans and self._is_names(column),
+            spans and self._is_entities(column),
             0 if place is None or self.table.labels else (column == 3 if treebank else -place),
-            self._fill(column) if spans else 0,
+            self._tokens_in_spans(column) if spans else 0,
             any(value[0].isalpha() for value in values),
             sum(map(names.is_tag_like, values)) >= 0.9 * len(values),
             not self._is_lemmas(column, word),
@@ -164,12 +171,12 @@ class Columns:
         values = self._values(column)
         return bool(values) and sum(map(is_span_label, values)) >= 0.9 * len(values)
 
-    def _is_names(self, column: int) -> bool:
+    def _is_entities(self, column: int) -> bool:
         """Chunks are spans too, and fill their column, but beside names they are not the task."""
         kinds = [value[2:] for value in self._values(column) if value != OUTSIDE]
         return self._is_spans(column) and 2 * sum(kind in _PHRASES for kind in kinds) <= len(kinds)
 
-    def _fill(self, column: int) -> int:
+    def _tokens_in_spans(self, column: int) -> int:
         return sum(value != OUTSIDE for value in self._values(column))
 
     def _is_lemmas(self, column: int, word: int) -> bool:

@@ -42,8 +42,8 @@ class Block:
     """The file and the line or record, for a document's example."""
     held_out: bool = False
     """Whether it is of the dev part, read beside the training part."""
-    offset_spans: int = 0
-    """How many of its spans the file gave by their offsets."""
+    offset_spans: Sequence[str] = ()
+    """The text of each span that the file gave by its offsets."""
     cuts: list[Cut] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
