@@ -7,7 +7,7 @@ import click
 
 from tagwren_cli.output import notice, print_facts, print_json, print_result, print_table
 from tagwren_lab.report import sections, wording
-from tagwren_lab.runs.results import Results
+from tagwren_lab.runs.results.collect import Results
 
 
 def print_awaiting(results: Results, as_json: bool) -> None:

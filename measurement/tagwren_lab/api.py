@@ -12,8 +12,8 @@ from tagwren.power.profile_file import load_profile
 from tagwren.sim.limits import DEFAULT_BOARD
 from tagwren_lab.bench.session import simulated_run
 from tagwren_lab.measuring import measure_run, rehearse
-from tagwren_lab.runs.folder import RunFolder
-from tagwren_lab.runs.results import Results
+from tagwren_lab.runs.results.collect import Results
+from tagwren_lab.runs.results.folder import RunFolder
 from tagwren_lab.runs.run import Run
 from tagwren_lab.runs.runfile import read_run
 

@@ -12,7 +12,7 @@ from tagwren_lab.bench.session import recorded_bench, simulated_bench
 from tagwren_lab.report.page import write_report
 from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.outside.filling import fill_run
-from tagwren_lab.runs.results import Results
+from tagwren_lab.runs.results.collect import Results
 from tagwren_lab.runs.run import Run
 from tagwren_lab.traces.recording import Recording
 

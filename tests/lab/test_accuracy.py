@@ -11,7 +11,7 @@ from tagwren_lab.bench.circuit import Circuit
 from tagwren_lab.bench.server import MeterServer
 from tagwren_lab.bench.session import simulated_bench
 from tagwren_lab.meters.drivers import SCPI_METERS
-from tagwren_lab.runs import windows
+from tagwren_lab.runs.attempts import windows
 from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.run import Method
 

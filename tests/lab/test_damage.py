@@ -10,7 +10,7 @@ from support import ROOT, cli
 from tagwren import TagwrenError
 from tagwren_lab.report import sections
 from tagwren_lab.report.fit import fit_profile
-from tagwren_lab.runs.results import read_results
+from tagwren_lab.runs.results.collect import read_results
 
 
 @pytest.fixture

@@ -11,10 +11,10 @@ from support import ROOT, cli
 from support.bench import quick_run, read_csv, true_energies, unlike_the_profile
 from tagwren.power.figure import Figure
 from tagwren_lab.bench.session import simulated_bench
-from tagwren_lab.runs.folder import RunFolder
+from tagwren_lab.runs.attempts.wiring_checks import WiringError
 from tagwren_lab.runs.harness import take_points
-from tagwren_lab.runs.results import read_results
-from tagwren_lab.runs.wiring_checks import WiringError
+from tagwren_lab.runs.results.collect import read_results
+from tagwren_lab.runs.results.folder import RunFolder
 
 pytestmark = pytest.mark.usefixtures("blank_plots")
 

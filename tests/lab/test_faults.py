@@ -20,9 +20,9 @@ from tagwren_lab.bench.session import simulated_bench
 from tagwren_lab.measuring import measure_run
 from tagwren_lab.meters.meter import MeterError
 from tagwren_lab.report.page import write_report
-from tagwren_lab.runs.folder import RunFolder
+from tagwren_lab.runs.attempts.wiring_checks import WiringError
 from tagwren_lab.runs.harness import take_points
-from tagwren_lab.runs.wiring_checks import WiringError
+from tagwren_lab.runs.results.folder import RunFolder
 
 pytestmark = pytest.mark.usefixtures("blank_plots")
 

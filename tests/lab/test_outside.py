@@ -13,7 +13,7 @@ from tagwren.power.profile_file import load_profile
 from tagwren_lab.bench.session import recorded_bench, simulated_bench
 from tagwren_lab.meters.connect import MeterAddress
 from tagwren_lab.runs.harness import take_points
-from tagwren_lab.runs.results import read_results
+from tagwren_lab.runs.results.collect import read_results
 
 pytestmark = pytest.mark.usefixtures("blank_plots")
 

@@ -16,9 +16,9 @@ from tagwren.power.profile_file import load_profile
 from tagwren_lab.bench.session import simulated_bench
 from tagwren_lab.measuring import rehearse
 from tagwren_lab.report.page import write_report
-from tagwren_lab.runs.folder import RunFolder
 from tagwren_lab.runs.harness import take_points
-from tagwren_lab.runs.results import read_results
+from tagwren_lab.runs.results.collect import read_results
+from tagwren_lab.runs.results.folder import RunFolder
 
 AWKWARD = "=1+<b>$x_$ & é"
 STORED = ROOT / "tests/stored/run-v1"

@@ -17,9 +17,9 @@ from tagwren_lab.bench.session import simulated_bench, simulated_run
 from tagwren_lab.meters.connect import simulated_meter
 from tagwren_lab.meters.drivers import SCPI_METERS
 from tagwren_lab.report.page import write_report
+from tagwren_lab.runs.attempts.wiring_checks import WiringError
 from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.run import COLD_METHOD
-from tagwren_lab.runs.wiring_checks import WiringError
 
 pytestmark = pytest.mark.usefixtures("blank_plots")
 

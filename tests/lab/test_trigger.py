@@ -9,8 +9,8 @@ from support.serving import MULTIMETERS
 from tagwren.io import TagwrenError
 from tagwren_lab.bench.session import simulated_bench
 from tagwren_lab.meters.drivers import SCPI_METERS
-from tagwren_lab.runs.folder import RunFolder
 from tagwren_lab.runs.harness import take_points
+from tagwren_lab.runs.results.folder import RunFolder
 
 TRIGGERED = [name for name in SCPI_METERS.names if SCPI_METERS[name].trigger_edge]
 

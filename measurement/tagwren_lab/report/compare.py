@@ -15,8 +15,8 @@ from tagwren_lab.report.difference import Difference, differences, shared_parts
 from tagwren_lab.report.fit import fit_profile
 from tagwren_lab.report.html import PAGE_FILE, write_page
 from tagwren_lab.report.page import require_figures
-from tagwren_lab.runs.records import Setup
-from tagwren_lab.runs.results import Results, read_results
+from tagwren_lab.runs.results.collect import Results, read_results
+from tagwren_lab.runs.results.records import Setup
 
 _log = logging.getLogger(__name__)
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from tagwren_lab.runs.analysis import Component, Figures, Part, expand
-from tagwren_lab.runs.records import Setup
-from tagwren_lab.runs.results import Results
+from tagwren_lab.runs.results.analysis import Component, Figures, Part, expand
+from tagwren_lab.runs.results.collect import Results
+from tagwren_lab.runs.results.records import Setup
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from statistics import fmean
 
 from tagwren.power.figure import Figure
 from tagwren.power.profile import Latency, Profile, Rest, Step, StepChange, rest_key
-from tagwren_lab.runs.results import Results
-from tagwren_lab.runs.rows import BELOW_FLOOR, is_below_floor
+from tagwren_lab.runs.results.collect import Results
+from tagwren_lab.runs.results.rows import BELOW_FLOOR, is_below_floor
 
 _SLOW_IDLE = "slow idle"
 

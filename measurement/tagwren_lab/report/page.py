@@ -10,10 +10,10 @@ from tagwren_lab.report import plots, sections, wording
 from tagwren_lab.report.fit import fit_profile
 from tagwren_lab.report.html import PAGE_FILE, write_page
 from tagwren_lab.report.trace import trace, traced_period
-from tagwren_lab.runs.folder import PLOTS, PROFILE, REPORT, RESULTS, TABLES, RunFolder
-from tagwren_lab.runs.ranging import MAX_BURDEN_SHARE
-from tagwren_lab.runs.results import Results, collect
-from tagwren_lab.runs.rows import BELOW_FLOOR, COLUMNS, Row
+from tagwren_lab.runs.attempts.ranging import MAX_BURDEN_SHARE
+from tagwren_lab.runs.results.collect import Results, collect
+from tagwren_lab.runs.results.folder import PLOTS, PROFILE, REPORT, RESULTS, TABLES, RunFolder
+from tagwren_lab.runs.results.rows import BELOW_FLOOR, COLUMNS, Row
 
 _log = logging.getLogger(__name__)
 

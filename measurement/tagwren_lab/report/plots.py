@@ -23,9 +23,9 @@ from tagwren.io.plotting import (
 from tagwren.power.figure import weakest
 from tagwren.power.profile import Profile
 from tagwren_lab.report.wording import metric_name, provenance
-from tagwren_lab.runs.records import Setup
-from tagwren_lab.runs.results import Results
-from tagwren_lab.runs.rows import Row
+from tagwren_lab.runs.results.collect import Results
+from tagwren_lab.runs.results.records import Setup
+from tagwren_lab.runs.results.rows import Row
 
 _PLOT_INCHES = (5.4, 3.5)
 _LEGEND_ROW_INCHES = 0.2

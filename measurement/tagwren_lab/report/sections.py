@@ -7,9 +7,9 @@ from tagwren.io.table import TextTable
 from tagwren.planning.reasons import doing
 from tagwren_lab.report import wording
 from tagwren_lab.report.fit import fit_rest
-from tagwren_lab.runs.records import Setup
-from tagwren_lab.runs.results import Results
-from tagwren_lab.runs.rows import BELOW_FLOOR, Row
+from tagwren_lab.runs.results.collect import Results
+from tagwren_lab.runs.results.records import Setup
+from tagwren_lab.runs.results.rows import BELOW_FLOOR, Row
 
 
 def choices(results: Results) -> TextTable:

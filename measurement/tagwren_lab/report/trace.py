@@ -5,11 +5,11 @@ import numpy as np
 from tagwren.io.plotting import COLOURS, round_ticks
 from tagwren_lab.report.plots import Plot, add_legend, column_plot
 from tagwren_lab.report.wording import provenance
-from tagwren_lab.runs.analysis import mean_power
-from tagwren_lab.runs.folder import RunFolder
-from tagwren_lab.runs.records import Level
-from tagwren_lab.runs.results import Results
-from tagwren_lab.runs.rows import Row
+from tagwren_lab.runs.results.analysis import mean_power
+from tagwren_lab.runs.results.collect import Results
+from tagwren_lab.runs.results.folder import RunFolder
+from tagwren_lab.runs.results.records import Level
+from tagwren_lab.runs.results.rows import Row
 
 _MAX_MARKED_READINGS = 150
 

@@ -6,8 +6,8 @@ from tagwren.io import format_si
 from tagwren.io.units import format_duration, si_scale
 from tagwren.planning.reasons import waiting
 from tagwren.tagging.scoring import METRIC_NAMES
-from tagwren_lab.runs.records import Setup
-from tagwren_lab.runs.rows import Row
+from tagwren_lab.runs.results.records import Setup
+from tagwren_lab.runs.results.rows import Row
 
 
 def plus_minus(value: float, uncertainty: float, unit: str) -> str:

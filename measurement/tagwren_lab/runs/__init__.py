@@ -1,1 +1,1 @@
-"""Run files, taking the measurements that they ask for, and keeping them safe."""
+"""A run: what it asks for, and the harness that takes it point by point."""

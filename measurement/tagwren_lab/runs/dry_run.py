@@ -8,10 +8,10 @@ from tagwren.power.profile_file import load_profile
 from tagwren.sim.harness import pack_text
 from tagwren.sim.limits import DEFAULT_BOARD
 from tagwren.sim.simulate import simulate
-from tagwren_lab.runs import windows
+from tagwren_lab.runs.attempts import windows
+from tagwren_lab.runs.attempts.ranging import PILOT_S
 from tagwren_lab.runs.inputs import load_inputs
 from tagwren_lab.runs.outside.code import CODE_S
-from tagwren_lab.runs.ranging import PILOT_S
 from tagwren_lab.runs.run import Method, Run
 from tagwren_lab.runs.set_up import auto_deadlines
 

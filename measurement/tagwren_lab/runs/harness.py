@@ -16,19 +16,19 @@ from tagwren.power.profile_file import load_profile
 from tagwren.sim.simulate import simulate
 from tagwren_lab.meters.connect import open_meter
 from tagwren_lab.meters.meter import Meter, MeterError
-from tagwren_lab.runs import ranging
-from tagwren_lab.runs.attempt import Attempt, Instruments
-from tagwren_lab.runs.folder import RunFolder, models_begun, open_for
+from tagwren_lab.runs.attempts import ranging
+from tagwren_lab.runs.attempts.attempt import Attempt, Instruments
+from tagwren_lab.runs.attempts.point import PointAttempt
+from tagwren_lab.runs.attempts.rest import RestAttempt
+from tagwren_lab.runs.attempts.stand_in import StandIn
+from tagwren_lab.runs.attempts.supply import Supply
 from tagwren_lab.runs.inputs import RunInputs, describe, load_inputs
 from tagwren_lab.runs.outside.signalling import signalled
-from tagwren_lab.runs.point import PointAttempt
-from tagwren_lab.runs.records import Point, PredictedJob, Setup, Try
-from tagwren_lab.runs.rest import RestAttempt
-from tagwren_lab.runs.results import Results, collect
+from tagwren_lab.runs.results.collect import Results, collect
+from tagwren_lab.runs.results.folder import RunFolder, models_begun, open_for
+from tagwren_lab.runs.results.records import Point, PredictedJob, Setup, Try
 from tagwren_lab.runs.run import Run
 from tagwren_lab.runs.set_up import set_up
-from tagwren_lab.runs.stand_in import StandIn
-from tagwren_lab.runs.supply import Supply
 
 _log = logging.getLogger(__name__)
 _TRIES = 2

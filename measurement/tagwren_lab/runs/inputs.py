@@ -13,7 +13,7 @@ from tagwren.tagging.loading import is_ready_folder, load
 from tagwren.tagging.manifest import Entry, read_models
 from tagwren.tagging.tagger import Tagger
 from tagwren.text.raw import RawJob
-from tagwren_lab.runs.records import Model
+from tagwren_lab.runs.results.records import Model
 from tagwren_lab.runs.run import Run
 
 MAX_WORDS = 10_000

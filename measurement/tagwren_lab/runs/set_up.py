@@ -12,9 +12,9 @@ from tagwren.boards.table import BOARDS
 from tagwren.io import TagwrenError
 from tagwren.power.energy import Deadline
 from tagwren.power.profile import idle_at, rest_key
-from tagwren_lab.runs.attempt import Instruments
+from tagwren_lab.runs.attempts.attempt import Instruments
 from tagwren_lab.runs.inputs import describe
-from tagwren_lab.runs.records import Setup
+from tagwren_lab.runs.results.records import Setup
 from tagwren_lab.runs.run import Run
 
 _log = logging.getLogger(__name__)

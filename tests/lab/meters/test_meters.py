@@ -13,7 +13,7 @@ from tagwren_lab.bench.steady import steady_load
 from tagwren_lab.meters.connect import open_meter, simulated_meter
 from tagwren_lab.meters.drivers import SCPI_METERS
 from tagwren_lab.meters.meter import COERCED, OVERLOAD, UNTIMED, WRAPPED, MeterError
-from tagwren_lab.runs import windows
+from tagwren_lab.runs.attempts import windows
 
 
 @pytest.mark.parametrize("serial", [False, True], ids=["socket", "serial"])

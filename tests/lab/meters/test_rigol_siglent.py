@@ -10,7 +10,7 @@ from support.bench import intercept
 from support.instruments import Spy, driven, one_edge, scripted, twin
 from tagwren_lab.meters.drivers import SCPI_METERS, meter_name
 from tagwren_lab.meters.meter import COERCED, WRAPPED, MeterError
-from tagwren_lab.runs import windows
+from tagwren_lab.runs.attempts import windows
 
 RIGOLS, SIGLENTS = ["DM3058", "DM3068"], ["SDM3055", "SDM3065X"]
 every_meter = pytest.mark.parametrize("name", RIGOLS + SIGLENTS)

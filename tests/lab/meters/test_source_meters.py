@@ -12,7 +12,7 @@ import pytest
 from support.bench import intercept
 from support.instruments import Spy, driven, one_edge, overheard, scripted, twin
 from tagwren_lab.meters.meter import LIMITED, LateReplyError, MeterError
-from tagwren_lab.runs import windows
+from tagwren_lab.runs.attempts import windows
 
 both = pytest.mark.parametrize("name", ["2400", "2450"])
 LIMIT = {"2400": "SENS:CURR:PROT", "2450": "SOUR:VOLT:ILIM"}

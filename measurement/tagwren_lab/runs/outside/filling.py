@@ -11,12 +11,12 @@ import numpy as np
 from tagwren.io import Progress, StrPath, TagwrenError, format_si
 from tagwren_lab.meters.meter import OVERLOAD, Burst, Readings, Timing
 from tagwren_lab.meters.ranges import Range
-from tagwren_lab.runs import windows, wiring_checks
-from tagwren_lab.runs.attempt import FlaggedError
-from tagwren_lab.runs.folder import RunFolder
+from tagwren_lab.runs.attempts import windows, wiring_checks
+from tagwren_lab.runs.attempts.attempt import FlaggedError
 from tagwren_lab.runs.outside.code import UNIT_S
 from tagwren_lab.runs.outside.stretches import Cut, cut, place_tries
-from tagwren_lab.runs.records import Measurement, RestMeasurement, Setup, Signalled, Window
+from tagwren_lab.runs.results.folder import RunFolder
+from tagwren_lab.runs.results.records import Measurement, RestMeasurement, Setup, Signalled, Window
 from tagwren_lab.traces.jobs import FLAT_SHARE, MOVING_SHARE
 from tagwren_lab.traces.recording import Recording, Survey, survey
 

@@ -4,11 +4,11 @@ import math
 from dataclasses import replace
 
 from tagwren.boards.board import BoardRestarted
-from tagwren_lab.runs.attempt import REBOOTED, Attempt, Instruments
-from tagwren_lab.runs.folder import RunFolder
+from tagwren_lab.runs.attempts.attempt import REBOOTED, Attempt, Instruments
+from tagwren_lab.runs.attempts.stand_in import StandIn
 from tagwren_lab.runs.outside.code import UNIT_S, new_code, pulse_units
-from tagwren_lab.runs.records import Measurement, Signalled, Try
-from tagwren_lab.runs.stand_in import StandIn
+from tagwren_lab.runs.results.folder import RunFolder
+from tagwren_lab.runs.results.records import Measurement, Signalled, Try
 
 # Any firmware holds the marker high for a batch of jobs, so a pulse is a batch of the shortest job.
 _SHORTEST_JOB = [["a"]]

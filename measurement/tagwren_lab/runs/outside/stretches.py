@@ -10,7 +10,7 @@ import numpy as np
 from tagwren.io import Progress, TagwrenError
 from tagwren_lab.meters.meter import Readings
 from tagwren_lab.runs.outside.code import UNIT_S, find_codes
-from tagwren_lab.runs.records import Signalled
+from tagwren_lab.runs.results.records import Signalled
 from tagwren_lab.traces.recording import Recording, Samples, Survey
 
 _log = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from tagwren.planning.ranking import Candidate
 from tagwren.power.energy import cheapest_rest
 from tagwren.power.figure import Figure
 from tagwren.power.profile import IDLE, Rest, idle_at
-from tagwren_lab.runs.analysis import Estimate, estimate, rest_at
-from tagwren_lab.runs.distrust import NEGATIVE
-from tagwren_lab.runs.records import Measurement, Point, RestMeasurement, Setup
+from tagwren_lab.runs.results.analysis import Estimate, estimate, rest_at
+from tagwren_lab.runs.results.distrust import NEGATIVE
+from tagwren_lab.runs.results.records import Measurement, Point, RestMeasurement, Setup
 
 BELOW_FLOOR = "rest below the meter's floor"
 UNDER_ZERO = f"{NEGATIVE} within the meter's error"

@@ -5,7 +5,7 @@ import numpy as np
 from tagwren.io.clock import Clock
 from tagwren_lab.meters.meter import Function, Meter, Readings, Timing
 from tagwren_lab.meters.ranges import Range
-from tagwren_lab.runs.records import Stretch
+from tagwren_lab.runs.results.records import Stretch
 from tagwren_lab.runs.run import EXTERNAL
 
 # Our clock places a stretch in the recording only to within the serial line's delay.

@@ -5,8 +5,8 @@ import numpy as np
 from tagwren.io import format_si
 from tagwren_lab.meters.meter import LIMITED, Burst, Meter
 from tagwren_lab.meters.ranges import Range
+from tagwren_lab.runs.attempts.wiring_checks import WiringError, check_shunt
 from tagwren_lab.runs.run import Wiring
-from tagwren_lab.runs.wiring_checks import WiringError, check_shunt
 
 PILOT_S = 0.2
 _PILOT_READINGS = 500

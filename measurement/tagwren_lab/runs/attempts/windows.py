@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from tagwren_lab.meters.meter import Edge, Meter, Readings
-from tagwren_lab.runs.records import Level
+from tagwren_lab.runs.results.records import Level
 from tagwren_lab.runs.run import Method
 
 # An edge is placed to within one reading, so this many keep its error well under 1%.

@@ -7,8 +7,8 @@ from statistics import fmean, stdev
 
 from tagwren_lab.meters.meter import OVERLOAD
 from tagwren_lab.meters.ranges import Range
-from tagwren_lab.runs.analysis import estimate
-from tagwren_lab.runs.records import Level, Measurement, RestMeasurement, Setup, Try
+from tagwren_lab.runs.results.analysis import estimate
+from tagwren_lab.runs.results.records import Level, Measurement, RestMeasurement, Setup, Try
 
 NEGATIVE = "negative power"
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from tagwren.boards.board import RepeatCounts
 from tagwren_lab.meters.meter import Burst
 from tagwren_lab.meters.ranges import Range
-from tagwren_lab.runs import ranging, windows
-from tagwren_lab.runs.attempt import SETTLE_S, Attempt, FlaggedError, Instruments
-from tagwren_lab.runs.folder import RunFolder
-from tagwren_lab.runs.records import Cycle, RestMeasurement, Setup, Wakes
+from tagwren_lab.runs.attempts import ranging, windows
+from tagwren_lab.runs.attempts.attempt import SETTLE_S, Attempt, FlaggedError, Instruments
+from tagwren_lab.runs.results.folder import RunFolder
+from tagwren_lab.runs.results.records import Cycle, RestMeasurement, Setup, Wakes
 
 NOT_TAKEN = "rest not taken"
 

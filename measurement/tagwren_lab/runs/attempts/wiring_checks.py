@@ -7,7 +7,7 @@ import numpy as np
 
 from tagwren.io import TagwrenError, format_si
 from tagwren_lab.meters.meter import Burst
-from tagwren_lab.runs import windows
+from tagwren_lab.runs.attempts import windows
 from tagwren_lab.runs.run import Wiring
 
 # Leads that touch nothing pick up about this much from the meter's own bias current.

@@ -16,7 +16,14 @@ from tagwren.power.energy import period_energy
 from tagwren.power.figure import Figure
 from tagwren.power.profile import IDLE, Rest
 from tagwren_lab.meters.ranges import Range
-from tagwren_lab.runs.records import Cycle, Level, Measurement, RestMeasurement, Wakes, Window
+from tagwren_lab.runs.results.records import (
+    Cycle,
+    Level,
+    Measurement,
+    RestMeasurement,
+    Wakes,
+    Window,
+)
 from tagwren_lab.runs.run import Wiring
 
 # An assumed limit, for a current range's inner shunt with its fuse and leads.

@@ -15,8 +15,15 @@ from tagwren.io.records import RecordError, read_record
 from tagwren.power.profile import Profile
 from tagwren.power.profile_file import load_profile, write_profile
 from tagwren_lab.meters.meter import Burst, Readings
-from tagwren_lab.runs.distrust import checked
-from tagwren_lab.runs.records import Measurement, Point, RestMeasurement, Setup, Signalled, Try
+from tagwren_lab.runs.results.distrust import checked
+from tagwren_lab.runs.results.records import (
+    Measurement,
+    Point,
+    RestMeasurement,
+    Setup,
+    Signalled,
+    Try,
+)
 
 FORMAT_VERSION = 2
 RESULTS, PROFILE, REPORT = "results.csv", "profile.toml", "report.html"

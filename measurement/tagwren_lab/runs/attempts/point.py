@@ -9,10 +9,10 @@ from tagwren.tagging.tagger import Tagger
 from tagwren.text.raw import RawJob
 from tagwren.text.tokeniser import tokenise
 from tagwren_lab.meters.ranges import Range
-from tagwren_lab.runs import ranging, windows
-from tagwren_lab.runs.attempt import SETTLE_S, Attempt, FlaggedError, Instruments
-from tagwren_lab.runs.folder import RunFolder
-from tagwren_lab.runs.records import Measurement, Point, Setup, Trace, Window
+from tagwren_lab.runs.attempts import ranging, windows
+from tagwren_lab.runs.attempts.attempt import SETTLE_S, Attempt, FlaggedError, Instruments
+from tagwren_lab.runs.results.folder import RunFolder
+from tagwren_lab.runs.results.records import Measurement, Point, Setup, Trace, Window
 
 WRONG_TAGS = "tags differ"
 

@@ -12,12 +12,12 @@ from tagwren.sim.harness import pack_text
 from tagwren.sim.job import Passage
 from tagwren_lab.meters.meter import OVERLOAD, Burst, LateReplyError, Meter
 from tagwren_lab.meters.ranges import Range
-from tagwren_lab.runs import ranging, wiring_checks
-from tagwren_lab.runs.folder import RunFolder
+from tagwren_lab.runs.attempts import ranging, wiring_checks
+from tagwren_lab.runs.attempts.stand_in import StandIn
+from tagwren_lab.runs.attempts.supply import Supply
 from tagwren_lab.runs.inputs import RunInputs
-from tagwren_lab.runs.records import Setup, Try
-from tagwren_lab.runs.stand_in import StandIn
-from tagwren_lab.runs.supply import Supply
+from tagwren_lab.runs.results.folder import RunFolder
+from tagwren_lab.runs.results.records import Setup, Try
 
 WRONG_CLOCK = "clock not taken"
 REBOOTED = "board rebooted"

@@ -9,10 +9,10 @@ from tagwren.io.csvfile import write_csv
 from tagwren.planning import ranking, reasons
 from tagwren.power.profile import Rest
 from tagwren.tagging.scoring import METRIC_NAMES
-from tagwren_lab.runs.analysis import Estimate, estimate
-from tagwren_lab.runs.folder import PROFILE, REPORT, RESULTS, RunFolder
-from tagwren_lab.runs.records import Measurement, Point, RestMeasurement, Setup
-from tagwren_lab.runs.rows import COLUMNS, Row, RowMaker
+from tagwren_lab.runs.results.analysis import Estimate, estimate
+from tagwren_lab.runs.results.folder import PROFILE, REPORT, RESULTS, RunFolder
+from tagwren_lab.runs.results.records import Measurement, Point, RestMeasurement, Setup
+from tagwren_lab.runs.results.rows import COLUMNS, Row, RowMaker
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""A run's folder, and the figures that are worked out from it."""
