@@ -1,21 +1,47 @@
 """`tagwren_lab.measure`: the command, with values as people type them."""
 
-from collections.abc import Sequence
+import math
+import numbers
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, get_args
 
 from tagwren.io import Output, Progress, StrPath, TagwrenError, silent
-from tagwren.io.settings import MEGAHERTZ, SECONDS, SHARE, argument
+from tagwren.io.settings import MEGAHERTZ, SECONDS, SHARE, Unit, argument
 from tagwren.power.profile import Caches, board_names
 from tagwren.power.profile_file import load_profile
 from tagwren.sim.limits import DEFAULT_BOARD
 from tagwren_lab.bench.session import simulated_run
 from tagwren_lab.measuring import measure_run, rehearse
-from tagwren_lab.runs.results.collect import Results
 from tagwren_lab.runs.results.folder import RunFolder
-from tagwren_lab.runs.run import Run
+from tagwren_lab.runs.results.rows import Row
+from tagwren_lab.runs.run import MAX_SEED, Run
 from tagwren_lab.runs.runfile import read_run
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What `measure` gives."""
+
+    rows: list[Row]
+    """Those of results.csv that have figures."""
+    recommendation: Row | None
+    caveats: list[str]
+    table: Path
+    profile: Path
+    report: Path
+    _choices: dict[float, Row | None] = field(repr=False)
+
+    def best(self, deadline: float | str) -> Row | None:
+        """The choice for one of the run's deadlines. None if nothing meets it."""
+        seconds = argument("deadline", deadline, SECONDS)
+        for own, row in self._choices.items():
+            if math.isclose(own, seconds):
+                return row
+        known = ", ".join(f"{own:g}" for own in self._choices)
+        raise TagwrenError(f"The run has no deadline of {seconds:g} s. Give one of {known}.")
 
 
 def measure(
@@ -37,7 +63,7 @@ def measure(
     steps: Sequence[float] | None = None,
     seed: int | None = None,
     progress: Progress = silent,
-) -> Results:
+) -> Measured:
     """Measures a run file's bench, or with `sim` a simulated one, into the folder `out`.
 
     The arguments from `models` on take the place of a run file, and need `sim`. Quantities are
@@ -45,14 +71,18 @@ def measure(
     With `raw`, or the run file's key of that name, a job includes the tokeniser.
     """
     if deadlines is not None and not (isinstance(deadlines, str) and deadlines == "auto"):
-        listed = [deadlines] if isinstance(deadlines, str | float | int) else deadlines
-        deadlines = [argument("deadlines", one, SECONDS) for one in listed]
+        deadlines = _quantities("deadlines", deadlines, SECONDS)
+    for name, count in (("words", words), ("passages", passages), ("seed", seed)):
+        if not isinstance(count, numbers.Integral | None):
+            raise TagwrenError(f"{name} must be a whole number, not {count!r}.")
+    if seed is not None and not 0 <= seed <= MAX_SEED:
+        raise TagwrenError(f"seed must be from 0 to {MAX_SEED}, not {seed}.")
     options = {
         **dict(models=models, text=text, board=board, words=words, passages=passages, seed=seed),  # noqa: C408
         "deadlines": deadlines,
         "period": None if period is None else argument("period", period, SECONDS),
         "margin": None if margin is None else argument("margin", margin, SHARE, zero=True),
-        "steps": None if steps is None else [argument("steps", one, MEGAHERTZ) for one in steps],
+        "steps": None if steps is None else _quantities("steps", steps, MEGAHERTZ),
     }
     given = {name: value for name, value in options.items() if value is not None}
     if caches not in (None, *get_args(Caches)):
@@ -63,8 +93,25 @@ def measure(
         raise TagwrenError("Give a run file, or sim=True and models. `meter` goes with sim=True.")
     run = requested_run(run_file, out, caches, raw, **given)
     if sim:
-        return rehearse(run, out, meter=meter, progress=progress)
-    return measure_run(run, out, progress=progress)
+        results = rehearse(run, out, meter=meter, progress=progress)
+    else:
+        results = measure_run(run, out, progress=progress)
+    return Measured(
+        rows=results.rows,
+        recommendation=results.recommendation,
+        caveats=results.caveats,
+        table=results.table,
+        profile=results.profile,
+        report=results.report,
+        _choices={deadline: results.best(deadline) for deadline in results.setup.deadlines},
+    )
+
+
+def _quantities(name: str, given: Iterable[object] | float | str, unit: Unit) -> list[float]:
+    """A single value is the short form of a list."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = [given]
+    return [argument(name, one, unit) for one in given]
 
 
 def requested_run(

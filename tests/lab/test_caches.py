@@ -9,6 +9,7 @@ import tagwren
 import tagwren_lab
 from support import ROOT, cli, cli_json
 from support.bench import read_csv
+from tagwren_lab.runs.results.collect import read_results
 
 STORED = ROOT / "tests/stored"
 MODEL = "penn/maxent-8KB"
@@ -37,7 +38,7 @@ def test_by_default_every_passage_runs_from_cold_caches(cold, text):
     assert row.latency_s == pytest.approx(expected.mean_seconds, rel=0.05)
     assert row.worst_latency_s == pytest.approx(expected.worst_seconds, rel=0.05)
     assert row.job_energy_j == pytest.approx(0.4 * row.latency_s, rel=0.005)
-    windows = next(iter(cold.measurements.values())).windows
+    windows = read_results(cold.table.parent).measurement(cold.rows[0]).windows
     assert {window.passage for window in windows} == {0, 1, 2}
 
 
@@ -45,7 +46,10 @@ def test_the_spread_between_texts_is_kept_out_of_the_meters_interval(cold):
     [row] = cold.rows
     assert row.text_spread > 0.05 > 0.005 > row.job_uncertainty_j / row.job_energy_j
     assert f"±{row.text_spread:.1%}" in cold.report.read_text(encoding="utf-8")
-    assert rf"$\pm${100 * row.text_spread:.1f}\%" in (cold.folder / "tables/spread.tex").read_text()
+    assert (
+        rf"$\pm${100 * row.text_spread:.1f}\%"
+        in (cold.table.parent / "tables/spread.tex").read_text()
+    )
 
 
 def test_a_job_that_is_in_time_only_when_warm_is_not_met(cold, text, tmp_path):
@@ -57,13 +61,35 @@ def test_a_job_that_is_in_time_only_when_warm_is_not_met(cold, text, tmp_path):
 
 
 def test_a_finished_run_takes_a_new_period_and_margin_without_measuring(cold, text, tmp_path):
-    out = shutil.copytree(cold.folder, tmp_path / "run")
+    out = shutil.copytree(cold.table.parent, tmp_path / "run")
     options = {"text": text, "deadlines": ["20ms"], "period": "1min", "margin": "10%"}
     [row] = tagwren_lab.measure(out=out, **options, **ONE_STEP).rows
     assert (row.period_s, row.job_energy_j) == (60, cold.rows[0].job_energy_j)
     assert row.period_energy_j == pytest.approx(60 * row.rest_power_w, rel=0.02)
     with pytest.raises(tagwren.TagwrenError, match=r"period of 10 ms is shorter"):
         tagwren_lab.measure(out=out, **options | {"period": "10ms"}, **ONE_STEP)
+
+
+def test_python_gets_only_what_the_manual_lists_and_a_choice_by_its_deadline(cold):
+    public = {name for name in dir(cold) if not name.startswith("_")}
+    assert public == {"rows", "recommendation", "best", "caveats", "table", "profile", "report"}
+    assert cold.best("20ms") == cold.best(0.02) == cold.recommendation == cold.rows[0]
+    with pytest.raises(tagwren.TagwrenError, match=r"no deadline of 1 s. Give one of 0.02"):
+        cold.best(1)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "said"),
+    [
+        ({"seed": -1}, "seed must be from 0"),
+        ({"words": 2.5}, "words must be a whole number"),
+        ({"steps": 100}, "no step of 100 MHz"),
+        ({"steps": "100"}, "no step of 100 MHz"),
+    ],
+)
+def test_a_wrong_argument_is_named(wrong, said, tmp_path):
+    with pytest.raises(tagwren.TagwrenError, match=said):
+        tagwren_lab.measure(out=tmp_path, **ONE_STEP | wrong)
 
 
 def test_a_short_job_is_visible_in_its_trace(packed, tmp_path):

@@ -15,6 +15,7 @@ from tagwren_lab.runs.attempts.wiring_checks import WiringError
 from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.results.collect import read_results
 from tagwren_lab.runs.results.folder import RunFolder
+from tagwren_lab.runs.results.rows import faults_of
 
 pytestmark = pytest.mark.usefixtures("blank_plots")
 
@@ -79,7 +80,7 @@ def test_idling_just_under_zero_keeps_its_figures_with_a_flag(bench, tmp_path):
     bench.meter._calibration[span] = np.array([0, -span.offset_limit / 2])
     [row] = take_points(bench.run, tmp_path, bench.clock).rows
     assert -row.idle_uncertainty_w < row.idle_power_w < 0
-    assert "negative power within the meter's error" in row.flags and not row.faults
+    assert "negative power within the meter's error" in row.flags and not faults_of(row)
 
 
 @pytest.mark.parametrize(

@@ -44,14 +44,14 @@ def test_a_plan_uses_only_records_of_its_own_kind(runs, recorded, caplog):
 
 @pytest.mark.parametrize("begun", [False, True])
 def test_a_run_is_not_resumed_as_the_other_kind(runs, begun, tmp_path):
-    folder = shutil.copytree(runs[begun].folder, tmp_path / "run")
+    folder = shutil.copytree(runs[begun].table.parent, tmp_path / "run")
     assert tagwren_lab.measure(out=folder, raw=begun, **RUN).rows == runs[begun].rows
     with pytest.raises(TagwrenError, match=r"different run \(job: "):
         tagwren_lab.measure(out=folder, raw=not begun, **RUN)
 
 
 def test_a_comparison_of_both_kinds_warns(runs, tmp_path):
-    result = cli("report", runs[False].folder, runs[True].folder, "-o", tmp_path)
+    result = cli("report", runs[False].table.parent, runs[True].table.parent, "-o", tmp_path)
     assert "started from raw text" in result.stderr
 
 

@@ -63,7 +63,7 @@ def test_the_table_has_a_row_a_point_and_says_where_each_came_from(results):
 def test_the_raw_readings_give_the_figures_again(results):
     row = next(row for row in results.rows if row.method == "batch")
     watts = []
-    for window in results.measurements[row.point].windows:
+    for window in results.measurement(row).windows:
         with np.load(results.folder / window.raw) as raw:
             settings, drop = json.loads(raw["settings"].item()), raw["readings"].astype(float)
         watts.append(np.mean((row.volts - drop) * drop / results.setup.wiring.shunt_ohms))

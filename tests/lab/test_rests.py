@@ -121,9 +121,7 @@ def test_a_rest_gets_its_own_range(packed, tmp_path):
     run = resting_run(packed, ("standby",), steps=[520], deadlines=[0.5])
     [(row, error)] = measured(replace(run, wiring=replace(run.wiring, shunt_ohms=None)), tmp_path)
     results = write_report(tmp_path)
-    assert (
-        results.rests["standby"].range.full_scale < results.measurements[row.point].range.full_scale
-    )
+    assert results.rests["standby"].range.full_scale < results.measurement(row).range.full_scale
     assert abs(error) < row.period_uncertainty_j and not row.flags
 
 

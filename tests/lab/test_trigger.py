@@ -26,7 +26,7 @@ def test_a_burst_starts_at_the_edge_of_a_job(meter, dense, tmp_path):
         results = take_points(bench.run, tmp_path, bench.clock)
         [row] = results.rows
         assert row.job_energy_j == pytest.approx(true_energies(bench, row)[0], rel=0.01)
-    one = results.measurements[row.point]
+    one = results.measurement(row)
     for burst in [one.trace] if one.trace else one.windows:
         readings = RunFolder(tmp_path).read_raw(burst.raw)
         busy = readings > (readings.min() + readings.max()) / 2

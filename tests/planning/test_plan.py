@@ -149,6 +149,8 @@ def test_from_python_the_rows_go_into_pandas(folder):
         pd.DataFrame(result.rows).to_dict("records") == cli_json("plan", folder, *typed)["options"]
     )
     assert result.choice in result.rows
+    public = {name for name in dir(result) if not name.startswith("_")}
+    assert public == {"rows", "choice", "why", "doubts", "caveats"}
     assert tagwren.plan(folder, [["a", "b"]], deadline=1e-9, words=2).choice is None
     with pytest.raises(TagwrenError, match="margin: it can be at most 1"):
         tagwren.plan(folder, deadline=1, margin=10)

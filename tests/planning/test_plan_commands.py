@@ -32,8 +32,8 @@ def test_every_model_must_accept_a_command(said, tmp_path):
     (tmp_path / "eager.twm").write_bytes(tagger.with_threshold(0).data)
     (tmp_path / "usual.twm").write_bytes(tagger.data)
     rejected = sum(tagger.understand(line).intent is None for line in UTTERANCES)
-    plan = tagwren.plan(tmp_path, said, deadline=1, board="pico")
-    assert plan.counts == {"utterances": len(UTTERANCES), "rejected": rejected}
+    plan = cli_json("plan", tmp_path, said, "--deadline", "1s", "--board", "pico")
+    assert (plan["utterances"], plan["rejected"]) == (len(UTTERANCES), rejected)
 
 
 def test_a_policy_has_the_commands_lengths_and_its_day_has_whole_commands(said, tmp_path):

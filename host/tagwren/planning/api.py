@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from tagwren.io import Progress, StrPath, silent
 from tagwren.io.settings import JOULES, SECONDS, SHARE, argument
-from tagwren.planning.options import Limits
-from tagwren.planning.plan import Plan, make_plan, taggers_to_rank
+from tagwren.planning.firmness import Doubt
+from tagwren.planning.options import Limits, Option
+from tagwren.planning.plan import make_plan, taggers_to_rank
 from tagwren.power.battery import Battery, parse_battery
 from tagwren.power.energy import Deadline
 from tagwren.power.profile_file import load_profile
@@ -23,6 +25,19 @@ from tagwren.text.tokeniser import Rules, split_text
 from tagwren.text.tokens import as_tokens
 
 Text = StrPath | Iterable[Sequence[str]] | None
+
+
+@dataclass(frozen=True)
+class Planned:
+    """What `plan` gives."""
+
+    rows: list[Option]
+    """Each model at each step, the best score first."""
+    choice: Option | None
+    """None if nothing fits."""
+    why: str
+    doubts: list[Doubt]
+    caveats: list[str]
 
 
 def _job_text(
@@ -79,7 +94,7 @@ def plan(
     battery: str | None = None,
     raw: bool = False,
     progress: Progress = silent,
-) -> Plan:
+) -> Planned:
     """Chooses a model in a folder, a step and a rest. `rows` has every model at every step.
 
     Quantities are numbers in SI units, or text such as "20ms". If nothing fits, `choice` is None.
@@ -98,4 +113,5 @@ def plan(
     )
     manifest, profile = read_models(models), load_profile(board)
     job = _job_text(text, words, passages, taggers_to_rank(manifest), raw)
-    return make_plan(manifest, profile, job, limits, progress)
+    made = make_plan(manifest, profile, job, limits, progress)
+    return Planned(made.rows, made.choice, made.why, made.doubts, made.caveats)

@@ -45,10 +45,6 @@ class Option:
     labelling_seconds: float | None = None
     """What the model's training set cost, if its manifest says."""
 
-    @property
-    def candidate(self) -> ranking.Candidate:
-        return ranking.Candidate(*(getattr(self, key) for key in ranking.Candidate._fields))
-
 
 @dataclass(frozen=True)
 class Limits:

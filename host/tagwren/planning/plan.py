@@ -83,7 +83,7 @@ class Plan:
                 f"{' and '.join(self.limits.broken_by(nearest))}. Relax a limit, or sweep other "
                 "sizes."
             )
-        choice, candidates = self.choice.candidate, [option.candidate for option in self.rows]
+        choice, candidates = _candidate(self.choice), [_candidate(row) for row in self.rows]
         rests = self.profile.rests_at(self.profile.step(choice.mhz))
         parts = [
             reasons.why_model(choice, candidates, self.metric_name)
@@ -115,6 +115,10 @@ class Plan:
             "options": [asdict(option) for option in self.rows],
             "left_out": self.left_out,
         }
+
+
+def _candidate(option: Option) -> ranking.Candidate:
+    return ranking.Candidate(*(getattr(option, key) for key in ranking.Candidate._fields))
 
 
 def taggers_to_rank(manifest: Manifest) -> list[Tagger]:

@@ -108,7 +108,7 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
 
 
 def _burden_share(results: Results, row: Row) -> float:
-    one = results.measurements[row.point]
+    one = results.measurement(row)
     if results.setup.wiring.shunt_ohms or not one.range:
         return 0.0
     return row.busy_power_w * one.range.burden_ohms / row.volts**2
@@ -116,7 +116,7 @@ def _burden_share(results: Results, row: Row) -> float:
 
 def _row_to_trace(results: Results, focus: Row) -> Row:
     """A batch is flat. With no trace of its own, a periodic load at half duty shows the most."""
-    if results.measurements[focus.point].trace:
+    if results.measurement(focus).trace:
         return focus
     periodic = [row for row in results.rows if row.method == "periodic"]
     return min(periodic, key=lambda row: abs(row.latency_s / row.deadline_s - 0.5), default=focus)

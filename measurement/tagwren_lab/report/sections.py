@@ -9,7 +9,7 @@ from tagwren_lab.report import wording
 from tagwren_lab.report.fit import fit_rest
 from tagwren_lab.runs.results.collect import Results
 from tagwren_lab.runs.results.records import Setup
-from tagwren_lab.runs.results.rows import BELOW_FLOOR, Row
+from tagwren_lab.runs.results.rows import BELOW_FLOOR, Row, faults_of, point_of
 
 
 def choices(results: Results) -> TextTable:
@@ -138,7 +138,8 @@ def every_point(results: Results) -> TextTable:
 
 def flagged(results: Results) -> TextTable:
     found = [(point, flags, "no figures") for point, flags in results.failed.items()]
-    found += [(row.point, row.faults, "measured again") for row in results.rows if row.faults]
+    retried = filter(faults_of, results.rows)
+    found += [(point_of(row), faults_of(row), "measured again") for row in retried]
     rows = [
         [model, flags, outcome, f"{mhz:g}", wording.seconds(deadline)]
         for (model, mhz, deadline), flags, outcome in found

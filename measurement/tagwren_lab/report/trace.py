@@ -16,13 +16,13 @@ _MAX_MARKED_READINGS = 150
 
 def traced_period(results: Results, row: Row) -> float | None:
     """The time between the jobs in the row's trace. None if they ran back to back."""
-    measurement = results.measurements[row.point]
+    measurement = results.measurement(row)
     return (measurement.trace or measurement.windows[0]).period_s
 
 
 def trace(results: Results, folder: RunFolder, row: Row) -> Plot | None:
     """The row's own trace or else its first window, or None if that file is gone."""
-    setup, measurement = results.setup, results.measurements[row.point]
+    setup, measurement = results.setup, results.measurement(row)
     burst, span = measurement.trace or measurement.windows[0], measurement.range
     readings = folder.read_raw(burst.raw)
     if readings is None or span is None:

@@ -11,9 +11,7 @@ from pyvisa import rname
 
 from tagwren.boards.ports import is_micropython
 from tagwren.io import EMPTY_FILE, Output, StrPath, TagwrenError
-from tagwren.io.settings import (
-    SettingsFile,
-)
+from tagwren.io.settings import SettingsFile
 from tagwren.power.battery import Battery
 from tagwren.power.energy import Deadline
 from tagwren.power.profile_file import load_profile
@@ -23,14 +21,7 @@ from tagwren_lab.meters.connect import MeterAddress
 from tagwren_lab.meters.framing import Framing
 from tagwren_lab.meters.recognise import driver_name
 from tagwren_lab.runs.inputs import load_models
-from tagwren_lab.runs.run import (
-    COLD_METHOD,
-    EXTERNAL,
-    Method,
-    Rests,
-    Run,
-    Wiring,
-)
+from tagwren_lab.runs.run import COLD_METHOD, EXTERNAL, Method, Rests, Run, Wiring
 from tagwren_lab.runs.runfile_tables import MeterTable, RunFile, ShuntTable
 
 FORMAT_VERSION = 2
@@ -50,6 +41,7 @@ def write_example(path: StrPath) -> None:
 def read_run(path: StrPath) -> Run:
     """Checks the file, and the models and text that it names. No hardware is touched."""
     (file, version), home = _SETTINGS.read(RunFile, path), Path(path).parent
+    port = file.board.port.strip()
 
     @contextmanager
     def checking(key: str) -> Iterator[None]:
@@ -61,14 +53,14 @@ def read_run(path: StrPath) -> Run:
     with checking("board"):
         board = file.board.profile
         profile = None if board is None else load_profile(_resolve(home, board))
-        if profile and is_micropython(file.board.port.strip()):
+        if profile and is_micropython(port):
             raise TagwrenError("a profile describes the C agent, so leave it out for MicroPython.")
-        if not file.board.port.strip():
+        if not port:
             raise TagwrenError('port is empty. Give one like "COM3".')
     with checking("meter"):
         meter, mode = _meter_address(file.meter), _mode(file)
         needs_marker = meter.resource == EXTERNAL or file.meter.trigger == "marker"
-        if needs_marker and is_micropython(port := file.board.port.strip()) and "," not in port:
+        if needs_marker and is_micropython(port) and "," not in port:
             raise TagwrenError(f'it needs a marker pin. Name one, as in port = "{port},marker=15".')
     with checking("shunt"):
         ohms, tolerance = _shunt(file.shunt, mode)
@@ -79,7 +71,7 @@ def read_run(path: StrPath) -> Run:
             file.rail.name, volts, file.rail.tolerance, ohms, tolerance, file.meter.current_limit
         )
     with checking("steps"):
-        if is_micropython(file.board.port.strip()) and not file.steps:
+        if is_micropython(port) and not file.steps:
             raise TagwrenError(
                 "MicroPython lists no clocks, so name them, as in steps = [48, 125]."
             )
@@ -104,7 +96,7 @@ def read_run(path: StrPath) -> Run:
     rests: Rests = () if version == 1 else "all"
     caches, passages = file.method.caches or usual.caches, file.method.passages or usual.passages
     return Run(
-        port=file.board.port.strip(),
+        port=port,
         meter=meter,
         wiring=wiring,
         models=models,

@@ -28,13 +28,7 @@ from tagwren.sim.limits import MAX_PASSAGES
 from tagwren_lab.meters.connect import MeterAddress
 from tagwren_lab.meters.framing import Framing, Parity
 from tagwren_lab.runs.inputs import MAX_WORDS
-from tagwren_lab.runs.run import (
-    Deadlines,
-    Method,
-    Rests,
-    Run,
-    checked_deadlines,
-)
+from tagwren_lab.runs.run import MAX_SEED, Deadlines, Method, Rests, Run, checked_deadlines
 
 _OHM_SPELLINGS = product((("", 1.0), ("m", 1e-3), ("k", 1e3)), ("ohm", "ohms", "ω", "r"))
 _OHMS = Unit("Ω", {"": 1.0} | {prefix + ohm: factor for (prefix, factor), ohm in _OHM_SPELLINGS})
@@ -141,7 +135,7 @@ class MethodTable(_Section):
     window: Annotated[Seconds, Field(ge=0.1, le=600)] = Method.window_s
     readings: Annotated[Whole, Field(ge=100, le=900_000)] = Method.readings
     warm_up: Annotated[Seconds, Field(le=3600)] = Method.warm_up_s
-    seed: Annotated[Whole, Field(le=2**32 - 1)] = Method.seed
+    seed: Annotated[Whole, Field(le=MAX_SEED)] = Method.seed
     caches: Choice[Caches] | None = None
     passages: Annotated[Whole, Field(ge=1, le=MAX_PASSAGES)] | None = None
 

@@ -7,12 +7,11 @@ from pathlib import Path
 from tagwren.io import Output, StrPath, TagwrenError
 from tagwren.io.csvfile import write_csv
 from tagwren.planning import ranking, reasons
-from tagwren.power.profile import Rest
 from tagwren.tagging.scoring import METRIC_NAMES
 from tagwren_lab.runs.results.analysis import Estimate, estimate
 from tagwren_lab.runs.results.folder import PROFILE, REPORT, RESULTS, RunFolder
 from tagwren_lab.runs.results.records import Measurement, Point, RestMeasurement, Setup
-from tagwren_lab.runs.results.rows import COLUMNS, Row, RowMaker
+from tagwren_lab.runs.results.rows import COLUMNS, Row, RowMaker, point_of
 
 
 @dataclass(frozen=True)
@@ -79,24 +78,24 @@ class Results:
 
     def why(self, row: Row) -> str:
         """Why `row` is the best for its deadline."""
-        others = [other.candidate for other in self.rows if other.deadline_s == row.deadline_s]
+        choice = _candidate(row)
+        others = [_candidate(other) for other in self.rows if other.deadline_s == row.deadline_s]
+        rests = RowMaker(self.setup, [], self.rests).rests_at(self.measurement(row))
         metric = METRIC_NAMES.get(self.setup.models[0].metric, "score")
         parts = [
-            reasons.why_model(row.candidate, others, metric) if self.ranked_by_score else "",
-            reasons.why_step(row.candidate, others),
-            reasons.why_rest(
-                row.candidate, self.rests_at(row), self.setup.deadline(row.deadline_s)
-            ),
+            reasons.why_model(choice, others, metric) if self.ranked_by_score else "",
+            reasons.why_step(choice, others),
+            reasons.why_rest(choice, rests, self.setup.deadline(row.deadline_s)),
         ]
         return " ".join(filter(None, parts))
 
-    def rests_at(self, row: Row) -> list[Rest]:
-        return RowMaker(self.setup, [], self.rests).rests_at(self.measurements[row.point])
+    def measurement(self, row: Row) -> Measurement:
+        return self.measurements[point_of(row)]
 
     def estimate(self, row: Row, rest: str | None = None) -> Estimate:
         """The row's figures with their budget, for its own rest or for another."""
         resting = self.rests.get(rest or row.rest)
-        one, setup = self.measurements[row.point], self.setup
+        one, setup = self.measurement(row), self.setup
         return estimate(one, resting, setup.wiring, row.period_s, setup.timer_tolerance)
 
     def cheapest(self, deadline: float) -> list[Row]:
@@ -115,7 +114,7 @@ class Results:
 
     def records(self) -> list[dict[str, object]]:
         """Every point that has been tried, in order. A failed one has flags and no figures."""
-        records = {row.point: asdict(row) for row in self.rows}
+        records = {point_of(row): asdict(row) for row in self.rows}
         for point, flags in self.failed.items():
             known = dict(zip(("model", "mhz", "deadline_s"), point, strict=True), flags=flags)
             known |= {"source": self.setup.source, "rail": self.setup.wiring.rail}
@@ -124,6 +123,11 @@ class Results:
 
     def write_table(self, folder: Output) -> None:
         write_csv(folder / RESULTS, COLUMNS, [list(record.values()) for record in self.records()])
+
+
+def _candidate(row: Row) -> ranking.Candidate:
+    figures = row.score, row.met, row.period_energy_j, row.worst_latency_s
+    return ranking.Candidate(row.model, row.mhz, *figures, row.rest)
 
 
 def read_results(folder: StrPath) -> Results:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from statistics import fmean, pstdev
 
-from tagwren.planning.ranking import Candidate
 from tagwren.power.energy import cheapest_rest
 from tagwren.power.figure import Figure
 from tagwren.power.profile import IDLE, Rest, idle_at
@@ -67,22 +66,17 @@ class Row:
     raw: bool
     """Whether the job started from raw text."""
 
-    @property
-    def point(self) -> Point:
-        return self.model, self.mhz, self.deadline_s
-
-    @property
-    def faults(self) -> str:
-        """Those of earlier tries alone."""
-        return "; ".join(f for f in self.flags.split("; ") if f not in (BELOW_FLOOR, UNDER_ZERO))
-
-    @property
-    def candidate(self) -> Candidate:
-        figures = self.score, self.met, self.period_energy_j, self.worst_latency_s
-        return Candidate(self.model, self.mhz, *figures, self.rest)
-
 
 COLUMNS = tuple(column.name for column in fields(Row))
+
+
+def point_of(row: Row) -> Point:
+    return row.model, row.mhz, row.deadline_s
+
+
+def faults_of(row: Row) -> str:
+    """Those of earlier tries alone."""
+    return "; ".join(f for f in row.flags.split("; ") if f not in (BELOW_FLOOR, UNDER_ZERO))
 
 
 def is_below_floor(one: Measurement | RestMeasurement) -> bool:
