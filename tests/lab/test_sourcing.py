@@ -14,7 +14,7 @@ from support.instruments import overheard
 from tagwren.boards.ports import open_board
 from tagwren.io import TagwrenError
 from tagwren.power.profile_file import load_profile
-from tagwren_cli.commands.measure import _stopping_cleanly
+from tagwren_cli.signals import stopping_cleanly
 from tagwren_lab.bench.session import simulated_bench
 from tagwren_lab.runs.harness import take_points
 
@@ -83,7 +83,7 @@ def test_a_run_stopped_in_a_burst_puts_the_clock_and_the_supply_back(
     request.addfinalizer(
         partial(signal.signal, signal.SIGHUP, signal.signal(signal.SIGHUP, signal.SIG_DFL))
     )
-    with simulated_bench(run, TRUTH, "2450") as bench, _stopping_cleanly():
+    with simulated_bench(run, TRUTH, "2450") as bench, stopping_cleanly():
         given, execute, once = found_live(bench, 104), bench.meter.execute, [True]
         found_limit = bench.meter.limit_amps
 

@@ -1,6 +1,3 @@
-import signal
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -15,6 +12,7 @@ from tagwren_cli.job_options import chosen_profile, passages_option, profile_opt
 from tagwren_cli.options import DURATION, PATH, SHARE, Parsed, json_option, list_of
 from tagwren_cli.output import print_facts, print_json, print_result, progress_bar
 from tagwren_cli.output_options import OUT_PATH, guarded, output_file, writes
+from tagwren_cli.signals import stopping_cleanly
 from tagwren_lab.meters.drivers import DEFAULT_METER, SCPI_METERS, meter_name
 
 if TYPE_CHECKING:
@@ -157,7 +155,7 @@ def command(
     if dry_run or not out:
         _forecast(run, as_json)
         return
-    with progress_bar() as progress, _stopping_cleanly():
+    with progress_bar() as progress, stopping_cleanly():
         if sim:
             results = rehearse(run, out, meter=meter, progress=progress)
         else:
@@ -190,15 +188,3 @@ def _forecast(run: "Run", as_json: bool) -> None:
             ("Assumed", found.assumes),
         ]
     )
-
-
-@contextmanager
-def _stopping_cleanly() -> Iterator[None]:
-    """`kill` or a closed terminal then restores the board and the meter, as Ctrl-C does."""
-    with ExitStack() as stack:
-        for name in ("SIGTERM", "SIGHUP"):
-            number = getattr(signal, name, None)
-            if number and signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-                before = signal.signal(number, signal.default_int_handler)
-                stack.callback(signal.signal, number, before)
-        yield

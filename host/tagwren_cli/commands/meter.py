@@ -1,4 +1,3 @@
-import signal
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from tagwren.io import Output, format_si
 from tagwren_cli.options import PATH, seed_option
 from tagwren_cli.output import notice
 from tagwren_cli.output_options import OUT_PATH, writes
+from tagwren_cli.signals import stopping_cleanly
 from tagwren_lab.meters.drivers import DEFAULT_METER, SCPI_METERS
 
 _PAUSE_S = 0.2
@@ -59,8 +59,7 @@ def command(
         raise click.UsageError(f"Missing argument 'NAME', such as {DEFAULT_METER}.")
     if record and (name or serial):
         raise click.UsageError("--record takes the place of a meter: leave out NAME and --serial.")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), stopping_cleanly():
         if probe is not None:
             _on_probe(probe, name, serial, run_file, record, seed)
         elif name is not None:
