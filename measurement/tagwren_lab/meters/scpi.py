@@ -1,6 +1,5 @@
 """What the SCPI meters have in common. A driver adds its own dialect to this."""
 
-import math
 import re
 from collections.abc import Callable, Mapping
 from typing import ClassVar
@@ -12,12 +11,11 @@ from tagwren_lab.meters.meter import Meter, MeterError, Readings, Timing, Unfini
 from tagwren_lab.meters.ranges import Range
 from tagwren_lab.meters.simulator.instrument import Instrument
 from tagwren_lab.meters.visa import VisaConnection
+from tagwren_lab.meters.waiting import POLL_S, TRIGGER_GRACE_S, poll
 
 _BYTES_PER_READING = 20
 _MAX_QUEUED_ERRORS = 32
-_POLL_S = 0.05
 _TRIGGER_POLLS = 20
-_TRIGGER_GRACE_S = 0.25
 _HELD_REPLY_GRACE_S = 2.0
 _NO_ERROR = re.compile(r'[-+]?0+\s*(,|$)|"?no error', re.IGNORECASE)
 _OVERLOAD_WORDS = re.compile(r"(?<![\w.])([O0]\.?L|OVLD|OVER(LOAD|FLOW|RANGE)?)\b", re.IGNORECASE)
@@ -117,19 +115,21 @@ class ScpiMeter(Meter):
 
         `held_s` is for a meter that may hold a query back until its burst, that long, has ended.
         """
-        deadline = self._clock.now() + seconds + _TRIGGER_GRACE_S
+        first: str | None
         if held_s is None:
-            reply = self._ask("INIT", query)
+            first = self._ask("INIT", query)
         else:
             busy_s = seconds + held_s + min(_HELD_REPLY_GRACE_S, self._connection.timeout_s)
-            held = self._connection.try_ask("INIT", query, busy_s=busy_s, clear=True)
-            reply, deadline = ("0", -math.inf) if held is None else (held, deadline)
-        while not triggered(self._as_number(query, reply)):
-            if self._clock.now() > deadline:
-                self._abort()
-                raise UnfinishedError(f"The meter {self.identity} got no trigger.")
-            self._clock.sleep(min(max(_POLL_S, seconds / _TRIGGER_POLLS), max_pause_s))
-            reply = self._ask(query)
+            first = self._connection.try_ask("INIT", query, busy_s=busy_s, clear=True)
+        unread = [] if first is None else [first]
+
+        def has_come() -> object:
+            return triggered(self._as_number(query, unread.pop() if unread else self._ask(query)))
+
+        pause_s = min(max(POLL_S, seconds / _TRIGGER_POLLS), max_pause_s)
+        if first is None or not poll(self._clock, has_come, seconds + TRIGGER_GRACE_S, pause_s):
+            self._abort()
+            raise UnfinishedError(f"The meter {self.identity} got no trigger.")
 
     def _abort(self) -> None:
         self._set("ABOR")
@@ -138,14 +138,12 @@ class ScpiMeter(Meter):
         self, finished: Callable[[], bool], burst_s: float, max_pause_s: float = 1.0
     ) -> None:
         """Polls until a burst that should take `burst_s` has finished."""
-        deadline = self._clock.now() + 2 * burst_s + self._connection.timeout_s
-        while not finished():
-            if self._clock.now() > deadline:
-                raise UnfinishedError(
-                    f"The meter {self.identity} did not finish a burst of {burst_s:.3g} s. "
-                    "Is another program using it?"
-                )
-            self._clock.sleep(min(max(_POLL_S, burst_s / 4), max_pause_s))
+        pause_s = min(max(POLL_S, burst_s / 4), max_pause_s)
+        if not poll(self._clock, finished, 2 * burst_s + self._connection.timeout_s, pause_s):
+            raise UnfinishedError(
+                f"The meter {self.identity} did not finish a burst of {burst_s:.3g} s. "
+                "Is another program using it?"
+            )
 
     def _check_errors(self) -> None:
         if error := self._next_error():

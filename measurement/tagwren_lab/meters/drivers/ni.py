@@ -19,11 +19,10 @@ from tagwren_lab.meters.meter import (
     differs,
 )
 from tagwren_lab.meters.ranges import Range, amps, volts
+from tagwren_lab.meters.waiting import POLL_S, TRIGGER_GRACE_S, poll
 
 _TIMEBASE_HZ = 1_800_000
 _MIN_RATE = 10
-_POLL_S = 0.05
-_TRIGGER_GRACE_S = 0.25
 # The 4070 and 4072, and their successors the 4080 and 4082.
 _OTHER_MODELS = re.compile(r"40[78][02]")
 _OTHER_CURRENT_RANGES = (
@@ -88,21 +87,23 @@ class NiDmm(Meter):
         return Timing(1 / found, 1 / found, coerced)
 
     def _take(self, count: int, timing: Timing, wait_s: float) -> Readings:
-        started = self._clock.now()
-        deadline = started + wait_s + 2 * count * timing.interval_s + self._timeout_s
-        first_due = started + wait_s + timing.interval_s + _TRIGGER_GRACE_S if wait_s else deadline
         values: list[float] = []
+
+        def is_full() -> bool:
+            if backlog := self._session.read_status()[0]:
+                values.extend(self._session.fetch_waveform(backlog))
+            return len(values) >= count
+
+        due_s = wait_s + timing.interval_s + TRIGGER_GRACE_S
+        burst_s = 2 * count * timing.interval_s + self._timeout_s
         with self._driver_errors():
             sources = self._nidmm.TriggerSource
             self._session.configure_trigger(sources.EXTERNAL if wait_s else sources.IMMEDIATE)
             self._session.waveform_points = count
             with self._session.initiate():  # Leaving the block aborts it.
-                while len(values) < count:
-                    self._clock.sleep(_POLL_S)
-                    if backlog := self._session.read_status()[0]:
-                        values.extend(self._session.fetch_waveform(backlog))
-                    elif self._clock.now() > (deadline if values else first_due):
-                        raise UnfinishedError(f"The meter {self._device} did not finish a burst.")
+                begun = not wait_s or poll(self._clock, lambda: is_full() or values, due_s, POLL_S)
+                if not (begun and poll(self._clock, is_full, burst_s, POLL_S)):
+                    raise UnfinishedError(f"The meter {self._device} did not finish a burst.")
         return np.array(values, dtype=np.float64)
 
     @contextmanager

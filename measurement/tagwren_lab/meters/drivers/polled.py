@@ -7,11 +7,10 @@ from typing import ClassVar
 
 from tagwren_lab.meters.meter import Timing, UnfinishedError
 from tagwren_lab.meters.scpi import ScpiMeter
+from tagwren_lab.meters.waiting import POLL_S, TRIGGER_GRACE_S, poll
 
 # A burst on 60 Hz mains may take five sixths of its time at 50 Hz.
 _SHORTEST_SHARE = 0.8
-_MIN_PAUSE_S = 0.05
-_TRIGGER_GRACE_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ class PolledMeter(ScpiMeter):
         started = self._clock.now()
         self._set("INIT")
         polls = [_Poll(started, 0, self._clock.now())]
-        pause_s, lost = min(max(count * timing.interval_s / 8, _MIN_PAUSE_S), max_pause_s), False
+        pause_s, lost = min(max(count * timing.interval_s / 8, POLL_S), max_pause_s), False
 
         def moved() -> bool:
             nonlocal lost
@@ -57,10 +56,11 @@ class PolledMeter(ScpiMeter):
             polls.append(_Poll(asked, count if taken is None else taken, self._clock.now()))
             return polls[-1].readings > polls[-2].readings
 
-        while not moved() and wait_s:
-            if polls[-1].asked_s > started + wait_s + timing.interval_s + _TRIGGER_GRACE_S:
-                raise UnfinishedError(f"The meter {self.identity} got no trigger.")
-            self._clock.sleep(pause_s)
+        due_s = wait_s + 2 * timing.interval_s + TRIGGER_GRACE_S  # It may be slower than stated.
+        if not wait_s:
+            moved()
+        elif not poll(self._clock, moved, due_s, pause_s):
+            raise UnfinishedError(f"The meter {self.identity} got no trigger.")
         # It is given up on when it stands still, not when it is only slower than stated.
         while polls[-1].readings < count:
             self._clock.sleep(pause_s)
@@ -72,9 +72,9 @@ def _interval(polls: list[_Poll], nominal_s: float) -> float:
     """The nominal interval, or the nearest one that the polls allow."""
     count = polls[-1].readings
     # The first reading came after the last poll that found none.
-    before = [poll for poll in polls if not poll.readings][-1]
+    before = [one for one in polls if not one.readings][-1]
     longest = (polls[-1].answered_s - before.asked_s) / max(1, count - 1)
-    during = [poll for poll in polls if 0 < poll.readings < count]
+    during = [one for one in polls if 0 < one.readings < count]
     if len(during) < 2:
         return min(nominal_s, longest)
     first, last = during[0], during[-1]
