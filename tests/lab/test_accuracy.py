@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support.bench import QUICK, quick_run, true_energies, unlike_the_profile
-from support.serving import MULTIMETERS
+from support.instruments import MULTIMETERS
 from tagwren_lab.bench.circuit import Circuit
 from tagwren_lab.bench.server import MeterServer
 from tagwren_lab.bench.session import simulated_bench

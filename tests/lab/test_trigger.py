@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from support.bench import QUICK, quick_run, true_energies, unlike_the_profile
-from support.serving import MULTIMETERS
+from support.instruments import MULTIMETERS
 from tagwren.io import TagwrenError
 from tagwren_lab.bench.session import simulated_bench
 from tagwren_lab.meters.drivers import SCPI_METERS

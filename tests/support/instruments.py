@@ -1,17 +1,56 @@
-"""A driver on a real socket, facing its simulated twin or a script of replies."""
+"""Simulated meters and scripts of replies, served on loopback or a pty, and drivers on them."""
 
-import socket
 import threading
 from contextlib import closing, contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 
 from tagwren.io.clock import VirtualClock
 from tagwren_lab.bench.server import MeterServer
 from tagwren_lab.bench.steady import steady_load
-from tagwren_lab.meters.connect import simulated_meter
+from tagwren_lab.meters.connect import MeterAddress, simulated_meter
 from tagwren_lab.meters.drivers import SCPI_METERS
+from tagwren_lab.meters.meter import SourceMeter
+from tagwren_lab.meters.simulator.instrument import Instrument
 from tagwren_lab.meters.visa import VisaConnection
+
+MULTIMETERS = [name for name in SCPI_METERS.names if not issubclass(SCPI_METERS[name], SourceMeter)]
+PATIENT_S, IMPATIENT_S = 60, 1.5
+_LAST = "*CLS;*CLS"
+
+
+@contextmanager
+def serving(
+    name, signal=steady_load, *, serial=False, line_end=None, clock=None, timeout_s=PATIENT_S
+):
+    instrument = simulated_meter(name, signal, clock or VirtualClock())
+    instrument.serial_line_end = line_end or instrument.serial_line_end
+    with MeterServer(instrument, serial=serial) as server:
+        yield instrument, server, MeterAddress(server.resource, timeout_s=timeout_s)
+
+
+def burst(meter, seconds=0.5, function="voltage", span=0, readings=10_000, dither=0.0, wait_s=0.0):
+    return meter.record(function, meter.ranges(function)[span], seconds, readings, dither, wait_s)
+
+
+@contextmanager
+def answering(answer, *, serial=False, line_end="\r\n", timeout_s=PATIENT_S):
+    """Yields the address of what replies `answer(message)`, and a list of all that it is sent."""
+    heard = []
+
+    def execute(message):
+        heard.extend([message] if message else [])
+        return answer(message) if message else None
+
+    instrument = SimpleNamespace(
+        execute=execute,
+        abort=lambda: heard.append("^C"),
+        serial_line_end=line_end,
+        serial_settings=Instrument.serial_settings,
+    )
+    with MeterServer(instrument, serial=serial) as server:
+        yield MeterAddress(server.resource, timeout_s=timeout_s), heard
 
 
 def twin(name, setup="", signal=steady_load, seed=0):
@@ -21,25 +60,30 @@ def twin(name, setup="", signal=steady_load, seed=0):
     return instrument
 
 
-def connect(driver, resource, clock, timeout_s=30):
-    return driver(VisaConnection(resource, visa="@py", timeout_s=timeout_s, baud=9600), clock)
+@contextmanager
+def _driving(driver, resource, clock, finished, timeout_s=30):
+    """The driver, reset. Closing it also sends `_LAST`, at which the other end sets `finished`."""
+    connection = VisaConnection(resource, visa="@py", timeout_s=timeout_s, baud=9600)
+    close = connection.close
+    connection.close = lambda *commands: close(*commands, _LAST)
+    try:
+        with closing(driver(connection, clock)) as meter:
+            meter.reset()
+            yield meter
+    finally:
+        assert finished.wait(30)
 
 
 @contextmanager
 def driven(instrument, *, serial=False, timeout_s=30):
     """The twin's driver, reset. On leaving, the twin has run all that closing sent."""
-    last, finished, execute = "*CLS;*CLS", threading.Event(), instrument.execute
-    instrument.execute = lambda message: finished.set() if message == last else execute(message)
-    with MeterServer(instrument, serial=serial) as server:
-        meter = connect(instrument.driver, server.resource, instrument.clock, timeout_s)
-        close = meter._connection.close
-        meter._connection.close = lambda *commands: close(*commands, last)
-        try:
-            with closing(meter):
-                meter.reset()
-                yield meter
-        finally:
-            assert finished.wait(30)
+    finished, execute = threading.Event(), instrument.execute
+    instrument.execute = lambda message: finished.set() if message == _LAST else execute(message)
+    with (
+        MeterServer(instrument, serial=serial) as server,
+        _driving(instrument.driver, server.resource, instrument.clock, finished, timeout_s) as one,
+    ):
+        yield one
 
 
 def overheard(instrument):
@@ -56,25 +100,19 @@ def scripted(name, replies):
     `replies` has each query's reply, or a list of them, whose last repeats. No twin is involved.
     """
     replies = {query: [r] if isinstance(r, str) else list(r) for query, r in replies.items()}
-    commands = []
+    commands, finished = [], threading.Event()
 
-    def converse():
-        with listener.accept()[0] as client, client.makefile() as lines:
-            for message in map(str.strip, lines):
-                if "?" not in message:
-                    commands.append(message)
-                    continue
-                waiting = replies.get(message, [f"no reply is scripted for {message}"])
-                client.sendall(f"{waiting.pop(0) if waiting[1:] else waiting[0]}\n".encode())
+    def answer(message):
+        if "?" not in message:
+            return finished.set() if message == _LAST else commands.append(message)
+        waiting = replies.get(message, [f"no reply is scripted for {message}"])
+        return waiting.pop(0) if waiting[1:] else waiting[0]
 
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        thread = threading.Thread(target=converse, daemon=True)
-        thread.start()
-        resource = f"TCPIP::127.0.0.1::{listener.getsockname()[1]}::SOCKET"
-        with closing(connect(SCPI_METERS[name], resource, VirtualClock())) as meter:
-            meter.reset()
-            yield meter, commands
-        thread.join(30)
+    with (
+        answering(answer) as (address, _),
+        _driving(SCPI_METERS[name], address.resource, VirtualClock(), finished) as meter,
+    ):
+        yield meter, commands
 
 
 def one_edge(instrument, delay_s, edge="rising"):

@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from support.bench import intercept
-from support.serving import IMPATIENT_S, PATIENT_S, answering, burst, serving
+from support.instruments import IMPATIENT_S, PATIENT_S, answering, burst, serving
 from tagwren.io import TagwrenError
 from tagwren.io.clock import VirtualClock
 from tagwren_lab.bench.server import MeterServer

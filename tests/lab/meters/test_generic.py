@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from support.serving import answering, burst
+from support.instruments import answering, burst
 from tagwren.io.clock import VirtualClock
 from tagwren_lab.meters.connect import open_meter
 from tagwren_lab.meters.meter import OVERLOAD, MeterError

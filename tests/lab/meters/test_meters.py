@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from support.bench import intercept
-from support.serving import MULTIMETERS, burst, serving
+from support.instruments import MULTIMETERS, burst, serving
 from tagwren.io.clock import VirtualClock
 from tagwren_lab.bench.steady import steady_load
 from tagwren_lab.meters.connect import open_meter, simulated_meter

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from support.instruments import overheard
-from support.serving import answering, burst, serving
+from support.instruments import answering, burst, overheard, serving
 from tagwren.io.clock import VirtualClock
 from tagwren_lab.meters import recognise
 from tagwren_lab.meters.connect import open_meter

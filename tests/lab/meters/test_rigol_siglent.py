@@ -7,17 +7,13 @@ import numpy as np
 import pytest
 
 from support.bench import intercept
-from support.instruments import Spy, driven, one_edge, scripted, twin
+from support.instruments import Spy, burst, driven, one_edge, scripted, twin
 from tagwren_lab.meters.drivers import SCPI_METERS, meter_name
 from tagwren_lab.meters.meter import COERCED, WRAPPED, MeterError
 from tagwren_lab.runs.attempts import windows
 
 RIGOLS, SIGLENTS = ["DM3058", "DM3068"], ["SDM3055", "SDM3065X"]
 every_meter = pytest.mark.parametrize("name", RIGOLS + SIGLENTS)
-
-
-def burst(meter, seconds=0.5, readings=10_000, **options):
-    return meter.record("voltage", meter.voltage_ranges[0], seconds, readings, **options)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +102,7 @@ def test_the_top_rate_is_reached(name, rate):
 @pytest.mark.parametrize(("seconds", "readings"), [(2, 10_000), (2, 30), (60, 100)])
 def test_a_burst_covers_its_time_at_the_stated_interval(name, seconds, readings):
     with driven(twin(name, signal=(spy := Spy()))) as meter:
-        taken = burst(meter, seconds, readings, dither=0.03)
+        taken = burst(meter, seconds, readings=readings, dither=0.03)
     assert not taken.faults and len(taken.readings) == len(spy.starts)
     assert np.diff(spy.starts).mean() == pytest.approx(taken.timing.interval_s, rel=2e-3)
     assert taken.timing.interval_s == pytest.approx(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.serving import burst, serving
+from support.instruments import burst, serving
 from tagwren.io.clock import RealClock, VirtualClock
 from tagwren_lab.meters.connect import open_meter
 from tagwren_lab.meters.meter import MeterError

@@ -11,7 +11,7 @@ import pytest
 from pyvisa_py.sessions import Session
 
 from support.bench import intercept
-from support.serving import PATIENT_S, burst
+from support.instruments import PATIENT_S, burst
 from tagwren.io.clock import VirtualClock
 from tagwren_lab.bench.steady import steady_load
 from tagwren_lab.meters.connect import MeterAddress, open_meter, simulated_meter
