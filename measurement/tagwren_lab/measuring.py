@@ -14,7 +14,7 @@ from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.outside.filling import fill_run
 from tagwren_lab.runs.results.collect import Results
 from tagwren_lab.runs.run import Run
-from tagwren_lab.traces.recording import Recording
+from tagwren_lab.traces.samples import Recording
 
 
 def measure_run(run: Run, out_dir: StrPath, *, progress: Progress = silent) -> Results:

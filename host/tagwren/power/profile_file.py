@@ -36,8 +36,6 @@ def render(profile: Profile) -> str:
     tables = asdict(profile)
     if profile.core and profile.core.miss_time:
         del tables["core"]["miss_penalty"]
-    for latency in tables["latencies"]:
-        latency["raw"] = latency["raw"] or None  # Earlier versions refuse the key.
     document.update({"format_version": FORMAT_VERSION, **_toml_value(tables)})
     return tomlkit.dumps(document)
 

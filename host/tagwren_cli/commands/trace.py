@@ -11,7 +11,7 @@ from tagwren_cli.output_options import OUT_PATH, writes
 
 if TYPE_CHECKING:
     from tagwren_lab.traces.analysis import Analysis
-    from tagwren_lab.traces.recording import Recording
+    from tagwren_lab.traces.samples import Recording
 
 _HERTZ = {"": 1.0, "hz": 1.0, "k": 1e3, "khz": 1e3, "mhz": 1e6}
 VOLTS = Parsed("volts", partial(units.parse_quantity, units=units.prefixed("v"), example="3.3"))

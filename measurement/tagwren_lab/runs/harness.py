@@ -135,7 +135,7 @@ def _shuffled(setup: Setup) -> list[Point]:
 
 
 def _sweep(instruments: Instruments, folder: RunFolder, setup: Setup, progress: Progress) -> None:
-    def measure(model: str, what: str, attempt: Callable[[], Attempt[Try]]) -> Try:
+    def measure(model: str, attempt: Callable[[], Attempt[Try]]) -> Try:
         result = None
         for _ in range(_TRIES):
             instruments.load(model)
@@ -147,7 +147,7 @@ def _sweep(instruments: Instruments, folder: RunFolder, setup: Setup, progress: 
                 collect(folder).write_table(folder.out)
             if not result.flags:
                 break
-            _log.warning("%s: %s. That try is left out.", what, "; ".join(result.flags))
+            _log.warning("%s: %s. That try is left out.", result.title, "; ".join(result.flags))
         assert result is not None
         return result
 
@@ -155,14 +155,12 @@ def _sweep(instruments: Instruments, folder: RunFolder, setup: Setup, progress: 
     for point in points:
         progress("Measuring", len(tried), len(points))
         if point not in tried:
-            model, mhz, _ = point
-            what = f"{model} at {mhz:g} MHz"
-            tried |= set(measure(model, what, partial(PointAttempt, *bench, point)).points)
+            tried |= set(measure(point[0], partial(PointAttempt, *bench, point)).points)
     progress("Measuring", len(points), len(points))
     for done, name in enumerate(setup.rests):
         progress("Measuring the rests", done, len(setup.rests))
         if name not in folder.done_rests:
-            measure(points[-1][0], f"The rest {name}", partial(RestAttempt, *bench, name))
+            measure(points[-1][0], partial(RestAttempt, *bench, name))
         progress("Measuring the rests", done + 1, len(setup.rests))
 
 
@@ -183,4 +181,5 @@ def _predict(
         predictions += [
             PredictedJob(name, s.mhz, s.mean_seconds, s.mean_job_energy_j) for s in steps
         ]
+    progress("Predicting", len(inputs.taggers), len(inputs.taggers))
     return tuple(predictions)

@@ -18,6 +18,7 @@ from tagwren_lab.traces.totals import Totals
 _CLIPPED_SHARE = 0.001
 _SURELY_FLAT = 0.1
 _FEW_SAMPLES = 10
+_OR_A_RUN = "If it records a whole `tagwren measure`, give --run and that run's folder."
 
 
 def check_direction(recording: Recording, seen: Survey) -> None:
@@ -132,7 +133,7 @@ def about_levels(recording: Recording, noise: float, jobs: Jobs, figures: Figure
             raise TagwrenError(
                 f"{name} has no jobs to be seen: busy and idle cannot be told apart, with {powers} "
                 f"by the marker {marker.channel}. Check that the recorder is in the board's "
-                f"supply. If that channel is not the marker, give --marker {NONE}."
+                f"supply. If that channel is not the marker, give --marker {NONE}. {_OR_A_RUN}"
             )
         if step < 0:
             raise TagwrenError(
@@ -182,7 +183,8 @@ def about_lengths(
     if latencies.max() > 10 * usual:
         warnings.append(
             f"{name}: one job takes {format_si(latencies.max(), 's')} and most about "
-            f"{format_si(usual, 's')}. If that is the board starting, export only what follows."
+            f"{format_si(usual, 's')}. If that is the board starting, export only what follows. "
+            f"{_OR_A_RUN}"
         )
     if usual < _FEW_SAMPLES * seen.interval_s:
         warnings.append(

@@ -1,6 +1,7 @@
 """Each job's time and energy, and the rest around it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,12 +39,41 @@ class Jobs:
     """Whether the current stands still in the job."""
     rests_move: Flags
     """Whether it does not around the job."""
-    spilt_j: float = 0.0
+    spilt_j: float
     """The part of each energy that reached the recorder outside the marker."""
-    after_w: float = 0.0
+    after_w: float
     """The mean power just after a job."""
-    blur: float = 0.0
+    blur: float
     """A standard error of a job's length, in samples, since a slow edge has no one moment."""
+
+
+class _Columns(NamedTuple):
+    """The arrays of `Jobs`, for some of the jobs."""
+
+    start_s: Floats
+    latency_s: Floats
+    energy_j: Floats
+    rest_s: Floats
+    rest_j: Floats
+    gapped: Flags
+    clipped_share: Floats
+    flat: Flags
+    rests_move: Flags
+
+
+class _Spill(NamedTuple):
+    """Sums over the jobs with no gap, which show how much of their energy falls past a marker."""
+
+    jobs: float
+    outside_j: float
+    """Above rest, just outside both edges."""
+    lacking_j: float
+    """Under the busy level, just inside them."""
+    ramp_j: float
+    """What a straight rise would lack."""
+    softness_w: float
+    """Positive if the power at an edge is over a tenth of the step under the busy level."""
+    after_w: float
 
 
 def measure_jobs(
@@ -54,37 +84,37 @@ def measure_jobs(
     if len(whole) >= 3:  # What comes before the first job and after the last may not be rest.
         firsts[0] = max(0, found.starts[0] - reach.outside)
         lasts[-1] = min(found.samples, found.ends[-1] + reach.outside)
-    table, spills = np.empty((9, len(whole))), np.zeros(6)
     cells = min(max(reach), _MOST_CELLS)
     batch = _POINTS_AT_ONCE // (4 * cells + len(At))
+    table, spills = np.empty((len(_Columns._fields), len(whole))), np.zeros(len(_Spill._fields))
     for at in range(0, len(whole), batch):
         jobs = whole[at : at + batch]
         bounds = firsts[jobs], found.starts[jobs], found.ends[jobs], lasts[jobs]
-        rows, spill = _measure(Around(totals, *bounds, reach, cells), is_marked)
-        table[:, at : at + len(jobs)], spills = rows, spills + spill
-    starts, latencies, energies, rest_s, rest_j, gapped, clipped, flat, rests_move = table
-    outside, lack, room, softness, after = spills[1:] / max(spills[0], 1)
+        columns, spill = _measure(Around(totals, *bounds, reach, cells), is_marked)
+        table[:, at : at + len(jobs)], spills = columns, spills + spill
+    each, mean = _Columns(*table), _Spill(*spills / max(_Spill(*spills).jobs, 1))
     # A capacitor delays charge: what a marked job lacks at its start arrives after its end. Other
     # work beside the marker leaves the job's edges sharp, and is not counted.
-    spilt = np.clip(outside, 0, max(1.2 * lack, room, 0)) if is_marked and softness > 0 else 0.0
+    spilt = 0.0
+    if is_marked and mean.softness_w > 0:
+        spilt = float(np.clip(mean.outside_j, 0, max(1.2 * mean.lacking_j, mean.ramp_j, 0)))
     return Jobs(
-        starts + start_s,
-        latencies,
-        energies + spilt,
-        rest_s,
-        rest_j,
-        gapped > 0,
-        clipped,
-        flat > 0,
-        rests_move > 0,
-        float(spilt),
-        after,
-        0.0 if is_marked else 0.1 * (max(reach.rising, reach.falling) - 1),
+        start_s=each.start_s + start_s,
+        latency_s=each.latency_s,
+        energy_j=each.energy_j + spilt,
+        rest_s=each.rest_s,
+        rest_j=each.rest_j,
+        gapped=each.gapped > 0,
+        clipped_share=each.clipped_share,
+        flat=each.flat > 0,
+        rests_move=each.rests_move > 0,
+        spilt_j=spilt,
+        after_w=mean.after_w,
+        blur=0.0 if is_marked else 0.1 * (max(reach.rising, reach.falling) - 1),
     )
 
 
-def _measure(around: Around, is_marked: bool) -> tuple[list[Floats], Floats]:
-    """A row for each field of `Jobs`, and the sums that say what spills past a marker."""
+def _measure(around: Around, is_marked: bool) -> tuple[_Columns, _Spill]:
     power, excess = around.power, around.excess
     rests, job = around.over(At.FIRST, At.RISE), around.over(At.START, At.END)
     rests = Sums(*np.add(rests, around.over(At.FALLEN, At.LAST)))
@@ -107,30 +137,19 @@ def _measure(around: Around, is_marked: bool) -> tuple[list[Floats], Floats]:
         start, latency = start + delay, np.maximum(latency - delay + overrun, latency / 4)
         energy += outside - before * delay + after * overrun
     gapped = around.over(At.RISE, At.FALLEN).lost_squared > (GAP_SHARE * latency) ** 2
-    step = busy - before
-    dimmest = np.minimum(*(around.inmost(edge)[~gapped].sum() for edge in (At.START, At.END)))
-    spill = [
-        np.ones(len(step)),
-        outside,
-        -excess(At.START, At.RISEN, early) - excess(At.FALL, At.END, late),
-        step * around.over(At.START, At.RISEN).seconds / 2,
-        busy - 0.1 * step,
-        after,
-    ]
-    sums = np.array(spill)[:, ~gapped].sum(axis=1)
-    sums[4] -= dimmest
+    step, sound = busy - before, ~gapped
+    dimmest = min(around.inmost(edge)[sound].sum() for edge in (At.START, At.END))
+    spill = _Spill(
+        jobs=sound.sum(),
+        outside_j=outside[sound].sum(),
+        lacking_j=-(excess(At.START, At.RISEN, early) + excess(At.FALL, At.END, late))[sound].sum(),
+        ramp_j=(step * around.over(At.START, At.RISEN).seconds / 2)[sound].sum(),
+        softness_w=(busy - 0.1 * step)[sound].sum() - dimmest,
+        after_w=after[sound].sum(),
+    )
     clipped = job.clipped / around.samples
     inner = around.samples - _EDGE_SAMPLES
     flat = (inner >= _FEWEST_FLAT) & (job.unchanged >= FLAT_SHARE * inner)
     rests_move = rests.unchanged * job.seconds < MOVING_SHARE * rests.seconds * around.samples
-    return [
-        start,
-        latency,
-        energy,
-        rests.seconds,
-        rests.joules,
-        gapped,
-        clipped,
-        flat,
-        rests_move,
-    ], sums
+    columns = start, latency, energy, rests.seconds, rests.joules, gapped, clipped, flat, rests_move
+    return _Columns(*columns), spill

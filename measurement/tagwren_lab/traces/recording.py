@@ -11,10 +11,7 @@ from tagwren_lab.traces.formats.jls import is_jls, open_jls
 from tagwren_lab.traces.formats.source import Hints
 from tagwren_lab.traces.formats.text import open_text
 from tagwren_lab.traces.marker import LOW, choose_marker
-from tagwren_lab.traces.samples import Recording, Samples
-from tagwren_lab.traces.survey import Survey, survey
-
-__all__ = ["Recording", "Samples", "Survey", "open_recording", "survey"]
+from tagwren_lab.traces.samples import Recording
 
 
 def open_recording(

@@ -9,7 +9,8 @@ import pytest
 
 from support import cli, cli_json
 from support.traces import generate, plain, power_profiler, table
-from tagwren_lab.traces.recording import open_recording, survey
+from tagwren_lab.traces.recording import open_recording
+from tagwren_lab.traces.survey import survey
 
 TRACE = generate(jobs=5, length=100, averaging=False)
 T, A, M = TRACE.times, TRACE.amps, TRACE.marker

@@ -18,7 +18,8 @@ from tagwren_lab.runs.outside.stretches import Cut, cut, place_tries
 from tagwren_lab.runs.results.folder import RunFolder
 from tagwren_lab.runs.results.records import Measurement, RestMeasurement, Setup, Signalled, Window
 from tagwren_lab.traces.jobs import FLAT_SHARE, MOVING_SHARE
-from tagwren_lab.traces.recording import Recording, Survey, survey
+from tagwren_lab.traces.samples import Recording
+from tagwren_lab.traces.survey import Survey, survey
 
 GAP = "gap in the recording"
 WRONG_MARKER = "marker differs"
@@ -82,7 +83,7 @@ def fill_run(
             folder.save_setup(folder.setup)
             filler.save_readings()
             if flags := folder.add(taken):
-                _log.warning("%s: %s. It has no figures.", _title(taken), "; ".join(flags))
+                _log.warning("%s: %s. It has no figures.", taken.title, "; ".join(flags))
 
 
 def _edges(
@@ -100,22 +101,13 @@ def _at_recorded_volts(setup: Setup, idle: Cut) -> Setup:
     wiring = setup.wiring
     if wiring.shunt_ohms or wiring.min_volts != wiring.max_volts or idle.lost > _MAX_LOST:
         return setup
-    if (
-        not wiring.volts_tolerance / 2
-        < abs(idle.volts / wiring.min_volts - 1)
-        < _MAX_VOLTS_CORRECTION
-    ):
+    error = abs(idle.volts / wiring.min_volts - 1)
+    if not wiring.volts_tolerance / 2 < error < _MAX_VOLTS_CORRECTION:
         return setup
     _log.warning(
         "The recorded %.4g V is used in place of the run's %g V.", idle.volts, wiring.min_volts
     )
     return replace(setup, wiring=replace(wiring, volts=round(idle.volts, 4)))
-
-
-def _title(one: Measurement | RestMeasurement) -> str:
-    if isinstance(one, Measurement):
-        return f"{one.model} at {one.mhz:g} MHz"
-    return f"The rest {one.name}"
 
 
 class _Filler:

@@ -11,7 +11,8 @@ from tagwren.io import Progress, TagwrenError
 from tagwren_lab.meters.meter import Readings
 from tagwren_lab.runs.outside.code import UNIT_S, find_codes
 from tagwren_lab.runs.results.records import Signalled
-from tagwren_lab.traces.recording import Recording, Samples, Survey
+from tagwren_lab.traces.samples import Recording, Samples
+from tagwren_lab.traces.survey import Survey
 
 _log = logging.getLogger(__name__)
 _MAX_CLOCK_ERROR = 0.02
@@ -96,21 +97,14 @@ def cut(
             here = due[due <= times[-1]]
             parts.append(np.array([np.interp(here, times, one) for one in integrals]))
             if len(here) == len(due):
-                amps, marker, volts, lost, clipped, same = np.diff(
-                    np.hstack(begun.pop(key))
-                ) / np.diff(edges[key])
-                yield (
-                    key,
-                    Cut(
-                        amps,
-                        marker,
-                        float(volts.mean()),
-                        float(lost.mean()),
-                        bool(clipped.any()),
-                        float(same.mean()),
-                    ),
-                )
+                yield key, _as_cut(np.diff(np.hstack(begun.pop(key))) / np.diff(edges[key]))
         progress("Reading the points", total - len(waiting) - len(begun), total)
+
+
+def _as_cut(means: Readings) -> Cut:
+    amps, marker, volts, lost, clipped, same = means
+    volts, lost, same = (float(values.mean()) for values in (volts, lost, same))
+    return Cut(amps, marker, volts, lost, bool(clipped.any()), same)
 
 
 def _integrals(recording: Recording, found: Survey) -> Iterator[tuple[Readings, Readings]]:

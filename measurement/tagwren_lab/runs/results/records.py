@@ -166,6 +166,10 @@ class Measurement:
         return bool(self.flags or (enough and timed))
 
     @property
+    def title(self) -> str:
+        return f"{self.model} at {self.mhz:g} MHz"
+
+    @property
     def points(self) -> list[Point]:
         return [(self.model, self.mhz, deadline) for deadline in self.deadlines]
 
@@ -211,6 +215,10 @@ class RestMeasurement:
     @property
     def complete(self) -> bool:
         return bool(self.flags or (self.range and len(self.levels) > 1 and self.wakes))
+
+    @property
+    def title(self) -> str:
+        return f"The rest {self.name}"
 
     @property
     def is_step_change(self) -> bool:

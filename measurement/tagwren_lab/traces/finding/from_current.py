@@ -14,12 +14,14 @@ from tagwren_lab.traces.survey import Survey
 
 # Levels this many standard deviations apart leave no job to chance.
 _CLEAR_SEPARATION = 12.0
-# How much more of the charge another reading of the trace must explain, to be preferred.
+# How much more of the charge another guess must explain, to be preferred.
 _BETTER = 1.4
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Guess:
+    """The jobs that one split and one pair of thresholds give."""
+
     split: Split
     found: Stretches
     charge: float
@@ -51,7 +53,7 @@ class _Reading:
 
 def from_current(recording: Recording, survey: Survey, shortest: Shortest) -> Stretches | None:
     """None if nothing stands out. Stretches with no whole job in them show what did."""
-    best: _Reading | None = None
+    best: _Guess | None = None
     failed: list[Stretches] = []
     for split in (splits := find_splits(recording, survey)):
         if best and not _may_beat(split, best):
@@ -63,7 +65,7 @@ def from_current(recording: Recording, survey: Survey, shortest: Shortest) -> St
                 if not best and split.step >= _CLEAR_SEPARATION * max(split.noise, survey.noise_a):
                     raise
                 continue
-            new = _Reading(split, tidy_current(found, shortest), float(found.charges.sum()))
+            new = _Guess(split, tidy_current(found, shortest), float(found.charges.sum()))
             if not new.has_jobs:
                 failed += [found] if split.width == 1 else []
             elif not any(_is_blurred(new, old) for old in failed):
@@ -73,7 +75,7 @@ def from_current(recording: Recording, survey: Survey, shortest: Shortest) -> St
     return failed[0].without(failed[0].whole) if failed else None
 
 
-def _is_faint(best: _Reading, splits: list[Split]) -> bool:
+def _is_faint(best: _Guess, splits: list[Split]) -> bool:
     split, rests = best.split, best.found.rests
     is_cramped = split.width > 1 and len(rests) and np.quantile(rests, 0.25) < split.width
     # A level far under the one taken for rest may be the real rest, too brief to make a split.
@@ -90,7 +92,7 @@ def _thresholds(split: Split, survey: Survey) -> list[tuple[float, float]]:
     return [(low, high), (0.45 * split.step, 0.7 * split.step)]
 
 
-def _is_blurred(new: _Reading, found: Stretches) -> bool:
+def _is_blurred(new: _Guess, found: Stretches) -> bool:
     """Whether `new` is only the glitches of `found`, which smoothing has made look longer."""
     width = new.split.width
     if width == 1 or not found.whole.any():
@@ -101,16 +103,16 @@ def _is_blurred(new: _Reading, found: Stretches) -> bool:
     return bool(has_notches and (len(new.found) < 2 or np.median(new.found.rests) <= width + 2))
 
 
-def _may_beat(split: Split, best: _Reading) -> bool:
+def _may_beat(split: Split, best: _Guess) -> bool:
     is_near = split.width <= best.split.width * (1 if best.is_clear else 4)
     return is_near or split.charge > _BETTER * best.charge
 
 
-def _beats(new: _Reading, old: _Reading) -> bool:
-    # One peak in each job is no better a reading, even where two of the jobs ran together.
-    is_peaks = new.split.rest > old.split.rest + old.split.step / 2 and len(new.found) < 1.5 * len(
-        old.found
-    )
+def _beats(new: _Guess, old: _Guess) -> bool:
+    """`new` is smoothed at least as much as `old`."""
+    # One peak in each job is no better a guess, even where two of the jobs ran together.
+    is_higher = new.split.rest > old.split.rest + old.split.step / 2
+    is_peaks = is_higher and len(new.found) < 1.5 * len(old.found)
     if not is_peaks and _runs_together(old.found, new.found):
         return new.split.width <= 2 * old.split.width and 2 * new.split.step >= old.split.step
     if new.split.width == old.split.width:
@@ -133,7 +135,7 @@ def _beats(new: _Reading, old: _Reading) -> bool:
     return bool(not old.is_clear and is_alike and is_long and keeps_rests and has_room)
 
 
-def _is_below_rest(low: _Reading, high: _Reading) -> bool:
+def _is_below_rest(low: _Guess, high: _Guess) -> bool:
     """Whether the lower step is one within the rest: an undershoot, or a slight shift."""
     busy, ratio = low.found.lengths.sum(), high.split.step / low.split.step
     if 2 * high.found.lengths.sum() >= busy:

@@ -121,11 +121,8 @@ def _with_cut_ends(found: Stretches) -> Stretches:
     if len(found) < 3:
         return found
     usual = np.median(found.lengths)
-    near, starts, ends = (
-        min(usual, np.median(found.rests)) / 10,
-        found.starts.copy(),
-        found.ends.copy(),
-    )
+    near = min(usual, np.median(found.rests)) / 10
+    starts, ends = found.starts.copy(), found.ends.copy()
     if starts[0] < near and found.lengths[0] < 0.9 * usual:
         starts[0] = 0
     if found.samples - ends[-1] < near and found.lengths[-1] < 0.9 * usual:

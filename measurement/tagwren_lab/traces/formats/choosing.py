@@ -42,10 +42,8 @@ class Choice:
 
 def is_one_channel(layout: Layout) -> bool:
     """Otii's shape, where only the file's name says what the values are."""
-    return [fold(column.heading) for column in layout.columns if column.heading] == [
-        "timestamp",
-        "value",
-    ]
+    headings = [fold(column.heading) for column in layout.columns if column.heading]
+    return headings == ["timestamp", "value"]
 
 
 def choose_columns(layout: Layout, name: str, hints: Hints) -> Choice:
