@@ -15,8 +15,8 @@ def print_awaiting(results: Results, as_json: bool) -> None:
     print_result(
         as_json,
         {"run": str(results.folder), "awaiting": results.awaiting},
-        f"{results.awaiting} points and rests were run. Stop the recorder, export its current and "
-        f"marker channels, then:\n  tagwren trace FILE --run {shlex.quote(str(results.folder))}",
+        "The board has finished. Stop the recorder, export its current and marker channels, then:"
+        f"\n  tagwren trace FILE --run {shlex.quote(str(results.folder))}",
     )
 
 
@@ -29,8 +29,10 @@ def print_results(results: Results, as_json: bool) -> None:
         )
     for name, flags in results.failed_rests.items():
         notice(f"Warning: the rest {name} was flagged ({flags}), so no figure uses it.")
-    if missing := results.missing + len(results.missing_rests):
-        notice(f"Warning: the run is unfinished: {missing} points are still to measure.")
+    if results.missing or results.missing_rests:
+        left = [f"{results.missing} of {len(setup.points)} points"] * bool(results.missing)
+        left += [f"the rest {name}" for name in results.missing_rests]
+        notice(f"Warning: the run is unfinished. Still to measure: {', '.join(left)}.")
     files = {"results": results.table, "profile": results.profile, "report": results.report}
     if as_json:
         about = {"source": setup.source, "rail": setup.wiring.rail, "board": setup.board}

@@ -7,6 +7,7 @@ import click
 from tagwren.io import format_si, format_size, format_time
 from tagwren.io.table import TextTable
 from tagwren.io.units import format_duration
+from tagwren.planning.firmness import NOTHING
 from tagwren.planning.options import Option
 from tagwren.planning.plan import Plan
 from tagwren.planning.reasons import waiting
@@ -37,8 +38,8 @@ def print_plan(plan: Plan, every_step: bool = False) -> None:
     )
     output.print_paragraph(
         f"A period takes {format_si(choice.period_energy_j, 'J')}, which is "
-        f"{format_si(choice.added_energy_j, 'J')} more than only resting. "
-        f"{plan.limits.battery} lasts {life}."
+        f"{format_si(choice.added_energy_j, 'J')} more than only resting at "
+        f"{format_si(plan.profile.lowest_power.value, 'W')}. {plan.limits.battery} lasts {life}."
     )
 
 
@@ -51,8 +52,7 @@ def _sources(plan: Plan, option: Option) -> Iterable[tuple[str, str]]:
     if gaps := sorted(row.over_simulated - 1 for row in plan.rows if row.over_simulated):
         span = " to ".join(dict.fromkeys(f"{gap:+z.1%}" for gap in (gaps[0], gaps[-1])))
         yield "Recorded times", f"differ from the simulator's by {span}"
-    own = (row for row in profile.latencies if (row.model, row.mhz) == (option.model, step.mhz))
-    busy = next((row.busy_power_w for row in own if row.busy_power_w), step.busy_power_w)
+    busy = profile.busy_power(step, plan.crcs[option.model])
     yield "Busy power", f"{busy.origin}, on the {profile.rail} rail"
     yield "Rest power", rest.power_w.origin
     if rest.wake_time.value or rest.wake_energy_j.value:
@@ -70,14 +70,18 @@ def _firmness(plan: Plan) -> str:
         f"{end:g} cycles" if first.unit == "cycles" else format_si(end, first.unit)
         for end in (first.low, first.high)
     ]
-    worth = f"The figure most worth measuring is {first.figure}: from {ends[0]} to {ends[1]},"
-    varied = f"Over the ranges of the {len(plan.doubts)} assumed figures, the choice"
+    worth = f"The figure most worth measuring is {first.figure}: between {ends[0]} and {ends[1]},"
+    varied = f"Of the {len(plan.doubts)} figures that are not measured"
     if changing:
-        effect = "can make this choice break a limit" if first.breaks_a_limit else "can change it"
-        return f"{varied} changes with {changing}. {worth} it {effect}, leaving {first.instead}."
+        effect = "this choice can break a limit, and " * first.breaks_a_limit
+        best = f"the best choice can become {first.instead}"
+        if first.instead == NOTHING:
+            best = "nothing may fit"
+        return f"{varied}, {changing} could change the choice. {worth} {effect}{best}."
     if not first.swing_j:
-        return f"{varied} holds, and its energy does not move."
-    return f"{varied} holds. {worth} it moves a period by {format_si(first.swing_j, 'J')}."
+        return f"{varied}, none could change the choice or its energy."
+    swing = format_si(first.swing_j, "J")
+    return f"{varied}, none could change the choice. {worth} it moves a period by {swing}."
 
 
 def _cells(plan: Plan, option: Option) -> dict[str, str]:

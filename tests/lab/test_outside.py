@@ -105,7 +105,7 @@ def test_a_power_profilers_export_on_a_clock_of_its_own_gives_the_same(folder, r
 
 def test_points_that_a_recording_missed_are_run_again_and_the_others_kept(folder, rows, packed):
     said = trace(folder, rows[len(rows) // 4 :]).stderr
-    assert "starts late or ends early" in said and "1 points are still to measure" in said
+    assert "starts late or ends early" in said and "Still to measure: 1 of 2 points." in said
     first = energies(folder)
     again = folder.parent / "again.csv"
     assert record(outside(quick_run(packed)), folder, again).awaiting == 1

@@ -11,6 +11,7 @@ from pypdf import PdfReader
 
 from support import ROOT, cli, cli_json, program
 from support.bench import QUICK, quick_run, read_csv, unlike_the_profile
+from tagwren.io import Output
 from tagwren.power.battery import Battery
 from tagwren.power.profile_file import load_profile
 from tagwren_lab.bench.session import simulated_bench
@@ -203,6 +204,26 @@ def test_when_nothing_is_in_time_the_report_names_the_nearest_miss(packed, tmp_p
     results = rehearse(replace(run, steps=(520.0,)), tmp_path / "out")
     assert results.recommendation is None
     assert "The nearest is unscored at 520" in results.report.read_text(encoding="utf-8")
+
+
+@pytest.mark.usefixtures("blank_plots")
+def test_a_report_removes_its_own_plots_and_tables_that_no_longer_hold(second, tmp_path):
+    folder = shutil.copytree(second.folder, tmp_path / "run")
+    (folder / "plots/energy-deadline-steps.csv").write_text("mine")
+    for path in (folder / "run.json", *folder.glob("points/*")):
+        record = json.loads(path.read_text(encoding="utf-8"))
+        path.write_text(json.dumps(record | {"deadlines": [1e-6]}), encoding="utf-8")
+    assert write_report(folder).recommendation is None
+    assert [path.name for path in folder.glob("plots/energy-*")] == ["energy-deadline-steps.csv"]
+    assert not (folder / "tables/battery.tex").exists() and (folder / "tables/budget.tex").exists()
+
+
+def test_a_run_forced_over_another_leaves_none_of_its_figures(second, packed, tmp_path):
+    folder = shutil.copytree(second.folder, tmp_path / "run")
+    run = quick_run(packed, steps=[104])
+    with simulated_bench(run, unlike_the_profile()) as bench:
+        results = take_points(bench.run, Output(folder, force=True), bench.clock)
+    assert not results.profile.exists() and not results.report.exists()
 
 
 def test_the_stored_run_still_reports_even_without_its_raw_readings(tmp_path):

@@ -115,3 +115,19 @@ def test_the_figure_that_could_make_the_plan_late_is_the_one_to_measure(plan):
 
     known_well = SLEEP.replace('"30ms"', '{ value = "30ms", uncertainty = "5ms" }')
     assert plan(known_well, *options)["firm"]
+
+
+@pytest.mark.parametrize(("name", "is_own"), [("renamed", True), ("maxent-8KB", False)])
+def test_the_source_shown_is_that_of_the_power_that_was_used(plan, name, is_own):
+    crc32 = tagwren.load(MODEL).info.crc32 if is_own else "0123abcd"
+    record = f"""[[latencies]]
+        model = "{name}"
+        crc32 = "{crc32}"
+        mhz = 100
+        words = 200
+        seconds = 0.02
+        busy_power_w = {{ value = 0.09, source = "measured", note = "its own" }}
+    """
+    shown = plan(record, "--deadline", "1s", call=cli).stdout
+    assert ("measured (its own)" in shown) == is_own
+    assert "more than only resting at 10 mW" in " ".join(shown.split())

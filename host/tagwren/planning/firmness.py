@@ -11,6 +11,9 @@ from tagwren.power.figure import Figure
 from tagwren.power.profile import Profile
 from tagwren.tagging.manifest import Entry
 
+NOTHING = "nothing"
+"""The choice that would be made instead, where none would fit."""
+
 _FACTOR = 2
 """With no uncertainty of its own, a figure goes from half to double."""
 _ZERO_UP_TO = {"W": 1e-5, "s": 1e-3, "J": 1e-4}
@@ -76,7 +79,7 @@ def doubts(
 
 
 def _name(choice: Option | None) -> str:
-    return f"{choice.model} at {choice.mhz:g} MHz, {waiting(choice.rest)}" if choice else "nothing"
+    return f"{choice.model} at {choice.mhz:g} MHz, {waiting(choice.rest)}" if choice else NOTHING
 
 
 def _range(figure: Figure, unit: str) -> tuple[float, float]:

@@ -2,7 +2,7 @@
 
 import logging
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from tagwren.io import Progress, TagwrenError, silent
@@ -39,10 +39,12 @@ class Plan:
     left_out: dict[str, str]
     """Each model that could not be costed, with the reason."""
     caveats: list[str]
-    raw: bool = False
+    raw: bool
     """Whether a job starts from raw text."""
-    counts: dict[str, int] = field(default_factory=dict)
+    counts: dict[str, int]
     """With intents: the text's `utterances`, and how many were `rejected`."""
+    crcs: dict[str, str]
+    """By the model's name."""
 
     @property
     def job(self) -> str:
@@ -155,9 +157,20 @@ def make_plan(
     for caveat in caveats:
         _log.warning(caveat)
     choice = limits.choose(options)
-    varied = doubts(models, times, profile, limits, choice) if choice else []
-    found = options, choice, varied, left_out, caveats
-    return Plan(profile, text.words, models[0].metric, limits, *found, text.raw, text.counts)
+    return Plan(
+        profile=profile,
+        words=text.words,
+        metric=models[0].metric,
+        limits=limits,
+        rows=options,
+        choice=choice,
+        doubts=doubts(models, times, profile, limits, choice) if choice else [],
+        left_out=left_out,
+        caveats=caveats,
+        raw=text.raw,
+        counts=text.counts,
+        crcs={entry.name: entry.crc32 for entry in models},
+    )
 
 
 def _for_jobs(profile: Profile, raw: bool) -> Profile:

@@ -115,6 +115,8 @@ def _caveats(setups: list[Setup]) -> Iterator[str]:
         yield "One run's jobs started from raw text and another's from tokens, so they differ."
     elif len({setup.request.get("text") for setup in setups}) > 1:
         yield "The runs tagged different text, so their jobs differ."
+    if len({setup.period for setup in setups}) > 1:
+        yield "The runs have different periods, so their period energies do not compare."
     files = {(model.name, model.crc32) for setup in setups for model in setup.models}
     if len(files) > len(dict(files)):
         yield "Models of the same name are different files in these runs."

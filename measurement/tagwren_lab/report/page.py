@@ -1,9 +1,11 @@
 """Writing a run's table, profile, plots and page from what its folder holds."""
 
 import logging
+from collections.abc import Iterator
 
-from tagwren.io import Progress, StrPath, TagwrenError, silent
+from tagwren.io import Output, Progress, StrPath, TagwrenError, silent
 from tagwren.io.csvfile import csv_file
+from tagwren.io.plotting import PLOT_FILE
 from tagwren.io.table import LATEX_FILE
 from tagwren.power.profile_file import PROFILE_FILE, write_profile
 from tagwren_lab.report import plots, sections, wording
@@ -48,10 +50,10 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
     scored = (r for r in results.rows if r.deadline_s == focus.deadline_s and r.score is not None)
     ranked = results.ranked_by_score and any(scored)
     drawn = {
-        "power": plots.power_by_step(setup, fitted, base),
-        "by_model": plots.energy_by_model(results) if best else None,
-        "by_step": plots.energy_by_step(results, best.model) if best else None,
-        "accuracy": plots.accuracy(results, focus.deadline_s) if ranked else None,
+        "power-frequency": plots.power_by_step(setup, fitted, base),
+        "energy-deadline": plots.energy_by_model(results) if best else None,
+        "energy-deadline-steps": plots.energy_by_step(results, best.model) if best else None,
+        "accuracy-energy": plots.accuracy(results, focus.deadline_s) if ranked else None,
         "trace": trace(results, folder, traced),
     }
     tables = {
@@ -63,17 +65,7 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
         "points": sections.every_point(results),
     }
     latex = {f"{TABLES}/{name}.tex": table for name, table in tables.items() if table.rows}
-    caveats = results.caveats
-    if faint := dict.fromkeys(row.rest for row in results.rows if BELOW_FLOOR in row.flags):
-        caveats.append(
-            f"The power between jobs ({', '.join(faint)}) is below the meter's floor, so it may be "
-            "far out, as its interval shows. Use a larger shunt, or a smaller current range."
-        )
-    if (drop := max(_burden_share(results, row) for row in results.rows)) > MAX_BURDEN_SHARE:
-        caveats.append(
-            f"The meter's current range dropped about {drop:.0%} of the supply, so the board ran "
-            "below its voltage, and the intervals are wide. Use a shunt."
-        )
+    caveats = [*results.caveats, *_meter_caveats(results)]
     for caveat in caveats:
         _log.warning(caveat)
     files = {RESULTS: csv_file(COLUMNS), PROFILE: PROFILE_FILE, REPORT: PAGE_FILE}
@@ -86,6 +78,9 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
         plot.save(out / PLOTS)
     for name, table in latex.items():
         table.write_latex(out / name, wording.provenance(setup))
+    # The trace stays, since it may be all that is left of readings that were deleted.
+    undrawn = [name for name, plot in drawn.items() if not plot and name != "trace"]
+    _remove_outdated(out, undrawn, [name for name, table in tables.items() if not table.rows])
     write_page(
         out / REPORT,
         "report",
@@ -105,6 +100,29 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
     )
     progress("Writing the report", 1, 1)
     return results
+
+
+def _remove_outdated(out: Output, plot_names: list[str], table_names: list[str]) -> None:
+    """What an earlier report had and this one lacks, so that no paper goes on using it."""
+    kinds = {f"{TABLES}/{name}.tex": LATEX_FILE for name in table_names}
+    for name in plot_names:
+        kinds |= {f"{PLOTS}/{name}.pdf": PLOT_FILE, f"{PLOTS}/{name}.csv": plots.ROWS_FILE}
+    for name, kind in kinds.items():
+        if (path := out.path / name).is_file() and kind.matches(path):
+            path.unlink()
+
+
+def _meter_caveats(results: Results) -> Iterator[str]:
+    if faint := dict.fromkeys(row.rest for row in results.rows if BELOW_FLOOR in row.flags):
+        yield (
+            f"The power between jobs ({', '.join(faint)}) is below the meter's floor, so it may be "
+            "far out, as its interval shows. Use a larger shunt, or a smaller current range."
+        )
+    if (drop := max(_burden_share(results, row) for row in results.rows)) > MAX_BURDEN_SHARE:
+        yield (
+            f"The meter's current range dropped about {drop:.0%} of the supply, so the board ran "
+            "below its voltage, and the intervals are wide. Use a shunt."
+        )
 
 
 def _burden_share(results: Results, row: Row) -> float:

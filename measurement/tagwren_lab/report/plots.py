@@ -32,6 +32,8 @@ _LEGEND_ROW_INCHES = 0.2
 _AXIS_BREAK_RATIO = 10
 _LOG_RATIO = 8
 
+ROWS_FILE = FileKind("a plot's numbers", rb"\Amodel,mhz,[^\n]*,source,rail")
+
 
 @dataclass(frozen=True)
 class Plot:
@@ -76,12 +78,12 @@ def power_plot(
     rows = []
     for index, (label, profile) in enumerate(profiles.items()):
         clocks = [step.mhz for step in profile.steps]
-        for state, dashes in (("busy", "-"), ("idle", "--")):
+        for state, dashes, shape in (("busy", "-", "s"), ("idle", "--", "o")):
             powers = [getattr(step, f"{state}_power_w") for step in profile.steps]
             errors = [power.uncertainty or 0 for power in powers]
             marks = _series_style(index, linestyle=dashes, label=f"{label}, {state}")
             if label == hollow:
-                marks |= {"markersize": 9, "fillstyle": "none", "linestyle": ""}
+                marks |= {"markersize": 9, "fillstyle": "none", "linestyle": "", "marker": shape}
             watts = [power.value for power in powers]
             axes.errorbar(clocks, watts, None if label == hollow else errors, **marks)
             rows += [

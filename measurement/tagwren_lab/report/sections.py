@@ -67,7 +67,7 @@ def rests(results: Results) -> TextTable:
 
 
 def spread(results: Results, mhz: float) -> TextTable:
-    """How much a job differs between passages, beside how well the meter knows its energy."""
+    """How much a job differs between passages, beside how well the bench knows its energy."""
     rows = [
         {
             "Model": row.model,
@@ -75,7 +75,7 @@ def spread(results: Results, mhz: float) -> TextTable:
             "Mean time": wording.seconds(row.latency_s),
             "Worst": wording.seconds(row.worst_latency_s),
             "Between texts": f"±{row.text_spread:.1%}",
-            "Meter": f"±{row.job_uncertainty_j / row.job_energy_j:.2%}",
+            "Interval": f"±{row.job_uncertainty_j / row.job_energy_j:.2%}",
         }
         for row in results.by_step()
         if row.mhz == mhz and row.passages > 1

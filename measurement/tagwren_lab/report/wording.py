@@ -41,6 +41,11 @@ def battery_life(row: Row) -> str:
     return format_duration(86400 * row.battery_days) if row.battery_days else "too long to tell"
 
 
+def lowest_power(row: Row) -> str:
+    """That of the board's lowest rest, over which the row's energy is added."""
+    return format_si((row.period_energy_j - row.added_energy_j) / row.period_s, "W")
+
+
 def between_jobs(row: Row) -> str:
     return waiting(row.rest)
 

@@ -124,7 +124,9 @@ class RunFolder:
     def start(self, setup: Setup, profile: Profile | None) -> None:
         """Begins afresh, deleting tries that gave no figures or, if forced, another run."""
         tries = (f"{folder}/[0-9]*.json" for folder in _TRIES)
-        for pattern in (*tries, "raw/[0-9]*.npz", _BASE_PROFILE, RESULTS):
+        # Left in place, another run's profile and report would pass for this one's.
+        reported = (PROFILE, REPORT) if self.out.force else ()
+        for pattern in (*tries, "raw/[0-9]*.npz", _BASE_PROFILE, RESULTS, *reported):
             for old in self.path.glob(pattern):
                 old.unlink()
         self.measurements, self.rests, self.signalled = [], [], []
