@@ -60,6 +60,14 @@ def test_a_job_that_is_in_time_only_when_warm_is_not_met(cold, text, tmp_path):
     assert (tight.met, loose.met) == (False, True)
 
 
+@pytest.mark.usefixtures("blank_plots")
+def test_the_margin_is_added_to_the_worst_time(cold, text, tmp_path):
+    worst = cold.rows[0].worst_latency_s
+    options = {"text": text, "passages": 3, "deadlines": [1.05 * worst, 1.15 * worst]}
+    rows = tagwren_lab.measure(out=tmp_path, margin="10%", **options, **ONE_STEP).rows
+    assert [row.met for row in rows] == [False, True]
+
+
 def test_a_finished_run_takes_a_new_period_and_margin_without_measuring(cold, text, tmp_path):
     out = shutil.copytree(cold.table.parent, tmp_path / "run")
     options = {"text": text, "deadlines": ["20ms"], "period": "1min", "margin": "10%"}

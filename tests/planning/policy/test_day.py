@@ -7,6 +7,10 @@ import pytest
 
 import tagwren
 from support import EWT_TEST, ROOT, cli, cli_json, data_path
+from support.paper import BOARD, CHANGE
+from tagwren.planning.policy.day import DayJob
+from tagwren.planning.policy.ledger import Ledger, Way
+from tagwren.power.profile_file import load_profile
 
 STORED = ROOT / "tests/stored/policy-v1.json"
 
@@ -37,6 +41,24 @@ def test_a_days_energy_is_that_of_its_rests_wakes_and_jobs(policy, tmp_path):
     assert day["oracle"]["energy_j"] == pytest.approx(day["energy_j"], abs=0.002)
     assert day["added_energy_j"] == pytest.approx(day["energy_j"] - 0.68)
     assert (tmp_path / "day.png").stat().st_size
+
+
+@pytest.mark.parametrize(
+    ("mhz", "rest", "millijoules"),
+    [
+        # Down and up, 0.1 each; 10 mW for all but the 1 ms of going down; and the job.
+        (200, "idle at 100 MHz", 0.2 + 9.99 + 1.5),
+        (100, "idle", 0.1 + 9.99 + 1.0),
+        (200, "idle", 40 + 1.5),
+    ],
+)
+def test_each_change_of_step_is_paid_for_once(tmp_path, mhz, rest, millijoules):
+    (tmp_path / "paper.toml").write_text(BOARD + CHANGE)
+    profile = load_profile(tmp_path / "paper.toml")
+    step, ledger = profile.step(mhz), Ledger(profile, 1.0)
+    [waiting] = (one for one in profile.rests_at(step) if one.name == rest)
+    ledger.do(DayJob(1.0, 5, 1.0), Way(0, step, waiting, 0.01, step.busy_power_w.value))
+    assert ledger.used_j == pytest.approx(millijoules / 1000)
 
 
 def test_a_job_takes_what_simulate_says(policy, folder, tmp_path):
