@@ -52,20 +52,12 @@ def test_the_spread_between_texts_is_kept_out_of_the_meters_interval(cold):
     )
 
 
-def test_a_job_that_is_in_time_only_when_warm_is_not_met(cold, text, tmp_path):
-    deadline = 0.99 * cold.rows[0].worst_latency_s
-    options = {"text": text, "passages": 3, "deadlines": [deadline, 0.02], "caches": "warm"}
-    tight, loose = tagwren_lab.measure(out=tmp_path, **options, **ONE_STEP).rows
+def test_a_warm_run_is_in_time_only_if_its_cold_worst_and_the_margin_are(cold, text, tmp_path):
+    deadlines = [share * cold.rows[0].worst_latency_s for share in (1.08, 1.12)]
+    options = {"text": text, "passages": 3, "deadlines": deadlines, "caches": "warm"}
+    tight, loose = tagwren_lab.measure(out=tmp_path, margin="10%", **options, **ONE_STEP).rows
     assert tight.caches == "warm" and tight.latency_s < 0.85 * cold.rows[0].latency_s
     assert (tight.met, loose.met) == (False, True)
-
-
-@pytest.mark.usefixtures("blank_plots")
-def test_the_margin_is_added_to_the_worst_time(cold, text, tmp_path):
-    worst = cold.rows[0].worst_latency_s
-    options = {"text": text, "passages": 3, "deadlines": [1.05 * worst, 1.15 * worst]}
-    rows = tagwren_lab.measure(out=tmp_path, margin="10%", **options, **ONE_STEP).rows
-    assert [row.met for row in rows] == [False, True]
 
 
 def test_a_finished_run_takes_a_new_period_and_margin_without_measuring(cold, text, tmp_path):

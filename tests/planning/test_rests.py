@@ -118,7 +118,7 @@ def test_the_figure_that_could_make_the_plan_late_is_the_one_to_measure(plan):
 
 
 @pytest.mark.parametrize(("name", "is_own"), [("renamed", True), ("maxent-8KB", False)])
-def test_the_source_shown_is_that_of_the_power_that_was_used(plan, name, is_own):
+def test_a_recorded_power_is_shown_and_doubted_only_for_the_model_of_its_crc(plan, name, is_own):
     crc32 = tagwren.load(MODEL).info.crc32 if is_own else "0123abcd"
     record = f"""[[latencies]]
         model = "{name}"
@@ -130,4 +130,7 @@ def test_the_source_shown_is_that_of_the_power_that_was_used(plan, name, is_own)
     """
     shown = plan(record, "--deadline", "1s", call=cli).stdout
     assert ("measured (its own)" in shown) == is_own
+    simulated = record.replace('"measured"', '"simulated"')
+    doubted = [doubt["figure"] for doubt in plan(simulated, "--deadline", "1s")["doubts"]]
+    assert doubted == [f"the power of {name} at 100 MHz"] * is_own
     assert "more than only resting at 10 mW" in " ".join(shown.split())

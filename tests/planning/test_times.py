@@ -104,7 +104,9 @@ def test_a_what_if_sets_the_records_aside(recorded):
     assert "500 ms" not in cli("plan", MODEL, *options, "--dcache", "4KB").stdout
 
 
-@pytest.mark.parametrize("model", ["penn/nb-paper-11000", "penn/maxent-8KB", "penn/crf-64KB"])
+@pytest.mark.parametrize(
+    "model", ["penn/nb-paper-11000", "penn/maxent-8KB", "penn/crf-64KB", "penn/cascade-64KB"]
+)
 @pytest.mark.long
 def test_a_plan_made_on_ewt_dev_holds_on_99_of_100_passages_of_ewt_test(model, tmp_path):
     write_profile(ONE_STEP, board := tmp_path / "board.toml")

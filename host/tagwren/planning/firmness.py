@@ -56,6 +56,8 @@ def doubts(
 ) -> list[Doubt]:
     """The figure that is most worth measuring comes first."""
     entry = next(entry for entry in entries if entry.name == choice.model)
+    crcs = {entry.crc32 for entry in entries}
+    profile = replace(profile, latencies=tuple(r for r in profile.latencies if r.crc32 in crcs))
     found = []
     for name, unit, figure, board_with in (*_powers(profile, times), *_timings(profile, times)):
         if figure.source not in ("assumed", "simulated"):
