@@ -13,7 +13,7 @@ from tagwren.power.profile_file import load_profile
 from tagwren_lab.bench.session import recorded_bench, simulated_bench
 from tagwren_lab.meters.connect import MeterAddress
 from tagwren_lab.runs.harness import take_points
-from tagwren_lab.runs.results import read_results
+from tagwren_lab.runs.results.collect import read_results
 
 pytestmark = pytest.mark.usefixtures("blank_plots")
 
@@ -105,7 +105,7 @@ def test_a_power_profilers_export_on_a_clock_of_its_own_gives_the_same(folder, r
 
 def test_points_that_a_recording_missed_are_run_again_and_the_others_kept(folder, rows, packed):
     said = trace(folder, rows[len(rows) // 4 :]).stderr
-    assert "starts late or ends early" in said and "1 points are still to measure" in said
+    assert "starts late or ends early" in said and "Still to measure: 1 of 2 points." in said
     first = energies(folder)
     again = folder.parent / "again.csv"
     assert record(outside(quick_run(packed)), folder, again).awaiting == 1

@@ -11,14 +11,15 @@ from pypdf import PdfReader
 
 from support import ROOT, cli, cli_json, program
 from support.bench import QUICK, quick_run, read_csv, unlike_the_profile
+from tagwren.io import Output
 from tagwren.power.battery import Battery
 from tagwren.power.profile_file import load_profile
 from tagwren_lab.bench.session import simulated_bench
 from tagwren_lab.measuring import rehearse
 from tagwren_lab.report.page import write_report
-from tagwren_lab.runs.folder import RunFolder
 from tagwren_lab.runs.harness import take_points
-from tagwren_lab.runs.results import read_results
+from tagwren_lab.runs.results.collect import read_results
+from tagwren_lab.runs.results.folder import RunFolder
 
 AWKWARD = "=1+<b>$x_$ & é"
 STORED = ROOT / "tests/stored/run-v1"
@@ -63,7 +64,7 @@ def test_the_table_has_a_row_a_point_and_says_where_each_came_from(results):
 def test_the_raw_readings_give_the_figures_again(results):
     row = next(row for row in results.rows if row.method == "batch")
     watts = []
-    for window in results.measurements[row.point].windows:
+    for window in results.measurement(row).windows:
         with np.load(results.folder / window.raw) as raw:
             settings, drop = json.loads(raw["settings"].item()), raw["readings"].astype(float)
         watts.append(np.mean((row.volts - drop) * drop / results.setup.wiring.shunt_ohms))
@@ -203,6 +204,26 @@ def test_when_nothing_is_in_time_the_report_names_the_nearest_miss(packed, tmp_p
     results = rehearse(replace(run, steps=(520.0,)), tmp_path / "out")
     assert results.recommendation is None
     assert "The nearest is unscored at 520" in results.report.read_text(encoding="utf-8")
+
+
+@pytest.mark.usefixtures("blank_plots")
+def test_a_report_removes_its_own_plots_and_tables_that_no_longer_hold(second, tmp_path):
+    folder = shutil.copytree(second.folder, tmp_path / "run")
+    (folder / "plots/energy-deadline-steps.csv").write_text("mine")
+    for path in (folder / "run.json", *folder.glob("points/*")):
+        record = json.loads(path.read_text(encoding="utf-8"))
+        path.write_text(json.dumps(record | {"deadlines": [1e-6]}), encoding="utf-8")
+    assert write_report(folder).recommendation is None
+    assert [path.name for path in folder.glob("plots/energy-*")] == ["energy-deadline-steps.csv"]
+    assert not (folder / "tables/battery.tex").exists() and (folder / "tables/budget.tex").exists()
+
+
+def test_a_run_forced_over_another_leaves_none_of_its_figures(second, packed, tmp_path):
+    folder = shutil.copytree(second.folder, tmp_path / "run")
+    run = quick_run(packed, steps=[104])
+    with simulated_bench(run, unlike_the_profile()) as bench:
+        results = take_points(bench.run, Output(folder, force=True), bench.clock)
+    assert not results.profile.exists() and not results.report.exists()
 
 
 def test_the_stored_run_still_reports_even_without_its_raw_readings(tmp_path):

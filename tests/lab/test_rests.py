@@ -17,9 +17,9 @@ from tagwren_lab.bench.session import simulated_bench, simulated_run
 from tagwren_lab.meters.connect import simulated_meter
 from tagwren_lab.meters.drivers import SCPI_METERS
 from tagwren_lab.report.page import write_report
+from tagwren_lab.runs.attempts.wiring_checks import WiringError
 from tagwren_lab.runs.harness import take_points
 from tagwren_lab.runs.run import COLD_METHOD
-from tagwren_lab.runs.wiring_checks import WiringError
 
 pytestmark = pytest.mark.usefixtures("blank_plots")
 
@@ -121,9 +121,7 @@ def test_a_rest_gets_its_own_range(packed, tmp_path):
     run = resting_run(packed, ("standby",), steps=[520], deadlines=[0.5])
     [(row, error)] = measured(replace(run, wiring=replace(run.wiring, shunt_ohms=None)), tmp_path)
     results = write_report(tmp_path)
-    assert (
-        results.rests["standby"].range.full_scale < results.measurements[row.point].range.full_scale
-    )
+    assert results.rests["standby"].range.full_scale < results.measurement(row).range.full_scale
     assert abs(error) < row.period_uncertainty_j and not row.flags
 
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 import pytest
 
 from support.bench import QUICK, quick_run, true_energies, unlike_the_profile
-from support.serving import MULTIMETERS
+from support.instruments import MULTIMETERS
 from tagwren.io import TagwrenError
 from tagwren_lab.bench.session import simulated_bench
 from tagwren_lab.meters.drivers import SCPI_METERS
-from tagwren_lab.runs.folder import RunFolder
 from tagwren_lab.runs.harness import take_points
+from tagwren_lab.runs.results.folder import RunFolder
 
 TRIGGERED = [name for name in SCPI_METERS.names if SCPI_METERS[name].trigger_edge]
 
@@ -26,7 +26,7 @@ def test_a_burst_starts_at_the_edge_of_a_job(meter, dense, tmp_path):
         results = take_points(bench.run, tmp_path, bench.clock)
         [row] = results.rows
         assert row.job_energy_j == pytest.approx(true_energies(bench, row)[0], rel=0.01)
-    one = results.measurements[row.point]
+    one = results.measurement(row)
     for burst in [one.trace] if one.trace else one.windows:
         readings = RunFolder(tmp_path).read_raw(burst.raw)
         busy = readings > (readings.min() + readings.max()) / 2

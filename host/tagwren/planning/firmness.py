@@ -11,6 +11,9 @@ from tagwren.power.figure import Figure
 from tagwren.power.profile import Profile
 from tagwren.tagging.manifest import Entry
 
+NOTHING = "nothing"
+"""The choice that would be made instead, where none would fit."""
+
 _FACTOR = 2
 """With no uncertainty of its own, a figure goes from half to double."""
 _ZERO_UP_TO = {"W": 1e-5, "s": 1e-3, "J": 1e-4}
@@ -53,6 +56,8 @@ def doubts(
 ) -> list[Doubt]:
     """The figure that is most worth measuring comes first."""
     entry = next(entry for entry in entries if entry.name == choice.model)
+    crcs = {entry.crc32 for entry in entries}
+    profile = replace(profile, latencies=tuple(r for r in profile.latencies if r.crc32 in crcs))
     found = []
     for name, unit, figure, board_with in (*_powers(profile, times), *_timings(profile, times)):
         if figure.source not in ("assumed", "simulated"):
@@ -76,7 +81,7 @@ def doubts(
 
 
 def _name(choice: Option | None) -> str:
-    return f"{choice.model} at {choice.mhz:g} MHz, {waiting(choice.rest)}" if choice else "nothing"
+    return f"{choice.model} at {choice.mhz:g} MHz, {waiting(choice.rest)}" if choice else NOTHING
 
 
 def _range(figure: Figure, unit: str) -> tuple[float, float]:

@@ -15,8 +15,8 @@ from tagwren_lab.report.difference import Difference, differences, shared_parts
 from tagwren_lab.report.fit import fit_profile
 from tagwren_lab.report.html import PAGE_FILE, write_page
 from tagwren_lab.report.page import require_figures
-from tagwren_lab.runs.records import Setup
-from tagwren_lab.runs.results import Results, read_results
+from tagwren_lab.runs.results.collect import Results, read_results
+from tagwren_lab.runs.results.records import Setup
 
 _log = logging.getLogger(__name__)
 
@@ -115,6 +115,8 @@ def _caveats(setups: list[Setup]) -> Iterator[str]:
         yield "One run's jobs started from raw text and another's from tokens, so they differ."
     elif len({setup.request.get("text") for setup in setups}) > 1:
         yield "The runs tagged different text, so their jobs differ."
+    if len({setup.period for setup in setups}) > 1:
+        yield "The runs have different periods, so their period energies do not compare."
     files = {(model.name, model.crc32) for setup in setups for model in setup.models}
     if len(files) > len(dict(files)):
         yield "Models of the same name are different files in these runs."

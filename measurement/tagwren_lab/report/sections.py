@@ -7,9 +7,9 @@ from tagwren.io.table import TextTable
 from tagwren.planning.reasons import doing
 from tagwren_lab.report import wording
 from tagwren_lab.report.fit import fit_rest
-from tagwren_lab.runs.records import Setup
-from tagwren_lab.runs.results import Results
-from tagwren_lab.runs.rows import BELOW_FLOOR, Row
+from tagwren_lab.runs.results.collect import Results
+from tagwren_lab.runs.results.records import Setup
+from tagwren_lab.runs.results.rows import BELOW_FLOOR, Row, faults_of, point_of
 
 
 def choices(results: Results) -> TextTable:
@@ -67,7 +67,7 @@ def rests(results: Results) -> TextTable:
 
 
 def spread(results: Results, mhz: float) -> TextTable:
-    """How much a job differs between passages, beside how well the meter knows its energy."""
+    """How much a job differs between passages, beside how well the bench knows its energy."""
     rows = [
         {
             "Model": row.model,
@@ -75,7 +75,7 @@ def spread(results: Results, mhz: float) -> TextTable:
             "Mean time": wording.seconds(row.latency_s),
             "Worst": wording.seconds(row.worst_latency_s),
             "Between texts": f"±{row.text_spread:.1%}",
-            "Meter": f"±{row.job_uncertainty_j / row.job_energy_j:.2%}",
+            "Interval": f"±{row.job_uncertainty_j / row.job_energy_j:.2%}",
         }
         for row in results.by_step()
         if row.mhz == mhz and row.passages > 1
@@ -138,7 +138,8 @@ def every_point(results: Results) -> TextTable:
 
 def flagged(results: Results) -> TextTable:
     found = [(point, flags, "no figures") for point, flags in results.failed.items()]
-    found += [(row.point, row.faults, "measured again") for row in results.rows if row.faults]
+    retried = filter(faults_of, results.rows)
+    found += [(point_of(row), faults_of(row), "measured again") for row in retried]
     rows = [
         [model, flags, outcome, f"{mhz:g}", wording.seconds(deadline)]
         for (model, mhz, deadline), flags, outcome in found

@@ -5,24 +5,24 @@ import numpy as np
 from tagwren.io.plotting import COLOURS, round_ticks
 from tagwren_lab.report.plots import Plot, add_legend, column_plot
 from tagwren_lab.report.wording import provenance
-from tagwren_lab.runs.analysis import mean_power
-from tagwren_lab.runs.folder import RunFolder
-from tagwren_lab.runs.records import Level
-from tagwren_lab.runs.results import Results
-from tagwren_lab.runs.rows import Row
+from tagwren_lab.runs.results.analysis import mean_power
+from tagwren_lab.runs.results.collect import Results
+from tagwren_lab.runs.results.folder import RunFolder
+from tagwren_lab.runs.results.records import Level
+from tagwren_lab.runs.results.rows import Row
 
 _MAX_MARKED_READINGS = 150
 
 
 def traced_period(results: Results, row: Row) -> float | None:
     """The time between the jobs in the row's trace. None if they ran back to back."""
-    measurement = results.measurements[row.point]
+    measurement = results.measurement(row)
     return (measurement.trace or measurement.windows[0]).period_s
 
 
 def trace(results: Results, folder: RunFolder, row: Row) -> Plot | None:
     """The row's own trace or else its first window, or None if that file is gone."""
-    setup, measurement = results.setup, results.measurements[row.point]
+    setup, measurement = results.setup, results.measurement(row)
     burst, span = measurement.trace or measurement.windows[0], measurement.range
     readings = folder.read_raw(burst.raw)
     if readings is None or span is None:

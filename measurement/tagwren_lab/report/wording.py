@@ -6,8 +6,8 @@ from tagwren.io import format_si
 from tagwren.io.units import format_duration, si_scale
 from tagwren.planning.reasons import waiting
 from tagwren.tagging.scoring import METRIC_NAMES
-from tagwren_lab.runs.records import Setup
-from tagwren_lab.runs.rows import Row
+from tagwren_lab.runs.results.records import Setup
+from tagwren_lab.runs.results.rows import Row
 
 
 def plus_minus(value: float, uncertainty: float, unit: str) -> str:
@@ -39,6 +39,11 @@ def score(row: Row) -> str:
 
 def battery_life(row: Row) -> str:
     return format_duration(86400 * row.battery_days) if row.battery_days else "too long to tell"
+
+
+def lowest_power(row: Row) -> str:
+    """That of the board's lowest rest, over which the row's energy is added."""
+    return format_si((row.period_energy_j - row.added_energy_j) / row.period_s, "W")
 
 
 def between_jobs(row: Row) -> str:
