@@ -11,7 +11,7 @@ from typing import Any
 
 import tagwren
 from tagwren import Sentence, Tagger
-from tagwren.corpus import catalog
+from tagwren.corpus.public import catalog
 from tagwren.corpus.slots import Name
 from tagwren.io import bundled, textfile
 from tagwren.power.profile_file import load_profile

@@ -8,7 +8,7 @@ from typing import Any
 from joblib import Parallel, delayed
 
 import tagwren
-from tagwren.corpus import catalog
+from tagwren.corpus.public import catalog
 from tagwren.io import format_size
 from tagwren.tagging.manifest import Entry, Manifest, describe, write_manifest
 

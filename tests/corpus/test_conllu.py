@@ -5,8 +5,8 @@ import conllu
 import pytest
 
 from support import EWT_DEV, data_path
-from tagwren.corpus import catalog
 from tagwren.corpus.passages import read_passages, read_tokens
+from tagwren.corpus.public import catalog
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.writing import format_tagged
 from tagwren.io import TagwrenError

@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from support import cli, cli_json, data_path
-from tagwren.corpus import catalog, download
+from tagwren.corpus.public import catalog, download
 from tagwren.corpus.reading import read_corpus
 from tagwren.io import TagwrenError
 from tagwren.text.spans import to_spans

@@ -12,8 +12,8 @@ import pytest
 import tagwren
 from support import ROOT, TAGWREN, cli, cli_json, in_ascii_locale, run_sanitised
 from tagwren.boards.ports import open_board
-from tagwren.corpus import catalog
 from tagwren.corpus.passages import read_passages
+from tagwren.corpus.public import catalog
 from tagwren.sim.board import SimulatedBoard
 from tagwren.tagging.passages import tag_passages
 from tagwren.text.passage import MAX_SENTENCE_TOKENS

@@ -9,11 +9,12 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
-from tagwren.corpus import commands, misfits
+from tagwren.corpus import commands
 from tagwren.corpus.corpus import Corpus
 from tagwren.corpus.formats.format import PlainFormat
 from tagwren.corpus.sentence import LONG_SENTENCE_TOKENS, Sentence
-from tagwren.corpus.source import Source
+from tagwren.corpus.sources import misfits
+from tagwren.corpus.sources.source import Source
 from tagwren.corpus.tables import names
 from tagwren.corpus.tables.choice import Columns, NoLabelsError
 from tagwren.corpus.tables.table import Block, shorten

@@ -7,7 +7,7 @@ from typing import Any
 
 from tagwren.corpus.formats.format import PlainFormat, TableFormat
 from tagwren.corpus.formats.text import RAW_TEXT
-from tagwren.corpus.source import Source
+from tagwren.corpus.sources.source import Source
 from tagwren.corpus.written import text_comments, written_text
 from tagwren.io import StrPath
 from tagwren.text.passage import Passage

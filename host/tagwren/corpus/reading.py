@@ -11,7 +11,7 @@ from tagwren.corpus.documents.hassil import HASSIL
 from tagwren.corpus.labelled import choose_columns, labels_of, open_labelled, read_file
 from tagwren.corpus.parts import PARTS
 from tagwren.corpus.slots import Slots, read_names
-from tagwren.corpus.source import Source
+from tagwren.corpus.sources.source import Source
 from tagwren.corpus.templates.entry import Fault
 from tagwren.corpus.templates.reading import read_templates
 from tagwren.io import StrPath, TagwrenError

@@ -16,7 +16,7 @@ from tagwren.corpus.labelled import choose_columns, open_labelled, read_file
 from tagwren.corpus.passages import passages_of
 from tagwren.corpus.reading import MAX_CORPUS_TOKENS, read_drawn
 from tagwren.corpus.sentence import Sentence
-from tagwren.corpus.source import Source
+from tagwren.corpus.sources.source import Source
 from tagwren.corpus.tables import names
 from tagwren.corpus.tables.choice import NoLabelsError
 from tagwren.corpus.tables.table import Block

@@ -1,5 +1,4 @@
 import contextlib
-import signal
 
 import click
 
@@ -7,6 +6,7 @@ from tagwren.boards.table import BOARDS, SIMULATED_BOARDS
 from tagwren.io import Output
 from tagwren_cli.output import notice
 from tagwren_cli.output_options import OUT_PATH, writes
+from tagwren_cli.signals import stopping_cleanly
 
 
 @click.command(
@@ -41,12 +41,9 @@ def command(board: str, qemu: bool, flash_file: Output | None, probe: bool) -> N
     from tagwren.power.profile_file import load_profile
     from tagwren.sim.board import SimulatedBoard
 
-    # So that `kill`, or closing the terminal, stops QEMU too.
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
     with (
         contextlib.suppress(KeyboardInterrupt),
+        stopping_cleanly(),  # So that `kill`, or closing the terminal, stops QEMU too.
         (
             QemuBoard(board, flash_file=flash_file)
             if qemu

@@ -3,8 +3,8 @@ from typing import Any
 
 import click
 
-from tagwren.corpus import catalog
 from tagwren.corpus.parts import PARTS
+from tagwren.corpus.public import catalog
 from tagwren.io import Output
 from tagwren_cli import output
 from tagwren_cli.command_options import list_option

@@ -10,7 +10,7 @@ from typing import Any
 from tagwren.active.experiments.simulation import Experiment, SimulatedLabelling, Split
 from tagwren.active.selection.strategies import parse_strategy
 from tagwren.boards.ports import open_board
-from tagwren.corpus import catalog
+from tagwren.corpus.public import catalog
 from tagwren.corpus.reading import read_corpus
 from tagwren.corpus.sentence import Sentence
 from tagwren.io import Output, Progress, StrPath, TagwrenError, bundled, silent

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tagwren.corpus import catalog
+from tagwren.corpus.public import catalog
 from tagwren.corpus.reading import read_corpus
 from tagwren.io import Progress, silent
 from tagwren.learn.limit import Limit

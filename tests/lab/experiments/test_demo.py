@@ -43,7 +43,7 @@ def test_on_ewt(tmp_path):
 
 def test_without_ewt_it_says_so_and_uses_the_ready_models(tmp_path, monkeypatch):
     monkeypatch.delenv("TAGWREN_DATA", raising=False)
-    monkeypatch.setattr("tagwren.corpus.catalog.cache_dir", lambda name: tmp_path / name)
+    monkeypatch.setattr("tagwren.corpus.public.catalog.cache_dir", lambda name: tmp_path / name)
     runs, run_demo = [], demo.run_demo
     monkeypatch.setattr(demo, "run_demo", lambda *a, **k: runs.append(run_demo(*a, **k)) or runs[0])
     with socket.socket() as deaf:

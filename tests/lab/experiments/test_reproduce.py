@@ -6,7 +6,7 @@ import json
 import pytest
 
 from support import EWT_TRAIN, cli, cli_json, data_path
-from tagwren.corpus import catalog
+from tagwren.corpus.public import catalog
 from tagwren_lab.experiments import lin
 
 

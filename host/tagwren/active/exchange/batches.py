@@ -18,7 +18,7 @@ from tagwren.active.project.records import Answer, Offer
 from tagwren.active.project.rounds import Selector
 from tagwren.active.project.time_spent import account_time
 from tagwren.active.selection.scheme import Scheme
-from tagwren.corpus import catalog
+from tagwren.corpus.public import catalog
 from tagwren.io import Output, Progress, StrPath, TagwrenError, silent
 
 _log = logging.getLogger(__name__)

@@ -11,9 +11,9 @@ from tagwren.active.exchange.entries import Incoming
 from tagwren.active.project.project import Project
 from tagwren.active.project.records import PoolSentence
 from tagwren.active.project.store import letters_of
-from tagwren.corpus import catalog
+from tagwren.corpus.public import catalog
 from tagwren.corpus.reading import read_corpus
-from tagwren.corpus.source import Source
+from tagwren.corpus.sources.source import Source
 from tagwren.io import StrPath, TagwrenError, textfile
 from tagwren.io.records import parse_record
 from tagwren.text.tokens import composed

@@ -13,7 +13,7 @@ from tagwren.active.exchange.entries import ASKED, Incoming, Outgoing
 from tagwren.active.selection.scheme import Scheme
 from tagwren.corpus.formats.batch import HEADER
 from tagwren.corpus.formats.conllu import CONLLU, SPAN_KEY, misc_value
-from tagwren.corpus.source import Source
+from tagwren.corpus.sources.source import Source
 from tagwren.corpus.tables.delimited import quoted
 from tagwren.corpus.tables.names import BLANK
 from tagwren.corpus.writing import conllu_column

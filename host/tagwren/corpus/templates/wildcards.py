@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from random import Random
 
-from tagwren.corpus import catalog
+from tagwren.corpus.public import catalog
 from tagwren.corpus.sentence import Sentence
 from tagwren.io import textfile
 

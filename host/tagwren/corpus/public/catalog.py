@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from tagwren.corpus.datasets import CHECKSUMS, DATASETS
+from tagwren.corpus.public.datasets import CHECKSUMS, DATASETS
 from tagwren.io import Progress, StrPath, TagwrenError, cache_dir, silent, write_bytes
 
 UPSTREAM = "https://raw.githubusercontent.com/"
@@ -172,7 +172,7 @@ def _obtain(name: str, part: str, progress: Progress) -> Path:
             "give its path in place of the name to use it as it is."
         )
 
-    from tagwren.corpus import download
+    from tagwren.corpus.public import download
 
     url = os.environ.get("TAGWREN_MIRROR", UPSTREAM).rstrip("/") + "/" + DATASETS[name].parts[part]
     fetch = download.fetch_snips if name == "snips" else download.fetch

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import requests
 
-from tagwren.corpus.datasets import SNIPS_INTENTS
+from tagwren.corpus.public.datasets import SNIPS_INTENTS
 from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.writing import format_columns
 from tagwren.io import Progress, TagwrenError, silent

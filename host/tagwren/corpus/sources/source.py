@@ -6,14 +6,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from tagwren.corpus import catalog, detection, parts
-from tagwren.corpus.blocks import blocks_of
+from tagwren.corpus import parts
 from tagwren.corpus.document import HEAD_LINES, Document
 from tagwren.corpus.example import Example, Notes
 from tagwren.corpus.formats import FORMATS
 from tagwren.corpus.formats.format import DocumentFormat, Match, PlainFormat, TableFormat
 from tagwren.corpus.marks.cuts import SpanCheck
-from tagwren.corpus.misfits import foreign
+from tagwren.corpus.public import catalog
+from tagwren.corpus.sources import detection
+from tagwren.corpus.sources.blocks import blocks_of
+from tagwren.corpus.sources.misfits import foreign
 from tagwren.corpus.tables.choice import Columns
 from tagwren.corpus.tables.table import Block, Table
 from tagwren.io import StrPath, TagwrenError, textfile
