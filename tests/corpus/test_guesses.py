@@ -9,6 +9,7 @@ from tagwren import read_corpus
 from tagwren.corpus.passages import read_tokens
 from tagwren.io import TagwrenError
 
+GLOSSARY = "".join(f"word{x}\tmot{x}\n" for x in "abcdefghijklmnopqrst")
 GERMEVAL = "1\tOslo\tB-ORG\tB-LOC\n2\tBank\tI-ORG\tO\n3\t#\tO\tO\n\n"
 
 
@@ -102,7 +103,7 @@ def test_a_corpus_with_no_span_is_refused_but_can_be_scored(saved, tmp_path, com
         ("1-1\t0-2\tin\t_\n1-2\t3-7\tOslo\tLOC\n", "WebAnno's rows, but not the line #FORMAT"),
         ("Owls/NNS hunt at night/NN\n", "nearest is word/TAG, but only 50%"),
         ("".join(f"{n / 10},{n % 3}\n" for n in range(20)), "nearest is CSV.*have no letters"),
-        ("".join(f"word{n}\tmot{n}\n" for n in range(20)), "nearest is columns.*hardly repeat"),
+        (GLOSSARY, "nearest is columns.*hardly repeat"),
         ("a\tX\nb\tX\nc\tX\nd\n\n" * 9 + "a\tX\n", "nearest is columns, but 9 of its 10"),
         ('{"text": "in Oslo", "marks": [{"from": 3}]}', "no labels.*nearest format is JSON Lines"),
         ('{\n"rows": [1]\n}', "nearest format is JSON Lines"),
@@ -115,8 +116,8 @@ def test_a_file_that_fits_badly_is_refused_with_the_nearest_format(saved, text, 
 
 
 def test_a_format_that_is_named_is_believed(saved):
-    path = saved("".join(f"word{n}\tmot{n}\n" for n in range(20)))
-    assert read_corpus(path, format="columns").sentences[0].labels[-1] == "mot19"
+    path = saved(GLOSSARY)
+    assert read_corpus(path, format="columns").sentences[0].labels[-1] == "mott"
 
 
 def test_a_column_of_ids_is_not_one_of_intents(saved):

@@ -55,7 +55,10 @@ def unlike_a_corpus(sentences: Sequence[Sentence]) -> str | None:
     if not any(character.isalpha() for token in tokens for character in token):
         return f"its words, such as {shorten(tokens[0])}, have no letters"
     kinds = set(labels)
-    tags = sum(names.is_tag_like(label) and label[0].isalpha() for label in kinds)
+    tags = sum(
+        label[0].isalpha() and (names.is_tag_like(label) or label[-1].isdigit()) for label in kinds
+    )
+    # A tag is in capitals or numbered, like NN or class12, or else it comes often.
     if len(kinds) > 0.8 * len(labels) and 2 * tags < len(kinds):
         return f"its labels, such as {shorten(labels[0])}, hardly repeat as tags do"
     return None
