@@ -436,10 +436,12 @@ def test_a_webanno_layer_on_every_token_gives_plain_tags(saved):
         {"label": [], "comments": "ok"},
         {"comments": []},
         {"data": {"text": "in Oslo"}},
+        {"data": {"source": "x"}, "annotations": []},
     ],
 )
 def test_json_lines_with_another_tools_keys_keep_their_labels(saved, body, extra):
-    extra = {key: value for key, value in extra.items() if "tokens" not in body or key != "label"}
+    if "tokens" in body:  # There, an empty list of labels is a fault.
+        extra = {key: value for key, value in extra.items() if key != "label"}
     assert shown(saved(lines(body | extra))) == [IN_OSLO]
 
 
@@ -492,3 +494,34 @@ def test_a_list_of_records_keeps_its_intents_and_parts(saved):
 
 def test_webanno_files_may_be_joined(saved):
     assert shown(saved(f"{WEBANNO}1-1\t0-2\tin\t_\n1-2\t3-7\tOslo\tLOC\n" * 2)) == [IN_OSLO] * 2
+
+
+def test_a_span_stays_with_its_own_text_of_a_task(saved):
+    asked = region(0, 4, "Oslo", "Q", "first") | {"to_name": "question"}
+    told = region(11, 15, "Rome", "LOC", "second") | {"to_name": "answer"}
+    asked_again = region(5, 8, "now", "Q", "first") | {"to_name": "question"}
+    one = task("", asked, asked_again, told) | {"data": {"q": "Oslo now", "a": "Oslo is in Rome"}}
+    path = saved(json.dumps([one]))
+    assert shown(path) == shown(path, label="first") == ["Oslo/B-Q now/B-Q"]
+    assert shown(path, word="a") == shown(path, label="second") == ["Oslo is in Rome/B-LOC"]
+    assert survey(path).left_out == {"spans of other controls or texts": 1}
+
+
+def test_a_choice_about_one_span_is_no_intent(saved):
+    doubt = {"type": "choices", "value": {"start": 3, "end": 7, "choices": ["unsure"]}}
+    found = survey(saved(json.dumps([task("in Oslo", region(3, 7, "Oslo"), doubt)])))
+    assert (found.sentences[0].intent, found.left_out) == (None, {"results of the type choices": 1})
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        [{"start": 0, "end": 7}],
+        [{"start": 0, "end": 2, "tag": "IN"}, {"start": 3, "end": 7, "tag": "NNP"}],
+    ],
+)
+def test_spacys_span_groups_are_read_or_counted(saved, tokens):
+    doc = {"text": "in Oslo", "tokens": tokens, "spans": {"sc": [span(3, 7, "LOC")]}}
+    assert shown(saved(lines(doc | {"ents": []}))) == [IN_OSLO]
+    both = survey(saved(lines(doc | {"ents": [span(3, 7, "GPE")]})))
+    assert both.left_out == {"spans in groups, beside entities": 1}

@@ -42,6 +42,7 @@ def test_show_tells_what_was_understood(saved):
     ("text", "format", "tokens", "intents"),
     [
         ("Item one:\tthe owls hunt at night.\n", "text", 9, {}),
+        ("<unk> <unk> owls\n", "text", 7, {}),
         ("id,text\n1,turn it on\n2,turn it off\n", "csv", 6, {}),
         ("1\tturn it on\n2\tturn it off\n", "columns", 6, {}),
         ("text,intent\nturn it on,on\nturn it off,off\n", "intent-csv", 6, {"on": 1, "off": 1}),

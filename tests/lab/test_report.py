@@ -214,7 +214,8 @@ def test_a_report_removes_its_own_plots_and_tables_that_no_longer_hold(second, t
         record = json.loads(path.read_text(encoding="utf-8"))
         path.write_text(json.dumps(record | {"deadlines": [1e-6]}), encoding="utf-8")
     assert write_report(folder).recommendation is None
-    assert [path.name for path in folder.glob("plots/energy-*")] == ["energy-deadline-steps.csv"]
+    kept = sorted(path.name for path in folder.glob("plots/energy-*"))
+    assert kept == ["energy-deadline-steps.csv", "energy-deadline-steps.pdf"]
     assert not (folder / "tables/battery.tex").exists() and (folder / "tables/budget.tex").exists()
 
 
@@ -224,6 +225,12 @@ def test_a_run_forced_over_another_leaves_none_of_its_figures(second, packed, tm
     with simulated_bench(run, unlike_the_profile()) as bench:
         results = take_points(bench.run, Output(folder, force=True), bench.clock)
     assert not results.profile.exists() and not results.report.exists()
+
+
+def test_a_forced_run_keeps_the_profile_that_it_reads(second, tmp_path):
+    folder = shutil.copytree(second.folder, tmp_path / "run")
+    RunFolder(Output(folder, force=True)).start(second.setup, load_profile(folder / "profile.toml"))
+    assert (folder / "profile.toml").exists() and not (folder / "report.html").exists()
 
 
 def test_the_stored_run_still_reports_even_without_its_raw_readings(tmp_path):

@@ -2,10 +2,10 @@
 
 import logging
 from collections.abc import Iterator
+from pathlib import Path
 
 from tagwren.io import Output, Progress, StrPath, TagwrenError, silent
 from tagwren.io.csvfile import csv_file
-from tagwren.io.plotting import PLOT_FILE
 from tagwren.io.table import LATEX_FILE
 from tagwren.power.profile_file import PROFILE_FILE, write_profile
 from tagwren_lab.report import plots, sections, wording
@@ -104,12 +104,15 @@ def write_report(run_dir: StrPath, *, progress: Progress = silent) -> Results:
 
 def _remove_outdated(out: Output, plot_names: list[str], table_names: list[str]) -> None:
     """What an earlier report had and this one lacks, so that no paper goes on using it."""
-    kinds = {f"{TABLES}/{name}.tex": LATEX_FILE for name in table_names}
-    for name in plot_names:
-        kinds |= {f"{PLOTS}/{name}.pdf": PLOT_FILE, f"{PLOTS}/{name}.csv": plots.ROWS_FILE}
-    for name, kind in kinds.items():
-        if (path := out.path / name).is_file() and kind.matches(path):
-            path.unlink()
+    outdated = [out.path / TABLES / f"{name}.tex" for name in table_names]
+    outdated = [path for path in outdated if path.is_file() and LATEX_FILE.matches(path)]
+    for rows in (out.path / PLOTS / f"{name}.csv" for name in plot_names):
+        # A user's own figure looks like ours, so only its numbers show whose it is.
+        if rows.is_file() and plots.ROWS_FILE.matches(rows):
+            outdated += [rows, rows.with_suffix(".pdf")]
+    for path in filter(Path.is_file, outdated):
+        _log.info(f"Removed {path}, which this report no longer has.")
+        path.unlink()
 
 
 def _meter_caveats(results: Results) -> Iterator[str]:

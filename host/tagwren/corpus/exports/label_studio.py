@@ -5,7 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from tagwren.corpus.document import Document
 from tagwren.corpus.example import Example, Mark, Notes, as_name
@@ -37,9 +38,14 @@ def is_span(region: Any) -> bool:
     return region.get("type", "labels") == "labels"
 
 
+def _is_choice(region: Any) -> bool:
+    """One with offsets is about a span, and not the whole text."""
+    return region.get("type") == "choices" and "start" not in region["value"]
+
+
 def choices(regions: Any) -> list[str]:
     """Those of the control named `intent` or, in another layout, of every control."""
-    made = [region for region in regions if region.get("type") == "choices"]
+    made = list(filter(_is_choice, regions))
     ours = [region for region in made if region.get("from_name") == "intent"]
     names = (name for region in ours or made for name in region["value"]["choices"])
     return [unicodedata.normalize("NFC", name) for name in names]
@@ -48,7 +54,7 @@ def choices(regions: Any) -> list[str]:
 def _is_ours(record: Any, file: Document) -> bool:
     match record:
         case {"data": dict()} if {"annotations", "completions", "predictions"} & record.keys():
-            return True
+            return spans_in(record) is None
         case {"data": {"text": str()}} if "text" not in record:
             return True
         case {"annotation_id": _, "annotator": _} if spans_in(record) is None:
@@ -74,47 +80,76 @@ def _as_task(record: dict[str, Any]) -> dict[str, Any]:
     return {"data": record, "annotations": [{"result": regions}] if answered else []}
 
 
-def _choose_text_and_control(file: Document) -> None:
-    """The layout names them, and no export holds the layout. So the first tasks must tell."""
-    fits, lengths, controls = Counter[str](), Counter[str](), set[str]()
+class _Layout(NamedTuple):
+    """What the project's labelling layout says, which no export holds."""
+
+    key: str
+    """Of the text, in a task's data."""
+    other_texts: set[str]
+    """The names by which spans refer to a task's other texts."""
+
+
+def _guess_layout(file: Document) -> _Layout:
+    """The text is the one in which most of the first tasks' spans are found."""
+    fits, lengths, controls = Counter[tuple[str, str]](), Counter[str](), set[str]()
     for record in records.first_records(file):
         with suppress(*_NOT_AS_EXPORTED):
             task = _as_task(record)
             spans = list(filter(is_span, (chosen_annotation(task) or {}).get("result", [])))
             controls.update(str(span["from_name"]) for span in spans if "from_name" in span)
-            for key, text in task["data"].items():
-                if isinstance(text, str):
-                    lengths[key] += len(text.split())
-                    for value in (span["value"] for span in spans if "text" in span["value"]):
-                        found = find_quoted(text, value["start"], value["end"], value["text"])
-                        fits[key] += found is not None
-    if not file.word:
-        file.word = max(lengths, key=lambda k: (fits[k], k == "text", lengths[k]), default="text")
-        if file.word != "text":
-            _log.info(f"{file.name}: the text is under {shorten(file.word)}; --word changes that.")
+            texts = {key: text for key, text in task["data"].items() if isinstance(text, str)}
+            lengths.update({key: len(text.split()) for key, text in texts.items()})
+            for span in (span for span in spans if _is_asked(span, file)):
+                start, end, quoted = (span["value"].get(k) for k in ("start", "end", "text"))
+                for key, text in texts.items():
+                    fits[key, _target(span)] += bool(
+                        quoted and find_quoted(text, start, end, quoted)
+                    )
     if file.label and controls and file.label not in controls:
         raise TagwrenError(
             f"{file.name} has no control {shorten(file.label)}. Give --label one of "
             f"{', '.join(sorted(controls))}, or leave it out."
         )
 
+    def text_of(target: str) -> str:
+        return max(lengths, key=lambda k: (fits[k, target], k == target, k == "text", lengths[k]))
 
-def _example(record: Any, file: Document, notes: Notes) -> Example:
+    texts_of = {target: text_of(target) for _, target in fits}
+    found = Counter[str]()
+    for target, key in texts_of.items():
+        found[key] += fits[key, target]
+    best = max(lengths, key=lambda k: (found[k], k == "text", lengths[k]), default="text")
+    if (key := file.word or best) != "text" and not file.word:
+        _log.info(f"{file.name}: the text is under {shorten(key)}; --word changes that.")
+    return _Layout(key, {t for t, its in texts_of.items() if its != key and fits[its, t]})
+
+
+def _target(span: Any) -> str:
+    """JSON-MIN names only the control, which marks one text."""
+    return str(span.get("to_name") or span.get("from_name"))
+
+
+def _is_asked(span: Any, file: Document) -> bool:
+    return file.label in (None, span.get("from_name"))
+
+
+def _example(layout: _Layout, record: Any, file: Document, notes: Notes) -> Example:
     try:
-        return _answer(_as_task(record), file, notes)
+        return _answer(_as_task(record), layout, file, notes)
     except _NOT_AS_EXPORTED as error:
         raise ValueError(
             "a task needs its data, and annotations whose results have a start, an end and labels"
         ) from error
 
 
-def _answer(task: dict[str, Any], file: Document, notes: Notes) -> Example:
+def _answer(task: dict[str, Any], layout: _Layout, file: Document, notes: Notes) -> Example:
     annotation = chosen_annotation(task)
     regions = annotation["result"] if annotation else []
     spans = [region for region in regions if is_span(region)]
-    values = [r["value"] for r in spans if file.label in (None, r.get("from_name"))]
-    if not isinstance(text := task["data"].get(file.word), str):
-        raise ValueError(f'this task has no "{file.word}" (--word names the key of the text)')
+    ours = (s for s in spans if _is_asked(s, file) and _target(s) not in layout.other_texts)
+    values = [span["value"] for span in ours]
+    if not isinstance(text := task["data"].get(layout.key), str):
+        raise ValueError(f'this task has no "{layout.key}" (--word names the key of the text)')
     if not file.head.labelled:
         return Example(text)
     if not annotation:
@@ -124,8 +159,8 @@ def _answer(task: dict[str, Any], file: Document, notes: Notes) -> Example:
     if task["data"].get("unanswered"):  # Written by `active export`, by the project's own tokens.
         return Example(left_out="tasks that a labelling project asked only in part")
     notes.left_out["a task's other annotations"] += len(task.get("annotations", [])[1:])
-    notes.left_out["spans of other controls"] += len(spans) - len(values)
-    others = (r["type"] for r in regions if not is_span(r) and r["type"] != "choices")
+    notes.left_out["spans of other controls or texts"] += len(spans) - len(values)
+    others = (r["type"] for r in regions if not is_span(r) and not _is_choice(r))
     notes.left_out.update(f"results of the type {kind!s:.40}" for kind in others)
     marks = []
     for value in values:
@@ -139,8 +174,7 @@ def _answer(task: dict[str, Any], file: Document, notes: Notes) -> Example:
 
 def _read(files: Sequence[Document], notes: Notes) -> Iterator[Example]:
     for file in files:
-        _choose_text_and_control(file)
-    return records.reader(_example)(files, notes)
+        yield from records.reader(partial(_example, _guess_layout(file)))([file], notes)
 
 
 LABEL_STUDIO = DocumentFormat(records.matcher(_is_ours), _read)

@@ -14,6 +14,7 @@ from tagwren.corpus.parts import part_named
 from tagwren.text.spans import OUTSIDE, Span, to_labels
 
 _COLUMNS = ("word", "ner", "tag", "pos")
+_GROUPS = "spans in groups, beside entities"
 _NOT_LEARNED = {"cats": "categories", "links": "links", "heads": "heads", "deps": "dependencies"}
 
 
@@ -40,7 +41,9 @@ def _unpack(record: Any) -> Iterator[tuple[str, Any]]:
                 found = [one for paragraph in paragraphs for one in paragraph["sentences"]]
             case {"annotations": list(pairs), "classes": list()}:
                 found = [pair for pair in pairs if pair is not None]
-            case {"text": str(), "tokens": [{"start": _, "tag": _}, *_]}:
+            case {"text": str(), "tokens": [{"start": _, "tag": _}, *_]} if record.get(
+                "ents"
+            ) or not _grouped(record):
                 found = _tagged_sentences(record)
     except (KeyError, TypeError, ValueError):
         found = [ValueError("this document lacks the sentences or tokens that spaCy writes")]
@@ -61,12 +64,20 @@ def _tagged_sentences(doc: dict[str, Any]) -> list[Any]:
         for token, label in zip(doc["tokens"], labels, strict=True)
     ]
     edges = {0, len(tokens), *(bisect_left(starts, one["start"]) for one in doc.get("sents", []))}
-    return [{"tokens": tokens[first:after]} for first, after in pairwise(sorted(edges))]
+    found = [{"tokens": tokens[first:after]} for first, after in pairwise(sorted(edges))]
+    return [found[0] | {"spans": doc.get("spans")}, *found[1:]]
+
+
+def _grouped(record: dict[str, Any]) -> list[Any]:
+    """The spans of every span group, which is where a span categoriser puts them."""
+    groups = record["spans"].values() if isinstance(record.get("spans"), dict) else []
+    return [span for group in groups for span in as_list(group, "a group of spans")]
 
 
 def _example(record: Any, file: Document, notes: Notes) -> Example:
     match record:
         case {"tokens": list(tokens)} if "text" not in record:
+            notes.left_out[_GROUPS] += len(_grouped(record))
             return _of_tokens(tokens)
         case [str(text), dict(given)] | ({"text": str(text)} as given):
             pass
@@ -74,8 +85,10 @@ def _example(record: Any, file: Document, notes: Notes) -> Example:
             raise ValueError('this should be like ["in Oslo", {"entities": [[3, 7, "LOC"]]}]')
     notes.left_out.update(what for key, what in _NOT_LEARNED.items() if given.get(key))
     spans = spans_in(given, "ents")
-    if isinstance(groups := given.get("spans"), dict) and not spans and groups:
-        spans = [span for group in groups.values() for span in as_list(group, "a group of spans")]
+    if spans:
+        notes.left_out[_GROUPS] += len(_grouped(given))
+    elif isinstance(given.get("spans"), dict):
+        spans = _grouped(given)
     has_offsets = any(isinstance(span, list | dict) for span in spans or [])
     has_tags = bool(given.get("tags") or given.get("pos"))
     if has_tags and has_offsets and file.label not in ("tag", "pos"):

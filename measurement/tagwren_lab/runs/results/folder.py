@@ -125,7 +125,10 @@ class RunFolder:
         """Begins afresh, deleting tries that gave no figures or, if forced, another run."""
         tries = (f"{folder}/[0-9]*.json" for folder in _TRIES)
         # Left in place, another run's profile and report would pass for this one's.
-        reported = (PROFILE, REPORT) if self.out.force else ()
+        reported = [PROFILE, REPORT] if self.out.force else []
+        with suppress(TagwrenError):
+            if reported and load_profile(self.path / PROFILE) == profile:
+                reported.remove(PROFILE)  # This run reads it, and so would its resumption.
         for pattern in (*tries, "raw/[0-9]*.npz", _BASE_PROFILE, RESULTS, *reported):
             for old in self.path.glob(pattern):
                 old.unlink()
