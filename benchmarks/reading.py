@@ -17,7 +17,7 @@ from tagwren.corpus.survey import survey
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 formats: Any = __import__("support.formats").formats
 
-SENTENCES, FACTOR, MOST, REPEATS = 2000, 10, 12, 3
+SENTENCES, FACTOR, MOST, REPEATS = 2000, 10, 12, 5
 
 
 def seconds(path: Path, name: str) -> float:

@@ -1,9 +1,11 @@
 """Reading labelled sentences from files in any format."""
 
 import functools
+import gc
 import logging
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 from tagwren.corpus import commands
 from tagwren.corpus.corpus import Corpus as Corpus
@@ -24,6 +26,19 @@ MAX_CORPUS_TOKENS = 20_000_000
 _log = logging.getLogger(__name__)
 
 
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """Reading makes many objects and no cycles. Looking for cycles costs a fifth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@without_collecting()
 def read_corpus(
     paths: StrPath | Iterable[StrPath],
     *,

@@ -14,7 +14,7 @@ from tagwren.corpus.documents.hassil import HASSIL
 from tagwren.corpus.formats.format import DocumentFormat
 from tagwren.corpus.labelled import choose_columns, open_labelled, read_file
 from tagwren.corpus.passages import passages_of
-from tagwren.corpus.reading import MAX_CORPUS_TOKENS, read_drawn
+from tagwren.corpus.reading import MAX_CORPUS_TOKENS, read_drawn, without_collecting
 from tagwren.corpus.sentence import Sentence
 from tagwren.corpus.sources.source import Source
 from tagwren.corpus.tables import names
@@ -68,6 +68,7 @@ class Survey:
         }
 
 
+@without_collecting()
 def survey(
     path: StrPath,
     *,

@@ -13,15 +13,16 @@ OVERLAPS = "spans that overlap a longer one"
 
 def without_overlaps(marks: Iterable[Mark]) -> tuple[list[Mark], int]:
     """The marks in order, and how many were dropped. A word has one label, so the longest stay."""
-    kept: list[Mark] = []
-    dropped = 0
-    for mark in sorted(dict.fromkeys(marks), key=lambda m: (m.type == UNKNOWN, m.start - m.end)):
-        place = bisect_left(kept, mark.end, key=lambda other: other.start)
-        if not place or kept[place - 1].end <= mark.start:
-            kept.insert(place, mark)
+    ranked = sorted(dict.fromkeys(marks), key=lambda m: (m.type == UNKNOWN, m.start - m.end))
+    taken = bytearray(max((mark.end for mark in ranked), default=0))
+    kept, dropped = [], 0
+    for mark in ranked:
+        if taken.find(1, mark.start, mark.end) < 0:
+            taken[mark.start : mark.end] = b"\1" * (mark.end - mark.start)
+            kept.append(mark)
         elif mark.type != UNKNOWN:
             dropped += 1
-    return kept, dropped
+    return sorted(kept, key=lambda mark: mark.start), dropped
 
 
 def sentence_bounds(text: str, marks: list[Mark]) -> list[tuple[int, int]]:
