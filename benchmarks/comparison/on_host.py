@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from comparison.peers import TagMany
 
-ROUNDS = 5
+ROUNDS = 15  # On a shared machine, the best of five still varies by a quarter.
 _LEAST_SECONDS = 0.2
 
 
