@@ -21,7 +21,14 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize(
     ("layout", "program_size", "chunk", "sizes"),
     [
-        *((layout, *unit, SIZES) for layout in LAYOUTS for unit in UNITS),
+        *(
+            # Byte by byte is slow, so `make test` does that on unequal sectors alone.
+            pytest.param(
+                layout, *unit, SIZES, marks=[pytest.mark.long] * (unit[0] == 1 and "KB" in layout)
+            )
+            for layout in LAYOUTS
+            for unit in UNITS
+        ),
         ("RP2040", 256, 252, (1001, 4100, 9002)),
         ("Nucleo", 4, 252, SIZES),
         ("STM32F411", 4, 252, (*SIZES, 131_500, 131_900)),
