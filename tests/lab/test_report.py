@@ -207,15 +207,18 @@ def test_when_nothing_is_in_time_the_report_names_the_nearest_miss(packed, tmp_p
 
 
 @pytest.mark.usefixtures("blank_plots")
-def test_a_report_removes_its_own_plots_and_tables_that_no_longer_hold(second, tmp_path):
+@pytest.mark.parametrize(("edited", "left"), [(".csv", [".csv", ".pdf"]), (".pdf", [".pdf"])])
+def test_a_report_removes_its_own_plots_and_tables_that_no_longer_hold(
+    second, tmp_path, edited, left
+):
     folder = shutil.copytree(second.folder, tmp_path / "run")
-    (folder / "plots/energy-deadline-steps.csv").write_text("mine")
+    (folder / f"plots/energy-deadline-steps{edited}").write_text("%PDF-1.5 mine")
     for path in (folder / "run.json", *folder.glob("points/*")):
         record = json.loads(path.read_text(encoding="utf-8"))
         path.write_text(json.dumps(record | {"deadlines": [1e-6]}), encoding="utf-8")
     assert write_report(folder).recommendation is None
     kept = sorted(path.name for path in folder.glob("plots/energy-*"))
-    assert kept == ["energy-deadline-steps.csv", "energy-deadline-steps.pdf"]
+    assert kept == [f"energy-deadline-steps{suffix}" for suffix in left]
     assert not (folder / "tables/battery.tex").exists() and (folder / "tables/budget.tex").exists()
 
 

@@ -2,10 +2,10 @@
 
 import logging
 from collections.abc import Iterator
-from pathlib import Path
 
 from tagwren.io import Output, Progress, StrPath, TagwrenError, silent
 from tagwren.io.csvfile import csv_file
+from tagwren.io.plotting import PLOT_FILE
 from tagwren.io.table import LATEX_FILE
 from tagwren.power.profile_file import PROFILE_FILE, write_profile
 from tagwren_lab.report import plots, sections, wording
@@ -107,10 +107,12 @@ def _remove_outdated(out: Output, plot_names: list[str], table_names: list[str])
     outdated = [out.path / TABLES / f"{name}.tex" for name in table_names]
     outdated = [path for path in outdated if path.is_file() and LATEX_FILE.matches(path)]
     for rows in (out.path / PLOTS / f"{name}.csv" for name in plot_names):
-        # A user's own figure looks like ours, so only its numbers show whose it is.
+        # A user's own matplotlib figure looks like ours, so its numbers must be ours too.
         if rows.is_file() and plots.ROWS_FILE.matches(rows):
-            outdated += [rows, rows.with_suffix(".pdf")]
-    for path in filter(Path.is_file, outdated):
+            outdated.append(rows)
+            if (figure := rows.with_suffix(".pdf")).is_file() and PLOT_FILE.matches(figure):
+                outdated.append(figure)
+    for path in outdated:
         _log.info(f"Removed {path}, which this report no longer has.")
         path.unlink()
 
