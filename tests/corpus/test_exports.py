@@ -507,6 +507,32 @@ def test_a_span_stays_with_its_own_text_of_a_task(saved):
     assert survey(path).left_out == {"spans of other controls or texts": 1}
 
 
+def test_spans_that_fit_two_texts_of_a_task_belong_to_the_one_that_is_read(saved):
+    one = task("", region(3, 7, "Oslo"))
+    for data in (
+        {"short": "in Oslo", "long": "in Oslo now"},
+        {"short": "in Oslo", "text": "in Oslo"},
+    ):
+        assert shown(saved(json.dumps([one | {"data": data}])), word="short") == [IN_OSLO]
+    minimal = {
+        "title": "Ann visits Oslo",
+        "body": "Ann went north on Monday",
+        "people": [region(0, 3, "Ann", "PER")["value"]],
+        "places": [region(11, 15, "Oslo")["value"]],
+    }
+    assert shown(saved(json.dumps([minimal]))) == ["Ann/B-PER visits Oslo/B-LOC"]
+
+
+def test_texts_that_are_marked_by_name_keep_their_own_spans(saved):
+    first = region(0, 4, "Oslo", "Q") | {"to_name": "question"}
+    second = region(0, 4, "Oslo", "A") | {"to_name": "answer"}
+    one = task("", first, second) | {"data": {"question": "Oslo now", "answer": "Oslo then"}}
+    assert shown(saved(json.dumps([one])), word="question") == ["Oslo/B-Q now"]
+    assert shown(saved(json.dumps([one])), word="answer") == ["Oslo/B-A then"]
+    asked = one | {"annotations": [{"result": [first]}]}
+    assert shown(saved(json.dumps([asked] * 200 + [one])))[-1] == "Oslo/B-Q now"
+
+
 def test_a_choice_about_one_span_is_no_intent(saved):
     doubt = {"type": "choices", "value": {"start": 3, "end": 7, "choices": ["unsure"]}}
     found = survey(saved(json.dumps([task("in Oslo", region(3, 7, "Oslo"), doubt)])))
@@ -524,4 +550,26 @@ def test_spacys_span_groups_are_read_or_counted(saved, tokens):
     doc = {"text": "in Oslo", "tokens": tokens, "spans": {"sc": [span(3, 7, "LOC")]}}
     assert shown(saved(lines(doc | {"ents": []}))) == [IN_OSLO]
     both = survey(saved(lines(doc | {"ents": [span(3, 7, "GPE")]})))
-    assert both.left_out == {"spans in groups, beside entities": 1}
+    assert both.left_out == {"spans in groups, beside entities or tags": 1}
+
+
+def tagged_doc(text, tags, group=(), ents=()):
+    space = text.index(" ")
+    places = [{"start": 0, "end": space}, {"start": space + 1, "end": len(text)}]
+    tokens = [place | {"tag": tag} for place, tag in zip(places, tags.split(), strict=True)]
+    return {"text": text, "tokens": tokens, "ents": list(ents), "spans": {"sc": list(group)}}
+
+
+def test_span_groups_keep_their_documents_tags_and_documents_with_no_span(saved):
+    docs = tagged_doc("in Oslo", "IN NNP", [span(3, 7, "LOC")]), tagged_doc("owls hunt", "NNS VBP")
+    path = saved(lines(*docs))
+    assert shown(path) == [IN_OSLO, "owls hunt"]
+    assert shown(path, label="tag") == ["in/IN Oslo/NNP", "owls/NNS hunt/VBP"]
+
+
+def test_entities_and_span_groups_are_never_mixed(saved):
+    named = tagged_doc("in Oslo", "IN NNP", ents=[span(3, 7, "LOC")])
+    phrase = tagged_doc("big owls", "JJ NNS", [span(0, 8, "NP")])
+    assert shown(saved(lines(phrase, named))) == ["big owls", IN_OSLO]
+    late = survey(saved(lines(*[phrase] * 200, named)))
+    assert late.left_out == {"entities, in a file that begins with span groups alone": 1}

@@ -98,6 +98,7 @@ def test_a_corpus_with_no_span_is_refused_but_can_be_scored(saved, tmp_path, com
     ("text", "cause"),
     [
         ('<?xml version="1.0"?>\n<s>\n<w pos="NN">Owl</w>\n</s>\n', "XML.*nearest.*vertical"),
+        ("<doc> <s>owls hunt</s>\n" + "<s>at night</s>\n" * 30 + "</doc>\n", "XML or HTML"),
         ('<?xml version="1.0"?><xmi:XMI xmlns:a="b">\n', "UIMA.*nearest.*WebAnno"),
         (" # de.tudarmstadt.POS | PosValue\n1-1\tOwl\tNN\n", "WebAnno TSV 2.*nearest"),
         ("1-1\t0-2\tin\t_\n1-2\t3-7\tOslo\tLOC\n", "WebAnno's rows, but not the line #FORMAT"),
@@ -108,7 +109,7 @@ def test_a_corpus_with_no_span_is_refused_but_can_be_scored(saved, tmp_path, com
         ('{"text": "in Oslo", "marks": [{"from": 3}]}', "no labels.*nearest format is JSON Lines"),
         ('{\n"rows": [1]\n}', "nearest format is JSON Lines"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_file_that_fits_badly_is_refused_with_the_nearest_format(saved, text, cause):
     with pytest.raises(TagwrenError, match=cause):

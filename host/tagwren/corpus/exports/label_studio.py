@@ -111,17 +111,19 @@ def _guess_layout(file: Document) -> _Layout:
             f"{', '.join(sorted(controls))}, or leave it out."
         )
 
-    def text_of(target: str) -> str:
-        return max(lengths, key=lambda k: (fits[k, target], k == target, k == "text", lengths[k]))
+    most = {target: max(fits[key, target] for key in lengths) for _, target in fits}
 
-    texts_of = {target: text_of(target) for _, target in fits}
-    found = Counter[str]()
-    for target, key in texts_of.items():
-        found[key] += fits[key, target]
-    best = max(lengths, key=lambda k: (found[k], k == "text", lengths[k]), default="text")
+    def likelihood(key: str) -> tuple[int, bool, bool, int]:
+        found = sum(count for target, count in most.items() if fits[key, target] == count)
+        return found, key in most, key == "text", lengths[key]
+
+    best = max(lengths, key=likelihood, default="text")
     if (key := file.word or best) != "text" and not file.word:
         _log.info(f"{file.name}: the text is under {shorten(key)}; --word changes that.")
-    return _Layout(key, {t for t, its in texts_of.items() if its != key and fits[its, t]})
+    # A tie goes to the text that is read, unless spans name their texts by the data's keys.
+    better = {target for target, count in most.items() if count > fits[key, target]}
+    named = lengths.keys() - {key} if fits[key, key] else set()
+    return _Layout(key, better | named)
 
 
 def _target(span: Any) -> str:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -14,7 +15,8 @@ from tagwren.corpus.parts import part_named
 from tagwren.text.spans import OUTSIDE, Span, to_labels
 
 _COLUMNS = ("word", "ner", "tag", "pos")
-_GROUPS = "spans in groups, beside entities"
+_GROUPS = "spans in groups, beside entities or tags"
+_ENTITIES = "entities, in a file that begins with span groups alone"
 _NOT_LEARNED = {"cats": "categories", "links": "links", "heads": "heads", "deps": "dependencies"}
 
 
@@ -33,7 +35,16 @@ def _is_ours(record: Any, file: Document) -> bool:
     return False
 
 
-def _unpack(record: Any) -> Iterator[tuple[str, Any]]:
+def _reads_groups(file: Document) -> bool:
+    """Decided for the whole file, since groups and entities may follow different schemes."""
+    firsts = (r[-1] if isinstance(r, list) and r else r for r in records.first_records(file))
+    given = [labels for labels in firsts if isinstance(labels, dict)]
+    has_groups = any(isinstance(one.get("spans"), dict) and one["spans"] for one in given)
+    has_entities = any(spans_in(one, "ents") for one in given)
+    return has_groups and not has_entities and file.label not in ("tag", "pos")
+
+
+def _unpack(groups: bool, record: Any) -> Iterator[tuple[str, Any]]:
     found: list[Any] = [record]
     try:
         match record:
@@ -41,9 +52,7 @@ def _unpack(record: Any) -> Iterator[tuple[str, Any]]:
                 found = [one for paragraph in paragraphs for one in paragraph["sentences"]]
             case {"annotations": list(pairs), "classes": list()}:
                 found = [pair for pair in pairs if pair is not None]
-            case {"text": str(), "tokens": [{"start": _, "tag": _}, *_]} if record.get(
-                "ents"
-            ) or not _grouped(record):
+            case {"text": str(), "tokens": [{"start": _, "tag": _}, *_]} if not groups:
                 found = _tagged_sentences(record)
     except (KeyError, TypeError, ValueError):
         found = [ValueError("this document lacks the sentences or tokens that spaCy writes")]
@@ -74,7 +83,7 @@ def _grouped(record: dict[str, Any]) -> list[Any]:
     return [span for group in groups for span in as_list(group, "a group of spans")]
 
 
-def _example(record: Any, file: Document, notes: Notes) -> Example:
+def _example(groups: bool, record: Any, file: Document, notes: Notes) -> Example:
     match record:
         case {"tokens": list(tokens)} if "text" not in record:
             notes.left_out[_GROUPS] += len(_grouped(record))
@@ -85,9 +94,10 @@ def _example(record: Any, file: Document, notes: Notes) -> Example:
             raise ValueError('this should be like ["in Oslo", {"entities": [[3, 7, "LOC"]]}]')
     notes.left_out.update(what for key, what in _NOT_LEARNED.items() if given.get(key))
     spans = spans_in(given, "ents")
-    if spans:
+    if not groups:
         notes.left_out[_GROUPS] += len(_grouped(given))
-    elif isinstance(given.get("spans"), dict):
+    elif spans is not None or isinstance(given.get("spans"), dict):
+        notes.left_out[_ENTITIES] += len(spans or [])
         spans = _grouped(given)
     has_offsets = any(isinstance(span, list | dict) for span in spans or [])
     has_tags = bool(given.get("tags") or given.get("pos"))
@@ -125,7 +135,10 @@ def _of_tokens(tokens: list[Any]) -> Example:
 
 def _read(files: Sequence[Document], notes: Notes) -> Iterator[Example]:
     """spaCy's converter writes `O` for each word of a treebank, whose tags are then the labels."""
-    found = list(records.reader(_example, _unpack)(files, notes))
+    found: list[Example] = []
+    for file in files:
+        groups = _reads_groups(file)
+        found += records.reader(partial(_example, groups), partial(_unpack, groups))([file], notes)
     rows = [row for example in found for row in example.rows]
     has_tags = any(tag != "_" for row in rows for tag in row[2:])
     if has_tags and all(row[1] in (OUTSIDE, "_") for row in rows):

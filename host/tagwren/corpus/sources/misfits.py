@@ -14,7 +14,7 @@ _FOREIGN = {
     r"\s*(<\?xml[^>]*>\s*)?<xmi:XMI|\s*\{\s*\"(%TYPES|_context)\"": (
         "is a UIMA document. The nearest format is WebAnno TSV 3: export that from INCEpTION"
     ),
-    r"\s*<(\?xml|!DOCTYPE|([\w:.-]+)(\s[^<>]*)?>( *\n\s*<|<| *<(?s:.*)</\2>))": (
+    r"\s*<(\?xml|!DOCTYPE|[\w:.-]+(\s[^<>]*)?>( *\n\s*<|<| *<(?s:.*)</[\w:.-]+>))": (
         "is XML or HTML. The nearest format is a vertical file, which has a token and its tag on "
         "each line between <s> and </s>. Convert it to that, or to columns"
     ),
