@@ -131,3 +131,12 @@ def test_columns_that_would_be_misread_get_a_header_or_are_refused(
     path, out = saved(json.dumps({"tokens": tokens, "tags": tags})), tmp_path / "out.tsv"
     cli("data", "convert", path, "-o", out, status=0 if works else 1)
     assert read_corpus(out).sentences == read_corpus(path).sentences if works else not out.exists()
+
+
+@pytest.mark.parametrize("name", ["out.conllu", "out.tsv"])
+def test_an_intent_with_a_line_break_is_converted_to_one_comment(saved, tmp_path, name):
+    rows = (f'{n},in,O,"go\nthere"\n{n},Oslo,B-LOC,\n' for n in (1, 2))
+    path = saved("sentence,word,tag,intent\n" + "".join(rows), "a.csv")
+    cli("data", "convert", path, "--intents", "-o", tmp_path / name)
+    found = read_corpus(tmp_path / name, intents=True).sentences
+    assert [(s.tokens, s.intent) for s in found] == [(("in", "Oslo"), "go there")] * 2

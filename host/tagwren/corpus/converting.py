@@ -56,7 +56,7 @@ def converted(found: Survey, to: str) -> str:
 
 
 def _intent_line(sentence: Sentence) -> str:
-    return f"# intent = {sentence.intent}\n" if sentence.intent else ""
+    return writing.intent_comment(sentence.intent) if sentence.intent else ""
 
 
 def _as_columns(sentences: list[Sentence]) -> str:

@@ -120,6 +120,10 @@ def _as_json(
     } | ({"continues": True} if passage.continues else {})
 
 
+def intent_comment(intent: str | None) -> str:
+    return f"# intent = {_cell(intent)}\n"
+
+
 def json_line(record: dict[str, Any]) -> str:
     return json.dumps(record, ensure_ascii=False).translate(_LINE_SEPARATORS) + "\n"
 
@@ -138,7 +142,7 @@ def format_tagged(
     words_before = 0
     for passage, tags, confidence, of_spans, answer in tagged:
         if answer and passage.tokens and output != "json" and not words_before:
-            yield f"# intent = {_cell(answer.intent)}\n"
+            yield intent_comment(answer.intent)
         if output == "conllu":
             yield as_conllu(passage, tags, SPAN_KEY if answer else column, words_before)
         elif passage.conllu and not passage.tokens:
