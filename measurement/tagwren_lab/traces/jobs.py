@@ -1,6 +1,6 @@
 """Each job's time and energy, and the rest around it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 import numpy as np
@@ -23,8 +23,8 @@ _MOST_CELLS = 64
 
 
 @dataclass(frozen=True)
-class Jobs:
-    """An entry for each job that the recording holds from start to end."""
+class _Columns:
+    """Arrays with an entry for each job."""
 
     start_s: Floats
     latency_s: Floats
@@ -39,26 +39,18 @@ class Jobs:
     """Whether the current stands still in the job."""
     rests_move: Flags
     """Whether it does not around the job."""
+
+
+@dataclass(frozen=True)
+class Jobs(_Columns):
+    """The jobs that the recording holds from start to end."""
+
     spilt_j: float
     """The part of each energy that reached the recorder outside the marker."""
     after_w: float
     """The mean power just after a job."""
     blur: float
     """A standard error of a job's length, in samples, since a slow edge has no one moment."""
-
-
-class _Columns(NamedTuple):
-    """The arrays of `Jobs`, for some of the jobs."""
-
-    start_s: Floats
-    latency_s: Floats
-    energy_j: Floats
-    rest_s: Floats
-    rest_j: Floats
-    gapped: Flags
-    clipped_share: Floats
-    flat: Flags
-    rests_move: Flags
 
 
 class _Spill(NamedTuple):
@@ -86,12 +78,12 @@ def measure_jobs(
         lasts[-1] = min(found.samples, found.ends[-1] + reach.outside)
     cells = min(max(reach), _MOST_CELLS)
     batch = _POINTS_AT_ONCE // (4 * cells + len(At))
-    table, spills = np.empty((len(_Columns._fields), len(whole))), np.zeros(len(_Spill._fields))
+    table, spills = np.empty((len(fields(_Columns)), len(whole))), np.zeros(len(_Spill._fields))
     for at in range(0, len(whole), batch):
         jobs = whole[at : at + batch]
         bounds = firsts[jobs], found.starts[jobs], found.ends[jobs], lasts[jobs]
         columns, spill = _measure(Around(totals, *bounds, reach, cells), is_marked)
-        table[:, at : at + len(jobs)], spills = columns, spills + spill
+        table[:, at : at + len(jobs)], spills = list(vars(columns).values()), spills + spill
     each, mean = _Columns(*table), _Spill(*spills / max(_Spill(*spills).jobs, 1))
     # A capacitor delays charge: what a marked job lacks at its start arrives after its end. Other
     # work beside the marker leaves the job's edges sharp, and is not counted.
