@@ -57,7 +57,7 @@ PATH = click.Path(path_type=Path, readable=False)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 seed_option = click.option(
     "--seed",
-    type=click.IntRange(0, 2**32 - 1),
+    type=click.IntRange(0, units.MAX_SEED),
     default=0,
     help="The same inputs and seed give the same result.",
 )

@@ -10,6 +10,7 @@ from typing import Any, get_args
 
 from tagwren.io import Output, Progress, StrPath, TagwrenError, silent
 from tagwren.io.settings import MEGAHERTZ, SECONDS, SHARE, Unit, argument
+from tagwren.io.units import MAX_SEED
 from tagwren.power.profile import Caches, board_names
 from tagwren.power.profile_file import load_profile
 from tagwren.sim.limits import DEFAULT_BOARD
@@ -17,7 +18,7 @@ from tagwren_lab.bench.session import simulated_run
 from tagwren_lab.measuring import measure_run, rehearse
 from tagwren_lab.runs.results.folder import RunFolder
 from tagwren_lab.runs.results.rows import Row
-from tagwren_lab.runs.run import MAX_SEED, Run
+from tagwren_lab.runs.run import Run
 from tagwren_lab.runs.runfile import read_run
 
 

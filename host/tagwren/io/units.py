@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 from tagwren.io.errors import TagwrenError
 
+MAX_SEED = 2**32 - 1
+
 _QUANTITY = re.compile(r"\s*([0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(e[-+]?[0-9]+)?\s*(\S*)\s*")
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 _PREFIXES = {"": 1.0, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "n": 1e-9}

@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from tagwren.io import TagwrenError
-from tagwren.io.units import parse_size
+from tagwren.io.units import MAX_SEED, parse_size
 
 _MAX_LABEL_BYTES = 100
 
@@ -22,7 +22,7 @@ def as_int(name: str, value: Any, low: int, high: float = math.inf) -> Any:
 
 
 def as_seed(seed: Any) -> Any:
-    return as_int("seed", seed, 0, 2**32 - 1)
+    return as_int("seed", seed, 0, MAX_SEED)
 
 
 def as_bytes(name: str, size: int | str | None) -> Any:

@@ -93,7 +93,7 @@ def _board(text: str) -> str:
 )
 @click.option(
     "--seed",
-    type=click.IntRange(0, 2**32 - 1),
+    type=click.IntRange(0, units.MAX_SEED),
     help="With --sim: the same inputs and seed give the same result.  [default: 0]",
 )
 @json_option

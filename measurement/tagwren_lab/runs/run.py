@@ -18,7 +18,6 @@ from tagwren_lab.meters.meter import Function
 EXTERNAL = "external"
 """In place of a meter's address, for a recorder that Tagwren does not control."""
 
-MAX_SEED = 2**32 - 1
 _MIN_DEADLINE_S, _MAX_DEADLINE_S = 1e-6, 600.0
 
 Deadlines = tuple[float, ...] | Literal["auto"]

@@ -21,14 +21,14 @@ from tagwren.io.settings import (
     as_list,
     parsed,
 )
-from tagwren.io.units import prefixed
+from tagwren.io.units import MAX_SEED, prefixed
 from tagwren.power.battery import Battery
 from tagwren.power.profile import Caches, Rail
 from tagwren.sim.limits import MAX_PASSAGES
 from tagwren_lab.meters.connect import MeterAddress
 from tagwren_lab.meters.framing import Framing, Parity
 from tagwren_lab.runs.inputs import MAX_WORDS
-from tagwren_lab.runs.run import MAX_SEED, Deadlines, Method, Rests, Run, checked_deadlines
+from tagwren_lab.runs.run import Deadlines, Method, Rests, Run, checked_deadlines
 
 _OHM_SPELLINGS = product((("", 1.0), ("m", 1e-3), ("k", 1e3)), ("ohm", "ohms", "ω", "r"))
 _OHMS = Unit("Ω", {"": 1.0} | {prefix + ohm: factor for (prefix, factor), ohm in _OHM_SPELLINGS})
