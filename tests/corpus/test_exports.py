@@ -3,46 +3,20 @@
 import json
 
 import pytest
-from label_studio_sdk.converter import Converter
 from nltk import Tree
 
 from support import cli, cli_json
+from support.tool_records import GOOD_TASK, IN_OSLO, lines, region, shown, span, task
 from tagwren import read_corpus
 from tagwren.corpus.passages import read_tokens
 from tagwren.corpus.survey import survey
 from tagwren.io import TagwrenError
 
-IN_OSLO = "in Oslo/B-LOC"
 WEBANNO = "#FORMAT=WebAnno TSV 3.3\n#T_SP=de.ner.type.NamedEntity|value\n\n"
-
-
-def shown(path, **options):
-    """Each sentence, with every label but O."""
-    return [
-        " ".join(t if x == "O" else f"{t}/{x}" for t, x in zip(s.tokens, s.labels, strict=True))
-        for s in read_corpus(path, **options).sentences
-    ]
-
-
-def lines(*records):
-    return "".join(json.dumps(record) + "\n" for record in records)
 
 
 def offsets(start, end, label, **more):
     return {"start_offset": start, "end_offset": end, "label": label, **more}
-
-
-def span(start, end, label, **more):
-    return {"start": start, "end": end, "label": label, **more}
-
-
-def region(start, end, text, label="LOC", control="label"):
-    value = {"start": start, "end": end, "text": text, "labels": [label]}
-    return {"from_name": control, "to_name": "text", "type": "labels", "value": value}
-
-
-def task(text, *regions, key="text", **more):
-    return {"id": 1, "data": {key: text}, "annotations": [{"result": list(regions), **more}]}
 
 
 @pytest.mark.parametrize(
@@ -203,97 +177,6 @@ def test_a_record_as_long_as_a_document_is_split_where_no_span_is(saved):
     ]
 
 
-@pytest.mark.parametrize("whole", [False, True])
-def test_spacys_tokens_have_a_choice_of_labels(saved, whole):
-    def file(ner):
-        tokens = [
-            {"id": 0, "orth": "in", "start": 0, "end": 2, "tag": "IN", "ner": "O"},
-            {"id": 1, "orth": "Oslo", "start": 3, "end": 7, "tag": "NNP", "ner": ner},
-        ]
-        doc = {"text": "in Oslo", "ents": [span(3, 7, "LOC")] * (ner != "O"), "tokens": tokens}
-        return json.dumps([doc if whole else {"paragraphs": [{"sentences": [{"tokens": tokens}]}]}])
-
-    path = saved(file("U-LOC"))
-    assert shown(path) == [IN_OSLO]
-    for options in {"label": "tag"}, {"usual_label": "tag"}:
-        assert shown(path, **options) == ["in/IN Oslo/NNP"]
-    assert shown(saved(file("O"))) == ["in/IN Oslo/NNP"]
-
-
-def test_label_studios_answer_is_the_one_that_a_project_imports(saved, tmp_path):
-    tasks = [
-        task("in Oslo", region(3, 7, "Oslo"), ground_truth=True, updated_at="1"),
-        task("to Rome", region(0, 2, "to"), updated_at="1"),
-        task("at Bath", region(3, 7, "Bath"), was_cancelled=True),
-        {"data": {"text": "by Bonn"}, "predictions": [{"result": [region(3, 7, "Bonn")]}]},
-    ]
-    tasks[0]["annotations"].append({"result": [], "updated_at": "2"})
-    tasks[1]["annotations"].insert(0, {"result": [region(2, 7, " Rome")], "updated_at": "2"})
-    path, project = saved(json.dumps(tasks), "export.json"), tmp_path / "project"
-    assert shown(path) == [IN_OSLO, "to Rome/B-LOC"]
-    assert survey(path).left_out == {
-        "a task's other annotations": 2,
-        "skipped tasks": 1,
-        "tasks with no annotation": 1,
-    }
-    cli("active", "init", project, path, "--spans", "LOC", "--held-out", 0)
-    cli("active", "import", project, path)
-    cli("active", "export", project, "-o", tmp_path / "answers.tsv")
-    assert sorted(shown(tmp_path / "answers.tsv")) == shown(path)
-
-
-def test_label_studios_own_converter_gives_files_that_read_alike(saved, tmp_path):
-    layout = (
-        '<View><Labels name="label" toName="text"><Label value="LOC"/></Labels>'
-        '<Text name="text" value="$text"/></View>'
-    )
-    tasks = [task("in Oslo", region(3, 7, "Oslo"), id=1), task("no one", id=2) | {"id": 2}]
-    path = saved(json.dumps(tasks), "export.json")
-    for format in "JSON_MIN", "CONLL2003", "CSV":
-        Converter(layout, str(tmp_path)).convert(str(path), str(tmp_path / format), format, False)
-    for name in "JSON_MIN/result.json", "CONLL2003/result.conll":
-        assert shown(tmp_path / name) == shown(path) == [IN_OSLO, "no one"]
-    with pytest.raises(TagwrenError, match="Label Studio's CSV"):
-        read_corpus(tmp_path / "CSV/result.csv", intents=True)
-
-
-def test_brat_is_read_by_either_file_or_its_folder(saved, tmp_path):
-    text = saved("Owls live in New\nYork. Left and right wings flap.\n", "a.txt")
-    marks = saved(
-        "T1\tLOC 13 16;17 21\tNew York\nT2\tBIRD 0 4\tOwls\nT3\tLOC 17 21\tYork\n"
-        "T4\tPART 23 27;38 43\tLeft wings\nR1\tIn Arg1:T2 Arg2:T1\t\n#1\tAnnotatorNotes T1\tbig\n",
-        "a.ann",
-    )
-    expected = [
-        "Owls/B-BIRD live in New/B-LOC York/I-LOC .",
-        "Left/None and right wings/None flap .",
-    ]
-    assert shown(marks) == shown(text) == shown(tmp_path) == expected
-    assert list(read_tokens(marks)) == [[w.split("/")[0] for w in s.split()] for s in expected]
-    assert survey(marks).left_out == {
-        "relations": 1,
-        "notes": 1,
-        "spans with gaps": 1,
-        "spans that overlap a longer one": 1,
-    }
-
-
-def test_brats_two_files_named_together_are_one_document(saved):
-    paths = [saved("T1\tLOC 3 7\tOslo\n", "a.ann"), saved("in Oslo", "a.txt")]
-    assert shown(paths) == [IN_OSLO]
-
-
-@pytest.mark.parametrize(("start", "saving"), [(7, "Hi\r\nin Oslo"), (7, "\ufeffHi\nin Oslo")])
-def test_brats_offsets_count_what_reading_drops(saved, start, saving):
-    saved(saving, "a.txt")
-    assert shown(saved(f"T1\tLOC {start} {start + 4}\tOslo\n", "a.ann")) == ["Hi", IN_OSLO]
-
-
-def test_brats_annotations_alone_are_refused(saved):
-    with pytest.raises(TagwrenError, match=r"text is missing.*a\.txt"):
-        read_corpus(saved("T1\tLOC 3 7\tOslo\nT2\tLOC 9 13\tRome\n", "a.ann"))
-
-
 def test_webannos_layers_are_chosen_by_name(saved):
     header = "#FORMAT=WebAnno TSV 3.3\n#T_SP=a.POS|PosValue|coarseValue\n"
     header += "#T_SP=a.NamedEntity|identifier|value\n#T_RL=a.Dependency|type|BT_a.POS\n\n"
@@ -322,7 +205,6 @@ def test_a_vertical_files_sentences_end_at_s_or_else_at_sent(saved):
     assert shown(saved(f"<doc>\n{rows}</doc>\n")) == ["a/DT ./SENT", "b/NN"]
 
 
-GOOD_TASK = task("in Oslo", region(3, 7, "Oslo"))
 GOOD_PAIR = '["in Oslo", {"entities": [[3, 7, "LOC"]]}]'
 GOOD_TREE = "(S (NP (NN a))\n  (VB b))\n"
 
@@ -360,14 +242,6 @@ def test_a_broken_record_gives_its_line_or_is_counted(saved, text, line, cause):
     assert (len(corpus.sentences), corpus.dropped) == (2, 1)
 
 
-def test_a_brat_span_that_misses_its_text_spoils_its_sentence(saved):
-    saved("in Oslo\nto Rome\n", "a.txt")
-    path = saved("T1\tLOC 3 7\tOslo\nT2\tLOC 10 14\tRome\n", "a.ann")
-    with pytest.raises(TagwrenError, match=r"a\.ann, line 2: the span 'Rome' has the offsets 10"):
-        read_corpus(path)
-    assert shown(path, skip_bad=True) == [IN_OSLO]
-
-
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -387,33 +261,6 @@ def test_a_model_learns_from_one_tools_file_and_scores_on_anothers(saved, tmp_pa
     cli("train", train, "-o", tmp_path / "m.twm")
     test = saved('[["in Rome", {"entities": [[3, 7, "LOC"]]}]]', "b")
     assert cli_json("eval", tmp_path / "m.twm", test)["f1"] == 1
-
-
-def test_brats_subfolders_are_its_parts(tmp_path):
-    for part, word in ("train", "Oslo"), ("test", "Rome"):
-        (tmp_path / part).mkdir()
-        (tmp_path / part / "test1.txt").write_text(f"in {word}")
-        (tmp_path / part / "test1.ann").write_text(f"T1\tLOC 3 7\t{word}\n")
-    assert (shown(tmp_path), shown(tmp_path, part="test")) == ([IN_OSLO], ["in Rome/B-LOC"])
-
-
-def test_brats_offsets_are_quoted_as_the_file_has_them(saved):
-    saved("Hi there\nin Oslofjord\n", "a.txt")
-    with pytest.raises(TagwrenError, match="the offsets 12 to 16 give 'Oslo'"):
-        read_corpus(saved("T1\tLOC 12 16\tOslo\n", "a.ann"))
-
-
-def test_a_task_that_was_asked_in_part_does_not_teach_that_the_rest_is_outside(saved):
-    partial = task("Rome or Oslo", region(0, 4, "Rome"))
-    partial["data"]["unanswered"] = [1, 2]
-    assert shown(saved(json.dumps([partial, GOOD_TASK]))) == [IN_OSLO]
-
-
-def test_one_of_label_studios_controls_can_be_chosen(saved):
-    path = saved(
-        json.dumps([task("in Oslo", region(3, 7, "Oslo"), region(0, 2, "in", "P", "pos"))])
-    )
-    assert (shown(path), shown(path, label="label")) == (["in/B-P Oslo/B-LOC"], [IN_OSLO])
 
 
 def test_a_webanno_layer_on_every_token_gives_plain_tags(saved):
@@ -445,16 +292,6 @@ def test_json_lines_with_another_tools_keys_keep_their_labels(saved, body, extra
     assert shown(saved(lines(body | extra))) == [IN_OSLO]
 
 
-def test_label_studios_text_is_under_one_key_in_every_task(saved):
-    tasks = [task("in Oslo", region(3, 7, "Oslo"), key="ner"), task("owls hunt", key="ner")]
-    for one in tasks:
-        one["data"]["source"] = "the Daily Owl"
-    path = saved(json.dumps(tasks))
-    assert shown(path) == [IN_OSLO, "owls hunt"]
-    with pytest.raises(TagwrenError, match=r"no control 'ner'\. Give --label one of label"):
-        read_corpus(path, label="ner")
-
-
 @pytest.mark.parametrize("answer", [{}, {"answer": "accept"}])
 @pytest.mark.parametrize(
     ("marked", "cause"),
@@ -469,13 +306,6 @@ def test_a_span_that_is_not_what_it_says_is_broken(saved, answer, marked, cause)
 def test_a_span_is_dropped_only_for_one_that_stays(saved):
     record = {"data": "a b c d Oslo", "label": [[0, 3, "A"], [2, 7, "B"], [6, 12, "C"]]}
     assert shown(saved(lines(record))) == ["a/B-A b/I-A c d/B-C Oslo/I-C"]
-
-
-def test_a_brat_line_that_cannot_be_read_spoils_its_sentence_too(saved):
-    saved("in Oslo\nin Rome\n", "a.txt")
-    assert shown(saved("T1\tLOC 3 7\tOslo\nT2 LOC 11 15 Rome\n", "a.ann"), skip_bad=True) == [
-        IN_OSLO
-    ]
 
 
 def test_text_to_be_tagged_owes_nothing_to_its_spans(saved):
@@ -494,82 +324,3 @@ def test_a_list_of_records_keeps_its_intents_and_parts(saved):
 
 def test_webanno_files_may_be_joined(saved):
     assert shown(saved(f"{WEBANNO}1-1\t0-2\tin\t_\n1-2\t3-7\tOslo\tLOC\n" * 2)) == [IN_OSLO] * 2
-
-
-def test_a_span_stays_with_its_own_text_of_a_task(saved):
-    asked = region(0, 4, "Oslo", "Q", "first") | {"to_name": "question"}
-    told = region(11, 15, "Rome", "LOC", "second") | {"to_name": "answer"}
-    asked_again = region(5, 8, "now", "Q", "first") | {"to_name": "question"}
-    one = task("", asked, asked_again, told) | {"data": {"q": "Oslo now", "a": "Oslo is in Rome"}}
-    path = saved(json.dumps([one]))
-    assert shown(path) == shown(path, label="first") == ["Oslo/B-Q now/B-Q"]
-    assert shown(path, word="a") == shown(path, label="second") == ["Oslo is in Rome/B-LOC"]
-    assert survey(path).left_out == {"spans of other controls or texts": 1}
-
-
-def test_spans_that_fit_two_texts_of_a_task_belong_to_the_one_that_is_read(saved):
-    one = task("", region(3, 7, "Oslo"))
-    for data in (
-        {"short": "in Oslo", "long": "in Oslo now"},
-        {"short": "in Oslo", "text": "in Oslo"},
-    ):
-        assert shown(saved(json.dumps([one | {"data": data}])), word="short") == [IN_OSLO]
-    minimal = {
-        "title": "Ann visits Oslo",
-        "body": "Ann went north on Monday",
-        "people": [region(0, 3, "Ann", "PER")["value"]],
-        "places": [region(11, 15, "Oslo")["value"]],
-    }
-    assert shown(saved(json.dumps([minimal]))) == ["Ann/B-PER visits Oslo/B-LOC"]
-
-
-def test_texts_that_are_marked_by_name_keep_their_own_spans(saved):
-    first = region(0, 4, "Oslo", "Q") | {"to_name": "question"}
-    second = region(0, 4, "Oslo", "A") | {"to_name": "answer"}
-    one = task("", first, second) | {"data": {"question": "Oslo now", "answer": "Oslo then"}}
-    assert shown(saved(json.dumps([one])), word="question") == ["Oslo/B-Q now"]
-    assert shown(saved(json.dumps([one])), word="answer") == ["Oslo/B-A then"]
-    asked = one | {"annotations": [{"result": [first]}]}
-    assert shown(saved(json.dumps([asked] * 200 + [one])))[-1] == "Oslo/B-Q now"
-
-
-def test_a_choice_about_one_span_is_no_intent(saved):
-    doubt = {"type": "choices", "value": {"start": 3, "end": 7, "choices": ["unsure"]}}
-    found = survey(saved(json.dumps([task("in Oslo", region(3, 7, "Oslo"), doubt)])))
-    assert (found.sentences[0].intent, found.left_out) == (None, {"results of the type choices": 1})
-
-
-@pytest.mark.parametrize(
-    "tokens",
-    [
-        [{"start": 0, "end": 7}],
-        [{"start": 0, "end": 2, "tag": "IN"}, {"start": 3, "end": 7, "tag": "NNP"}],
-    ],
-)
-def test_spacys_span_groups_are_read_or_counted(saved, tokens):
-    doc = {"text": "in Oslo", "tokens": tokens, "spans": {"sc": [span(3, 7, "LOC")]}}
-    assert shown(saved(lines(doc | {"ents": []}))) == [IN_OSLO]
-    both = survey(saved(lines(doc | {"ents": [span(3, 7, "GPE")]})))
-    assert both.left_out == {"spans in groups, beside entities or tags": 1}
-
-
-def tagged_doc(text, tags, group=(), ents=()):
-    space = text.index(" ")
-    places = [{"start": 0, "end": space}, {"start": space + 1, "end": len(text)}]
-    tokens = [place | {"tag": tag} for place, tag in zip(places, tags.split(), strict=True)]
-    return {"text": text, "tokens": tokens, "ents": list(ents), "spans": {"sc": list(group)}}
-
-
-def test_span_groups_keep_their_documents_tags_and_documents_with_no_span(saved):
-    docs = tagged_doc("in Oslo", "IN NNP", [span(3, 7, "LOC")]), tagged_doc("owls hunt", "NNS VBP")
-    path = saved(lines(*docs))
-    assert shown(path) == [IN_OSLO, "owls hunt"]
-    assert shown(path, label="tag") == ["in/IN Oslo/NNP", "owls/NNS hunt/VBP"]
-
-
-def test_entities_and_span_groups_are_never_mixed(saved):
-    named = tagged_doc("in Oslo", "IN NNP", ents=[span(3, 7, "LOC")])
-    phrase = tagged_doc("big owls", "JJ NNS", [span(0, 8, "NP")])
-    assert shown(saved(lines(phrase, named))) == ["big owls", IN_OSLO]
-    late = survey(saved(lines(*[phrase] * 200, named)))
-    assert late.left_out == {"entities, in a file that begins with span groups alone": 1}
